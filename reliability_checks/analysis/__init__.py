@@ -1,0 +1,1 @@
+"""Analysis: what lowers reliability, and what it would take to raise it."""

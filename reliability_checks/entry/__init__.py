@@ -1,0 +1,1 @@
+"""Entry points: the command line, the hook, the pytest plugin and the Python API."""

@@ -1,0 +1,63 @@
+"""What can go wrong. A missed threshold is a result, never one of these."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class ReliabilityError(Exception):
+    """Base of every error that is explained to the user in its message."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault, and where it is when that is known."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        return f"{place}: {self.message}" if place else self.message
+
+
+class ConfigError(ReliabilityError):
+    """The config or the call is wrong. Holds every problem that was found."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class DataError(ReliabilityError):
+    """The data cannot be read, or does not suit the statistic: there is no verdict."""
+
+
+class UndefinedStatistic(ReliabilityError):
+    """The data is sound but shows nothing about reliability, so the check fails."""
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """Show a user's text in a message: quoted, cut short, control characters spelled out."""
+    return repr(text if len(text) <= limit else text[: limit - 3] + "...")
+
+
+def listed(names: Iterable[str], limit: int = 12) -> str:
+    """Show a user's names in a message, counting those past `limit`."""
+    every = list(names)
+    shown = ", ".join(map(quoted, every[:limit]))
+    return shown if len(every) <= limit else f"{shown} and {len(every) - limit:,} more"
+
+
+def counted(number: float, noun: str) -> str:
+    """Return "1 item" or "1,200 items"."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" when a known name is close to `word`, else nothing."""
+    from difflib import get_close_matches
+
+    spellings = {name.casefold(): name for name in known}
+    close = get_close_matches(word.casefold()[:200], spellings, n=1)
+    return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""

@@ -1,0 +1,1 @@
+"""The gate: runs checks on slices of datasets and reaches verdicts."""

@@ -1,0 +1,1 @@
+"""Input: configs, and the path from sources through layouts and cleaning to `Ratings`."""

@@ -1,0 +1,1 @@
+"""Cleaning: the one step that every format and layout passes through."""

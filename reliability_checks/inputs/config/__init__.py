@@ -1,0 +1,1 @@
+"""The YAML config: its models, its loader and its schema."""

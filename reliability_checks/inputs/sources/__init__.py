@@ -1,0 +1,1 @@
+"""Sources: bytes, databases and frames become named columns of cells."""

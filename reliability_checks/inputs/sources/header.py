@@ -1,0 +1,31 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+from collections.abc import Sequence
+
+from reliability_checks.inputs.text import fold
+
+HEADER_SEARCH_ROWS = 100
+
+
+def named_in(row: Sequence[str], required: Sequence[str]) -> int:
+    """How many of the required columns this row names."""
+    return len({fold(cell) for cell in row} & {fold(name) for name in required})
+
+
+def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int | None:
+    """The first row with the most required names; failing any, the first as wide as the table.
+
+    Returns None when every row is empty.
+    """
+    rows = rows[:HEADER_SEARCH_ROWS]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        return None
+    # A lone cell is a title, even when it reads like the one required column.
+    wide = [at for at, cells in enumerate(filled) if cells >= min(2, max(filled))]
+    best = max(wide, key=lambda at: named_in(rows[at], required))
+    if named_in(rows[best], required):
+        return best
+    usual = sorted(filled[at] for at in wide)[len(wide) // 2]
+    # A cross-table's corner, or a saved index, leaves the first name blank.
+    return next(at for at in wide if filled[at] + (not rows[at][0].strip()) >= usual)

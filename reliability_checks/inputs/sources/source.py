@@ -1,0 +1,71 @@
+"""What every reader is given, and what it gives back."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Batch = Sequence["pa.Array"]
+"""Some rows, as one array for each column asked for.
+
+An array holds text, numbers, booleans, dates or lists of these, and null for no value. A column's
+type may differ between batches. A cell that holds a list may also be given as JSON text.
+"""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """As the user would write it; messages show this."""
+    path: Path
+
+    @property
+    def is_gzipped(self) -> bool:
+        with self.path.open("rb") as stream:
+            return stream.read(2) == b"\x1f\x8b"
+
+    def open(self) -> IO[bytes]:
+        """The content from its start, decompressed."""
+        return cast(IO[bytes], gzip.open(self.path)) if self.is_gzipped else self.path.open("rb")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the config says about a file. Names match a file's columns through `fold`."""
+
+    required: tuple[str, ...] = ()
+    """The header is the first row that has these columns."""
+    optional: tuple[str, ...] = ()
+    """Other columns that will be read if they are there."""
+    columns: tuple[str, ...] | None = None
+    """Names for a file that has no header."""
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    multi_label: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table that is open but not yet read.
+
+    A column that was requested and is absent is no error here: the caller reports it.
+    """
+
+    name: str
+    columns: Sequence[str]
+    read: Callable[[Sequence[int]], Iterator[Batch]]
+    """Streams the columns at these positions. Raises `DataError` on a damaged file."""
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    """Where a user finds the row with this 0-based position among those read."""
+    query: str | None = None
+
+
+NOT_A_RATING = "(not a rating)"
+"""A column that a source may add. Text in it drops the row, and is counted as the reason."""

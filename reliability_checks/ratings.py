@@ -1,0 +1,241 @@
+"""The one data type: sparse ratings, grouped by item, with a frequency for each item."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """The names behind codes. They are made on demand, since there may be millions."""
+
+    size: int
+    lookup: Callable[[int], str]
+
+    @staticmethod
+    def of(names: Sequence[str]) -> Names:
+        return Names(len(names), names.__getitem__)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, code: int | np.integer[Any]) -> str:
+        return self.lookup(int(code))
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.lookup, range(self.size))
+
+    def take(self, codes: Ints) -> Names:
+        if len(codes) == self.size and is_ascending(codes, strictly=True):
+            return self
+        return Names(len(codes), lambda code: self[codes[code]])
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The distinct values that a rating can take.
+
+    A declared scale lists the config's `categories` in their order, used or not. Any other lists
+    only the values in use: numbers ascending, words alphabetically.
+    """
+
+    labels: Names
+    scores: Floats | None = None
+    """Numbers score by value and declared words by place; other words have no score."""
+    declared: bool = False
+    sets: tuple[frozenset[str], ...] | None = None
+    """For label sets, the members of each value."""
+
+    @staticmethod
+    def of_numbers(scores: Floats) -> Scale:
+        return Scale(Names(len(scores), lambda code: f"{scores[code]:.15g}"), scores)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, codes: Ints) -> Scale:
+        return Scale(
+            self.labels.take(codes),
+            None if self.scores is None else self.scores[codes],
+            self.declared,
+            None if self.sets is None else tuple(self.sets[code] for code in codes),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Covariate:
+    """Another column beside each rating: codes into a scale, which has scores if it is numeric."""
+
+    value: Ints
+    scale: Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Parallel arrays with one entry per rating. Make one with `build`.
+
+    `item` ascends and skips no code. Every rater code is in use, and a rater rates an item at most
+    once, in no set order. `rater` is None when raters are anonymous. An item with frequency 3
+    stands for three items rated exactly alike; frequencies are positive whole numbers.
+    Codes may be 32-bit: widen them before multiplying.
+    """
+
+    item: Ints
+    rater: Ints | None
+    value: Ints
+    frequency: Floats
+    scale: Scale
+    item_names: Names
+    rater_names: Names
+    covariates: Mapping[str, Covariate] = field(default_factory=dict)
+
+    @staticmethod
+    def build(
+        item: Ints,
+        rater: Ints | None,
+        value: Ints,
+        scale: Scale,
+        *,
+        item_names: Names,
+        rater_names: Names,
+        frequency: Floats | None = None,
+        covariates: Mapping[str, Covariate] | None = None,
+    ) -> Ratings:
+        """Group rows by item and drop unused codes. `frequency` is indexed by the given codes."""
+        rows = slice(None) if is_ascending(item) else stable_order(item)
+        item = item[rows]
+        starts = run_starts(item)
+        items = item[starts]
+        if len(items) and items[-1] != len(items) - 1:
+            item = np.repeat(
+                np.arange(len(items), dtype=np.int32), np.diff(starts, append=len(item))
+            )
+        if rater is not None:
+            rater, raters = compact(rater[rows], len(rater_names))
+            rater_names = rater_names.take(raters)
+        value, scale = _in_use(value[rows], scale)
+        ratings = Ratings(
+            item,
+            rater,
+            value,
+            np.ones(len(items)) if frequency is None else frequency[items],
+            scale,
+            item_names.take(items),
+            rater_names,
+            {
+                name: Covariate(*_in_use(covariate.value[rows], covariate.scale))
+                for name, covariate in (covariates or {}).items()
+            },
+        )
+        ratings.__dict__["starts"] = starts
+        return ratings
+
+    @property
+    def n_items(self) -> int:
+        """Item codes in use, not weighted by frequency."""
+        return len(self.frequency)
+
+    @property
+    def n_raters(self) -> int:
+        """Zero when raters are anonymous."""
+        return 0 if self.rater is None else len(self.rater_names)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Each item's first row, as `np.add.reduceat` takes it."""
+        return run_starts(self.item)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of ratings of each item."""
+        return np.diff(self.starts, append=len(self.item))
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each rating's score. The gate has checked that the scale has them."""
+        if self.scale.scores is None:
+            raise TypeError("these ratings are unordered labels")
+        return self.scale.scores[self.value]
+
+    def select(self, rows: Mask | Ints | slice) -> Ratings:
+        """Keep some ratings. Items, raters and undeclared labels left unused are dropped."""
+        return Ratings.build(
+            self.item[rows],
+            None if self.rater is None else self.rater[rows],
+            self.value[rows],
+            self.scale,
+            item_names=self.item_names,
+            rater_names=self.rater_names,
+            frequency=self.frequency,
+            covariates={k: replace(c, value=c.value[rows]) for k, c in self.covariates.items()},
+        )
+
+    def select_items(self, keep: Mask) -> Ratings:
+        return self if keep.all() else self.select(np.repeat(keep, self.sizes))
+
+    def shared(self) -> Ratings:
+        """The items rated at least twice."""
+        return self._shared or self
+
+    @cached_property
+    def _shared(self) -> Ratings | None:
+        # Caching `self` would make a cycle, which keeps large arrays alive.
+        keep = self.sizes >= 2
+        return None if keep.all() else self.select_items(keep)
+
+
+def is_ascending(codes: NDArray[Any], *, strictly: bool = False) -> bool:
+    compare = np.greater if strictly else np.greater_equal
+    return bool(compare(codes[1:], codes[:-1]).all())
+
+
+def run_starts(codes: NDArray[Any]) -> Ints:
+    """The positions at which a run of equal codes begins."""
+    begins = np.ones(len(codes), dtype=np.bool_)
+    np.not_equal(codes[1:], codes[:-1], out=begins[1:])
+    return np.flatnonzero(begins)
+
+
+def stable_order(codes: Ints) -> Ints:
+    """A stable argsort of non-negative codes. Sorting code and position as one word is faster."""
+    shift = len(codes).bit_length()
+    if int(codes.max(initial=0)).bit_length() + shift > 63:
+        return np.argsort(codes, kind="stable")
+    packed = codes.astype(np.int64)
+    packed <<= shift
+    packed |= np.arange(len(codes))
+    packed.sort()
+    packed &= (1 << shift) - 1
+    return packed
+
+
+def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
+    """Renumber codes below `size` without gaps. Returns them, and the old code of each new one."""
+    if size > 8 * len(codes) + 1024:
+        used, renumbered = np.unique(codes, return_inverse=True)
+        return renumbered, used
+    seen = np.zeros(size, dtype=np.bool_)
+    # Nearly always a small sample shows that every code is in use.
+    seen[codes[: 64 * size]] = True
+    if not seen.all():
+        seen[codes] = True
+    if seen.all():
+        return codes, np.arange(size)
+    return (np.cumsum(seen, dtype=np.int32) - 1)[codes], np.flatnonzero(seen)
+
+
+def _in_use(value: Ints, scale: Scale) -> tuple[Ints, Scale]:
+    if scale.declared:
+        return value, scale
+    value, used = compact(value, len(scale))
+    return value, scale if len(used) == len(scale) else scale.take(used)

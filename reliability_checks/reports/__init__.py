@@ -1,0 +1,1 @@
+"""Reports: one function per format, from a run result to text."""

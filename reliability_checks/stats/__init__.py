@@ -1,0 +1,1 @@
+"""Statistics: pure functions from `Ratings` to an `Estimate`."""

@@ -1,0 +1,175 @@
+"""The table of statistics, which drives validation, the schema, help and docs.
+
+It names each function instead of importing it, so that validating a config needs no NumPy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from reliability_checks.ratings import Ratings
+    from reliability_checks.stats.estimate import Estimate
+
+IntervalMethod = Literal["calibrated", "classic", "bootstrap"]
+Weights = Literal["none", "linear", "quadratic"] | tuple[tuple[float, ...], ...]
+Level = Literal["nominal", "ordinal", "interval", "ratio", "jaccard", "masi"]
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """One row of the table.
+
+    `function` is `module:name` in this package, called as
+    `function(ratings, confidence=..., interval=..., **options)`. `options` holds the defaults.
+    """
+
+    label: str
+    summary: str
+    function: str
+    options: Options = field(default_factory=dict)
+    raters: Literal["any", "named", "two", "ignored"] = "any"
+    scores: bool = False
+    bands: Literal["icc", "kappa"] | None = None
+
+    def level(self, options: Options) -> Level:
+        """How the statistic tells ratings apart under these options."""
+        if self.scores or options.get("weights") in ("linear", "quadratic"):
+            return "interval"
+        level: Level = options.get("level", "nominal")
+        return level
+
+    def needs_raters(self, options: Options) -> bool:
+        return self.raters in ("named", "two") and options.get("model") != "oneway"
+
+    def compute(
+        self, ratings: Ratings, options: Options, *, confidence: float, interval: IntervalMethod
+    ) -> Estimate:
+        module, name = self.function.split(":")
+        function = getattr(import_module(f"{__package__}.{module}"), name)
+        estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
+        return estimate
+
+
+_PAIR: Options = {"weights": "none"}
+_MANY: Options = {"weights": "none", "rated_once": "drop"}
+
+STATISTICS: Mapping[str, Statistic] = {
+    "icc": Statistic(
+        "ICC",
+        "Intraclass correlation of scores, on complete or incomplete designs",
+        "icc:icc",
+        {"model": "twoway_random", "type": "agreement", "unit": "single", "method": "auto"},
+        raters="named",
+        scores=True,
+        bands="icc",
+    ),
+    "mixed_icc": Statistic(
+        "Mixed ICC",
+        "Random-intercept ICC of repeated measurements, after fixed effects",
+        "mixed_icc:mixed_icc",
+        {"fixed_effects": (), "visit": None},
+        raters="ignored",
+        scores=True,
+        bands="icc",
+    ),
+    "cohen_kappa": Statistic(
+        "Cohen's kappa",
+        "Two raters' labels, with chance from each rater's own habits",
+        "kappa:cohen_kappa",
+        _PAIR,
+        raters="two",
+        bands="kappa",
+    ),
+    "scott_pi": Statistic(
+        "Scott's pi",
+        "Two raters' labels, with chance from their pooled habits",
+        "kappa:scott_pi",
+        _PAIR,
+        raters="two",
+        bands="kappa",
+    ),
+    "fleiss_kappa": Statistic(
+        "Fleiss' kappa",
+        "Labels from any number of raters, who may change between items",
+        "kappa:fleiss_kappa",
+        _MANY,
+        bands="kappa",
+    ),
+    "conger_kappa": Statistic(
+        "Conger's kappa",
+        "Cohen's kappa extended to a panel of named raters",
+        "kappa:conger_kappa",
+        _MANY,
+        raters="named",
+        bands="kappa",
+    ),
+    "light_kappa": Statistic(
+        "Light's kappa",
+        "The mean of Cohen's kappa over pairs of raters",
+        "light:light_kappa",
+        _MANY,
+        raters="named",
+        bands="kappa",
+    ),
+    "gwet_ac": Statistic(
+        "Gwet's AC1",
+        "Agreement beyond chance that stays steady when a label is rare",
+        "kappa:gwet_ac",
+        _MANY,
+        bands="kappa",
+    ),
+    "brennan_prediger": Statistic(
+        "Brennan-Prediger",
+        "Agreement beyond picking labels at random",
+        "kappa:brennan_prediger",
+        _MANY,
+        bands="kappa",
+    ),
+    "percent_agreement": Statistic(
+        "Agreement",
+        "The share of pairs of ratings that agree, with no allowance for chance",
+        "kappa:percent_agreement",
+        _MANY,
+    ),
+    "krippendorff_alpha": Statistic(
+        "Kripp. alpha",
+        "Labels, ranks, scores or label sets, with any raters and any gaps",
+        "alpha:krippendorff_alpha",
+        {"level": "nominal"},
+        bands="kappa",
+    ),
+    "cronbach_alpha": Statistic(
+        "Cronbach's alpha",
+        "Consistency of the raters' mean score",
+        "cronbach:cronbach_alpha",
+        raters="named",
+        scores=True,
+        bands="icc",
+    ),
+    "kendall_w": Statistic(
+        "Kendall's W",
+        "How alike the raters rank the items",
+        "kendall:kendall_w",
+        raters="named",
+        scores=True,
+    ),
+    "pearson_r": Statistic(
+        "Pearson's r",
+        "Correlation of two raters' scores, blind to an offset between them",
+        "correlation:pearson_r",
+        raters="two",
+        scores=True,
+    ),
+    "lin_ccc": Statistic(
+        "Lin's CCC",
+        "Concordance of two raters' scores with the line of equality",
+        "correlation:lin_ccc",
+        raters="two",
+        scores=True,
+    ),
+}

@@ -1,0 +1,182 @@
+"""What a statistic returns. Every field becomes the JSON field of the same name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from reliability_checks.errors import UndefinedStatistic, quoted
+
+if TYPE_CHECKING:
+    from reliability_checks.ratings import Floats, Ratings
+
+Matrix = tuple[tuple[float, ...], ...]
+NOT_IN_JSON = {"json": False}
+"""Field metadata for bulky values that only a report draws."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    lower: float
+    upper: float
+    confidence: float
+    method: str
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Items rated at least twice that the statistic used, with their raters and ratings."""
+
+    items: int
+    raters: int | None
+    ratings: int
+
+    @staticmethod
+    def of(ratings: Ratings) -> Counts:
+        return Counts(
+            items=round(ratings.frequency.sum()),
+            raters=ratings.n_raters or None,
+            ratings=round((ratings.frequency * ratings.sizes).sum()),
+        )
+
+
+@dataclass(frozen=True)
+class SignificanceTest:
+    """A test of no reliability at all."""
+
+    p_value: float
+    f: float | None = None
+    t: float | None = None
+    chi_square: float | None = None
+    df1: float | None = None
+    df2: float | None = None
+
+
+@dataclass(frozen=True)
+class Variance:
+    item: float
+    rater: float | None
+    residual: float
+
+
+@dataclass(frozen=True)
+class SingleRating:
+    """The reliability of one rating, from which the judges needed follow."""
+
+    estimate: float
+    lower: float
+
+
+@dataclass(frozen=True)
+class Agreement:
+    observed: float
+    chance: float
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """Two raters' cross-table in items: rows are the first rater. Weights are of disagreement."""
+
+    raters: tuple[str, str]
+    labels: tuple[str, ...]
+    observed: Matrix
+    expected: Matrix
+    weights: Matrix
+
+
+@dataclass(frozen=True)
+class Model:
+    """Which variance model an ICC comes from, and what it says something about."""
+
+    description: str
+    generalises_to: str
+    estimator: str
+    mcgraw_wong: str | None = None
+    shrout_fleiss: str | None = None
+    ratings_per_item: float | None = None
+
+
+@dataclass(frozen=True)
+class MeasurementError:
+    """In the units of the scores."""
+
+    standard_error: float
+    smallest_real_difference: float
+    difference_variance: float
+
+
+@dataclass(frozen=True)
+class MeanDifference:
+    """A paired test of two raters' means: first minus second."""
+
+    raters: tuple[str, str]
+    difference: float
+    lower: float
+    upper: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class FixedEffect:
+    term: str
+    estimate: float
+    se: float
+
+
+@dataclass(frozen=True)
+class Assumption:
+    name: str
+    in_doubt: bool
+    p_value: float | None
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """A bounded, evenly spaced sample of a fit's conditional residuals, for plots."""
+
+    fitted: Floats
+    residual: Floats
+    visit: tuple[str, ...] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """A statistic's value. An average beyond its pole is minus infinity, and so are its limits."""
+
+    label: str
+    value: float
+    interval: Interval
+    counts: Counts
+    se: float | None = None
+    single: SingleRating | None = None
+    test: SignificanceTest | None = None
+    variance: Variance | None = None
+    model: Model | None = None
+    measurement_error: MeasurementError | None = None
+    agreement: Agreement | None = None
+    matrices: Matrices | None = None
+    mean_difference: MeanDifference | None = None
+    fixed_effects: tuple[FixedEffect, ...] | None = None
+    assumptions: tuple[Assumption, ...] | None = None
+    residuals: Residuals | None = field(default=None, repr=False, metadata=NOT_IN_JSON)
+    cautions: tuple[str, ...] = ()
+    """Plain sentences to show whatever the verdict: items left out, an assumption in doubt."""
+    advice: tuple[str, ...] = ()
+    """Plain sentences to show when the check does not pass."""
+
+
+def informative(ratings: Ratings) -> Ratings:
+    """The items rated at least twice, provided that they show anything about reliability."""
+    shared = ratings.shared()
+    if not shared.n_items:
+        raise UndefinedStatistic(
+            "No item was rated twice, so there is nothing to compare. "
+            "Check that the raters' item ids match."
+        )
+    if shared.value.min() == shared.value.max():
+        raise UndefinedStatistic(
+            f"Every rating of the shared items is {quoted(shared.scale.labels[shared.value[0]])}, "
+            "so the data cannot show that raters tell items apart. Add items that differ."
+        )
+    return shared
