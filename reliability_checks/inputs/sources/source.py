@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import gzip
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
@@ -65,6 +65,8 @@ class Source:
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     """Where a user finds the row with this 0-based position among those read."""
     query: str | None = None
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    """By column position, the label of each code. Cells hold the codes; 1.0 is keyed as "1"."""
 
 
 NOT_A_RATING = "(not a rating)"
