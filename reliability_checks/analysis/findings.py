@@ -1,0 +1,153 @@
+"""What a diagnosis returns. Every field becomes the JSON field of the same name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reliability_checks.stats.estimate import NOT_IN_JSON, Matrix
+
+Fault = Literal["near_constant", "swapped", "harsh", "lenient", "random", "erratic"]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A rater who lowers reliability by more than luck or ordinary differences explain."""
+
+    rater: str
+    fault: Fault
+    description: str
+    """Follows the rater's name in a sentence: "gives 'ok' to 98% of items"."""
+    ratings: int
+
+
+@dataclass(frozen=True)
+class RaterRow:
+    """One rater against the raters of the same items who are not suspects."""
+
+    rater: str
+    ratings: int
+    reliability: float | None
+    """Agreement with them beyond chance: 1 is perfect, 0 is chance."""
+    agreement: float | None
+    """For labels, the share of their ratings that this rater matches."""
+    offset: float | None
+    """For scores, this rater's mean score minus theirs."""
+    fault: Fault | None
+    judged: bool
+    """False when the rater has too few ratings for the figures to mean much."""
+
+
+@dataclass(frozen=True)
+class Offset:
+    """Of just two raters, one scores higher. Nothing shows which of them is right."""
+
+    higher: str
+    lower: str
+    difference: float
+
+
+@dataclass(frozen=True)
+class RaterFindings:
+    count: int
+    suspects: tuple[Suspect, ...]
+    """Most harmful first."""
+    suspect_share: float
+    """The share of all ratings that the suspects gave."""
+    estimate_without: float | None
+    too_few_ratings: int
+    """How many raters rated too few items to be judged."""
+    offset: Offset | None
+    table: tuple[RaterRow, ...] = field(repr=False, metadata=NOT_IN_JSON)
+    """A bounded number of raters: suspects, then the rest worst first, then the unjudged."""
+
+
+@dataclass(frozen=True)
+class LabelReliability:
+    """Kappa of this label against all the others together."""
+
+    label: str
+    ratings: int
+    reliability: float
+
+
+@dataclass(frozen=True)
+class ConfusedPair:
+    labels: tuple[str, str]
+    items: int
+    """The items that were given both labels."""
+    share: float
+    """Their part of all disagreement."""
+
+
+@dataclass(frozen=True)
+class StrayLabel:
+    label: str
+    ratings: int
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Of the ratings with the row's label, how many met the column's label on the same item.
+
+    It is symmetric. A rating is split evenly among the item's other ratings.
+    """
+
+    labels: tuple[str, ...]
+    counts: Matrix
+    labels_left_out: int
+
+
+@dataclass(frozen=True)
+class LabelFindings:
+    least_reliable: tuple[LabelReliability, ...]
+    confused: tuple[ConfusedPair, ...]
+    strays: tuple[StrayLabel, ...]
+    confusion: Confusion | None = field(repr=False, metadata=NOT_IN_JSON)
+    """None for label sets."""
+
+
+@dataclass(frozen=True)
+class GivenRating:
+    rater: str | None
+    rating: str
+
+
+@dataclass(frozen=True)
+class DisputedItem:
+    item: str
+    disagreement: float
+    """For labels, the share of pairs of ratings that differ (sets may differ in part). For
+    scores, their standard deviation as a multiple of that of all scores."""
+    ratings: tuple[GivenRating, ...]
+    ratings_left_out: int
+    frequency: int
+    """How many items, all rated alike, this one stands for."""
+
+
+@dataclass(frozen=True)
+class ItemFindings:
+    to_redo: int
+    most_disputed: tuple[DisputedItem, ...]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    raters: RaterFindings | None
+    """None when raters are anonymous."""
+    labels: LabelFindings | None
+    """None for scores on a fine scale."""
+    items: ItemFindings
+    sentences: tuple[str, ...]
+    """Plain sentences for the terminal, most useful first."""
+
+
+@dataclass(frozen=True)
+class CopiedPair:
+    raters: tuple[str, str]
+    items: int
+    identical: int
+    """Of the items that both rated, those they rated exactly alike."""
+    others_agreement: float | None
+    """The share of identical ratings between other raters and them."""
+    sentence: str
