@@ -1,0 +1,1 @@
+"""How often the intervals miss the true value, on simulated ratings."""

@@ -1,0 +1,110 @@
+"""Chance models: the disagreement to expect from raters who do not look at the items."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.stats.cells import Cells, run_sums, tally
+from reliability_checks.stats.distances import Distance, Nominal
+from reliability_checks.stats.pairs import blocks
+
+
+class Chance(NamedTuple):
+    expected: float
+    influence: Floats | float = 0.0
+    """Each item's linearised effect on `expected`, times the number of items."""
+    reach: float = 0.0
+    """The most that one more item could add to `expected`, on the same scale."""
+
+
+Refit = Callable[[Floats], Chance]
+"""Chance disagreement for given item frequencies, which a bootstrap redraws."""
+ChanceModel = Callable[[Ratings, Distance], Refit]
+
+
+def no_chance(ratings: Ratings, distance: Distance) -> Refit:
+    """Percent agreement makes no allowance for chance."""
+    return lambda frequency: Chance(1.0)
+
+
+def uniform_chance(ratings: Ratings, distance: Distance) -> Refit:
+    """Brennan and Prediger: every label is equally likely."""
+    chance = Chance(_mean_distance(distance))
+    return lambda frequency: chance
+
+
+def pooled_chance(ratings: Ratings, distance: Distance) -> Refit:
+    """Scott and Fleiss: everyone draws from the same label shares."""
+    return lambda frequency: from_shares(ratings, distance, label_shares(ratings, frequency))
+
+
+def gwet_chance(ratings: Ratings, distance: Distance) -> Refit:
+    """Gwet: raters guess uniformly, on a share of items that grows with the labels' diversity."""
+    size = distance.size
+    guessing = (1 - _mean_distance(distance)) * size / (size - 1)
+    diversity = pooled_chance(ratings, Nominal(size))
+
+    def refit(frequency: Floats) -> Chance:
+        pooled = diversity(frequency)
+        return Chance(1 - guessing * pooled.expected, -guessing * pooled.influence)
+
+    return refit
+
+
+def own_chance(ratings: Ratings, distance: Distance) -> Refit:
+    """Cohen and Conger: each rater draws from their own label shares."""
+    if ratings.rater is None:
+        raise TypeError("this chance model needs named raters")
+    cells, cell = Cells.of(ratings.rater, ratings.value, ratings.n_raters, distance.size)
+
+    def refit(frequency: Floats) -> Chance:
+        count = np.zeros(len(cells.label))
+        for items, rows in blocks(ratings.starts, ratings.sizes):
+            np.add.at(count, cell[rows], frequency[items].repeat(ratings.sizes[items]))
+        raters = np.count_nonzero(np.add.reduceat(count, cells.starts))
+        pairs = max(raters * (raters - 1), 1)
+        rated = np.maximum(cells.total(count), 1)
+        share = count / rated
+        to_all = distance.pooled(tally(cells.label, share, distance.size))
+        to_others = (to_all[cells.label] - distance.grouped(cells, share)) / pairs
+        expected = float(share @ to_others)
+        effect = 2 * frequency.sum() * (to_others - cells.total(share * to_others)) / rated
+        reach = 2 * (to_all.max() / raters - expected)
+        return Chance(expected, item_sums(ratings, effect, cell), reach)
+
+    return refit
+
+
+def from_shares(ratings: Ratings, distance: Distance, shares: Floats) -> Chance:
+    """Chance disagreement between two draws from `shares`, with every item counting equally."""
+    to_pool = distance.pooled(shares)
+    expected = float(shares @ to_pool)
+    influence = item_sums(ratings, to_pool, ratings.value)
+    influence /= ratings.sizes
+    influence -= expected
+    influence *= 2
+    return Chance(expected, influence, 2 * (float(to_pool.max()) - expected))
+
+
+def label_shares(ratings: Ratings, weight: Floats) -> Floats:
+    """The weighted mean over items of the share of each label among the item's ratings."""
+    shares = np.zeros(len(ratings.scale))
+    for items, rows in blocks(ratings.starts, ratings.sizes):
+        sizes = ratings.sizes[items]
+        np.add.at(shares, ratings.value[rows], (weight[items] / sizes).repeat(sizes))
+    shares /= shares.sum()
+    return shares
+
+
+def item_sums(ratings: Ratings, table: Floats, codes: Ints) -> Floats:
+    """Sum `table[codes]` over each item's ratings, without holding a float for every rating."""
+    sums = np.empty(ratings.n_items)
+    for items, rows in blocks(ratings.starts, ratings.sizes):
+        sums[items] = run_sums(table.take(codes[rows]), ratings.sizes[items])
+    return sums
+
+
+def _mean_distance(distance: Distance) -> float:
+    return float(distance.pooled(np.full(distance.size, 1 / distance.size)).mean())
