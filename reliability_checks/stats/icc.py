@@ -1,0 +1,220 @@
+"""The intraclass correlation, in its ten forms, on complete and incomplete designs."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from reliability_checks.errors import DataError
+from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.stats.catalog import IntervalMethod
+from reliability_checks.stats.estimate import Counts, Estimate, Interval, Model, SingleRating
+from reliability_checks.stats.variance.anova import anova, blocks_of
+from reliability_checks.stats.variance.fit import (
+    BOOTSTRAP_RATINGS,
+    BOOTSTRAP_REFITTED_RATINGS,
+    Fit,
+    redrawn,
+    resampled_limits,
+)
+from reliability_checks.stats.variance.scores import Scores, comparable, is_complete
+from reliability_checks.stats.variance.table import step_up
+
+ModelName = Literal["twoway_random", "twoway_mixed", "oneway"]
+Method = Literal["auto", "anova", "reml"]
+
+BEYOND_POLE = (
+    "The raters disagree more than chance would have them, so much that the reliability of their "
+    "average has no finite value. Check whether one rater's scale is reversed."
+)
+_BOOTSTRAP_RATERS = 100
+_MODELS = {
+    "oneway": ("one-way random effects", "any raters, who may differ from item to item"),
+    "twoway_random": ("two-way random effects", "other raters like these"),
+    "twoway_mixed": ("two-way mixed effects", "these raters only"),
+}
+_SHROUT_FLEISS = {("oneway", True): 1, ("twoway_random", True): 2, ("twoway_mixed", False): 3}
+
+
+@dataclass(frozen=True)
+class _Form:
+    model: ModelName
+    agreement: bool
+    average: bool
+    method: Method
+
+
+@dataclass(frozen=True, eq=False)
+class _Solution:
+    """A fit of `ratings`. The ICC is its ratio at `leniency`, stepped up to `averaged` ratings."""
+
+    ratings: Ratings
+    fit: Fit
+    leniency: float
+    averaged: float
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def value(self) -> float:
+        return self.stepped_up(self.fit.table.ratio(self.leniency))
+
+    def stepped_up(self, single: float) -> float:
+        return single if self.averaged == 1 else step_up(single, self.averaged)
+
+
+def icc(
+    ratings: Ratings,
+    *,
+    confidence: float,
+    interval: IntervalMethod,
+    model: ModelName = "twoway_random",
+    type: Literal["agreement", "consistency"] = "agreement",
+    unit: Literal["single", "average"] = "single",
+    method: Method = "auto",
+) -> Estimate:
+    """The share of the scores' variance that lies between items.
+
+    With item, rater and residual variances s, r and e, agreement is s / (s + r + e) and
+    consistency s / (s + e) (Shrout and Fleiss 1979; McGraw and Wong 1996). Balanced designs use
+    the analysis of variance, which keeps negative values. Others use REML, and averages then
+    follow ten Hove, Jorgensen and van der Ark (2024). It is undefined without two items that
+    were rated twice, or when no rater's scores vary.
+    """
+    form = _Form(model, type == "agreement", unit == "average", method)
+    solution = _solve(ratings, form)
+    fit, value = solution.fit, solution.value
+    limits = single = _limits(solution, form, confidence, interval)
+    overlap = not form.agreement and solution.leniency > 0
+    if overlap:
+        single = fit.limits(0.0, confidence, classic=interval == "classic")
+    label = _label(form, overlap)
+    counts = Counts.of(ratings.shared())
+    return Estimate(
+        label=label,
+        value=value,
+        interval=Interval(
+            solution.stepped_up(limits.lower),
+            solution.stepped_up(limits.upper),
+            confidence,
+            limits.method,
+        ),
+        counts=counts,
+        single=SingleRating(fit.table.ratio(float(form.agreement)), single.lower),
+        test=fit.table.test(),
+        variance=fit.variance(),
+        model=_model(form, solution, None if overlap else label),
+        measurement_error=fit.measurement_error(solution.leniency, solution.averaged),
+        cautions=solution.cautions + ((BEYOND_POLE,) if math.isinf(value) else ()),
+        advice=_advice(solution, form, limits, interval),
+    )
+
+
+def _is_balanced(ratings: Ratings, form: _Form) -> bool:
+    if form.model == "oneway":
+        return bool(ratings.sizes.min() == ratings.sizes.max())
+    return is_complete(ratings)
+
+
+def _solve(ratings: Ratings, form: _Form) -> _Solution:
+    comparable(ratings)
+    if form.method == "reml" or not _is_balanced(ratings, form):
+        return _solve_uneven(ratings, form)
+    two_way = form.model != "oneway"
+    scores = Scores.of(ratings.value, ratings.scale)
+    blocks = blocks_of(ratings, scores, two_way=two_way)
+    table, items = anova(blocks, ratings.frequency, two_way=two_way)
+    fit = Fit(table, items, scores.unit, "ANOVA", balanced=True)
+    return _Solution(ratings, fit, float(form.agreement), table.item.size if form.average else 1)
+
+
+def _solve_uneven(ratings: Ratings, form: _Form) -> _Solution:
+    raise DataError("The ICC of an incomplete design is not available yet.")
+
+
+def _limits(
+    solution: _Solution, form: _Form, confidence: float, interval: IntervalMethod
+) -> Interval:
+    """The limits before they are stepped up to an average."""
+    if interval == "bootstrap" and (limits := _bootstrap(solution, form, confidence)):
+        return limits
+    return solution.fit.limits(
+        solution.leniency,
+        confidence,
+        classic=interval == "classic",
+        fixed_raters=form.model == "twoway_mixed",
+    )
+
+
+def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval | None:
+    ratings, two_way = solution.ratings, form.model != "oneway"
+    if solution.fit.balanced:
+        blocks = list(blocks_of(ratings, Scores.of(ratings.value, ratings.scale), two_way=two_way))
+
+        def recompute(frequency: Floats) -> float:
+            return anova(blocks, frequency, two_way=two_way)[0].ratio(solution.leniency)
+
+        return resampled_limits(ratings, recompute, confidence, BOOTSTRAP_RATINGS)
+    if two_way and ratings.n_raters > _BOOTSTRAP_RATERS:
+        raise DataError(
+            f"The bootstrap refits the model for every draw, and takes at most {_BOOTSTRAP_RATERS} "
+            f"raters; there are {ratings.n_raters:,}. Use `interval: calibrated`."
+        )
+
+    def refit(frequency: Floats) -> float:
+        draw = redrawn(ratings, frequency)
+        comparable(draw)
+        return _solve_uneven(draw, form).fit.table.ratio(solution.leniency)
+
+    return resampled_limits(ratings, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
+
+
+def _label(form: _Form, overlap: bool) -> str:
+    unit = "k" if form.average else "1"
+    if form.model == "oneway":
+        return f"ICC({unit})"
+    return f"ICC({'A' if form.agreement else 'Q' if overlap else 'C'},{unit})"
+
+
+def _model(form: _Form, solution: _Solution, mcgraw_wong: str | None) -> Model:
+    effects, generalises_to = _MODELS[form.model]
+    kind = "absolute agreement" if form.agreement else "consistency"
+    unit = f"mean of {round(solution.averaged, 2):g} ratings" if form.average else "single rating"
+    case = _SHROUT_FLEISS.get((form.model, form.agreement)) if mcgraw_wong else None
+    return Model(
+        description=f"{effects}, {kind}, {unit}",
+        generalises_to=generalises_to,
+        estimator=solution.fit.estimator,
+        mcgraw_wong=mcgraw_wong,
+        shrout_fleiss=f"ICC({case},{'k' if form.average else '1'})" if case else None,
+        ratings_per_item=_ratings_per_item(solution),
+    )
+
+
+def _ratings_per_item(solution: _Solution) -> float:
+    return float(solution.fit.table.item.size)
+
+
+def _advice(
+    solution: _Solution, form: _Form, limits: Interval, interval: IntervalMethod
+) -> tuple[str, ...]:
+    table, raters = solution.fit.table, solution.ratings.n_raters
+    if not (form.agreement and table.rater):
+        return ()
+    advice = []
+    if form.model == "twoway_random" and interval == "calibrated" and raters < 10:
+        fixed = solution.fit.limits(1.0, limits.confidence, classic=False, fixed_raters=True)
+        if fixed.lower > max(limits.lower, 0.0) + 0.1:
+            advice.append(
+                f"The lower limit is low because {raters} raters say little about raters in "
+                "general, and more items will not change that. If these are the raters who "
+                "matter, `model: twoway_mixed` gives a lower limit of "
+                f"{solution.stepped_up(fixed.lower):.2f}."
+            )
+    if table.rater_variance > table.residual and table.ratio(0.0) > table.ratio(1.0) + 0.05 > 0:
+        advice.append(
+            "Most of the disagreement is that some raters score higher than others throughout. "
+            f"Without that, one rating's ICC would be {table.ratio(0.0):.2f}: align the raters "
+            "on shared examples, or use `type: consistency` if only the order of items matters."
+        )
+    return tuple(advice)

@@ -1,0 +1,86 @@
+"""A fitted variance model, and the interval of its ICC by each method."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from reliability_checks.errors import DataError, counted
+from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.stats.bootstrap import bootstrap_interval
+from reliability_checks.stats.estimate import Interval, MeasurementError, Variance
+from reliability_checks.stats.variance.limits import calibrated_limits, classic_limits
+from reliability_checks.stats.variance.table import MeanSquares
+from reliability_checks.stats.variance.tails import ItemSums
+
+BOOTSTRAP_RATINGS = 1_000_000
+BOOTSTRAP_REFITTED_RATINGS = 50_000
+_NORMAL_95 = 1.959963984540054
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Variance components of rescaled scores. `unit` is the size of 1 in the user's units."""
+
+    table: MeanSquares
+    items: ItemSums
+    unit: float
+    estimator: str
+    profile: Callable[[float, float], Interval] | None = None
+    """Likelihood limits for a leniency and a confidence, if the fit has a likelihood."""
+    balanced: bool = False
+
+    def limits(
+        self, leniency: float, confidence: float, *, classic: bool, fixed_raters: bool = False
+    ) -> Interval:
+        if classic and self.balanced:
+            return classic_limits(self.table, leniency, confidence)
+        if classic and self.profile:
+            return self.profile(leniency, confidence)
+        limits = calibrated_limits(
+            self.table, self.items, leniency, confidence, fixed_raters=fixed_raters
+        )
+        if not self.profile:
+            return limits
+        limits = replace(limits, lower=max(limits.lower, 0.0))
+        if fixed_raters and leniency:
+            return limits
+        # The table only approximates an uneven design, and the likelihood knows all of it.
+        profile = self.profile(leniency, confidence)
+        lower, upper = min(limits.lower, profile.lower), max(limits.upper, profile.upper)
+        return Interval(lower, upper, confidence, "calibrated REML profile")
+
+    def variance(self) -> Variance:
+        square = self.unit * self.unit
+        return Variance(
+            self.table.item_variance * square,
+            self.table.rater_variance * square if self.table.rater else None,
+            self.table.residual * square,
+        )
+
+    def measurement_error(self, leniency: float, ratings: float = 1.0) -> MeasurementError:
+        """The error of a mean of `ratings` ratings. 95% of differences by chance are smaller."""
+        variance = self.table.error(leniency) / ratings
+        return MeasurementError(
+            standard_error=variance**0.5 * self.unit,
+            smallest_real_difference=_NORMAL_95 * (2 * variance) ** 0.5 * self.unit,
+            difference_variance=2 * variance * self.unit * self.unit,
+        )
+
+
+def resampled_limits(
+    ratings: Ratings, statistic: Callable[[Floats], float], confidence: float, most: int
+) -> Interval | None:
+    """Bootstrap limits, or None when they say nothing, as when every item shows agreement."""
+    if len(ratings.item) > most:
+        raise DataError(
+            f"The bootstrap recomputes this statistic for every draw, and takes at most {most:,} "
+            f"ratings; there are {counted(len(ratings.item), 'rating')}. "
+            "Use `interval: calibrated`."
+        )
+    limits = bootstrap_interval(ratings.frequency, statistic, confidence)
+    return None if limits.lower >= min(limits.upper, 1.0) - 1e-6 else limits
+
+
+def redrawn(ratings: Ratings, frequency: Floats) -> Ratings:
+    return replace(ratings, frequency=frequency).select_items(frequency > 0)

@@ -1,0 +1,88 @@
+"""Scores moved and rescaled so that sums of their squares lose no digits."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability_checks.errors import DataError, UndefinedStatistic, counted
+from reliability_checks.ratings import Floats, Ints, Ratings, Scale
+from reliability_checks.stats.estimate import informative
+
+_LARGEST = 1e150
+ROUNDING = 1e-26
+"""A mean square this small, of scores within -1 and 1, is what rounding leaves of zero."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Rating `i` has the score `origin + unit * levels[codes[i]]`."""
+
+    levels: Floats
+    codes: Ints
+    origin: float = 0.0
+    unit: float = 1.0
+
+    @staticmethod
+    def of(codes: Ints, scale: Scale) -> Scores:
+        if scale.scores is None:
+            raise TypeError("these values are unordered labels")
+        low, high = float(scale.scores.min()), float(scale.scores.max())
+        if max(-low, high) > _LARGEST:
+            raise DataError(
+                f"The value {max(low, high, key=abs):g} is too large to square. Correct it, or "
+                f"change the unit so that values stay under {_LARGEST:g}."
+            )
+        origin = float(scale.scores[codes[0]])
+        # Dividing by a power of two is exact.
+        unit = math.ldexp(1.0, math.frexp(high - low)[1])
+        return Scores((scale.scores - origin) / unit, codes, origin, unit)
+
+    def rows(self, which: slice = slice(None)) -> Floats:
+        return self.levels.take(self.codes[which])
+
+
+def comparable(ratings: Ratings) -> Ratings:
+    """The informative items, of which a variance between items needs two."""
+    shared = informative(ratings)
+    if shared.n_items == 1 and shared.frequency[0] == 1:
+        raise UndefinedStatistic(
+            "Only one item was rated twice, so the data cannot show that raters tell items apart. "
+            "Add items, and check that the raters' item ids match."
+        )
+    return shared
+
+
+def is_complete(ratings: Ratings) -> bool:
+    return len(ratings.item) == ratings.n_items * ratings.n_raters
+
+
+def complete_items(ratings: Ratings) -> tuple[Ratings, tuple[str, ...]]:
+    """The items that every rater scored, and a caution that counts the others."""
+    if is_complete(ratings):
+        return comparable(ratings), ()
+    informative(ratings)
+    keep = ratings.sizes == ratings.n_raters
+    everyone = "both raters" if ratings.n_raters == 2 else f"all {ratings.n_raters:,} raters"
+    if ratings.frequency[keep].sum() < 2:
+        raise UndefinedStatistic(
+            f"This statistic needs items scored by {everyone}, and there are fewer than two. "
+            "Use `icc`, which allows gaps, or name the panel with `raters`."
+        )
+    total, left_out = ratings.frequency.sum(), ratings.frequency[~keep].sum()
+    caution = (
+        f"Left out {left_out:,.0f} of {counted(total, 'item')} for not being scored by {everyone}."
+    )
+    return comparable(ratings.select_items(keep)), (caution,)
+
+
+def in_rater_order(scores: Floats, rater: Ints, raters: int) -> Floats:
+    """The scores of complete items, with one row per item and one column per rater."""
+    by_item = rater.reshape(-1, raters)
+    if (by_item == np.arange(raters, dtype=rater.dtype)).all():
+        return scores.reshape(-1, raters)
+    ordered = np.empty_like(scores)
+    ordered[(by_item + np.arange(0, len(scores), raters)[:, None]).ravel()] = scores
+    return ordered.reshape(-1, raters)
