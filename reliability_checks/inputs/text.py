@@ -1,5 +1,6 @@
 """When two pieces of text are the same name."""
 
+import re
 import unicodedata
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
@@ -15,3 +16,16 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """The key under which column names, raters and labels are compared."""
     return tidy(text).casefold()
+
+
+def name_key(text: str, *, case_sensitive: bool = False) -> str:
+    """The key for raters, groups and filters. A spreadsheet may have turned `7` into `7.0`."""
+    key = tidy(text) if case_sensitive else fold(text)
+    whole, point, zeros = key.partition(".")
+    return whole if point and whole.isdigit() and set(zeros) == {"0"} else key
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts `r2` before `r10`."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(p.lstrip("0")), p.lstrip("0")) if at % 2 else (0, p) for at, p in enumerate(parts)]

@@ -1,0 +1,76 @@
+"""Bytes in whatever encoding people saved them, as UTF-8."""
+
+import codecs
+import io
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+from reliability_checks.errors import DataError
+from reliability_checks.inputs.sources.source import InputFile
+
+BLOCK_BYTES = 2 << 20
+_SAMPLE_BYTES = 1 << 16
+
+
+def encoding_of(content: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    allowed = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+    # Tables look like noise to a detector of prose, so nothing is refused as too messy.
+    match = from_bytes(content, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
+    best = match.best()
+    return best.encoding if best else None
+
+
+def utf8_blocks(file: InputFile, encoding: str | None) -> Iterator[bytes]:
+    """The file's text in blocks that end anywhere, without a byte order mark."""
+    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
+    advice = "Save it as UTF-8, or name its `encoding`."
+    try:
+        with file.open() as stream:
+            while block := stream.read(BLOCK_BYTES):
+                # Plain ASCII is the same in every encoding that is recognised.
+                if decoder is None and not (block.isascii() and b"\0" not in block):
+                    encoding = encoding_of(_sample(block))
+                    if encoding is None:
+                        raise DataError(f"{file.name} is not text that can be read. {advice}")
+                    decoder = codecs.getincrementaldecoder(encoding)()
+                yield decoder.decode(block).removeprefix("\ufeff").encode() if decoder else block
+            if decoder:
+                decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise DataError(
+            f"{file.name} is cut short, or is not {encoding} text throughout. {advice}"
+        ) from None
+    except (EOFError, zlib.error, OSError) as error:
+        raise DataError(f"{file.name} is damaged or cut short ({error}). Get it again.") from None
+
+
+def _sample(block: bytes) -> bytes:
+    """Whole lines that show the encoding."""
+    if b"\0" in block:
+        return block[:_SAMPLE_BYTES]
+    lines = block.splitlines(keepends=True)
+    whole = lines[:-1] if len(block) == BLOCK_BYTES and len(lines) > 1 else lines
+    telling = [line for line in whole if not line.isascii()][:200]
+    return b"".join(whole[:20] + telling)
+
+
+class _Blocks(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = filter(None, blocks)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
+
+
+def open_utf8(file: InputFile, encoding: str | None) -> IO[bytes]:
+    return io.BufferedReader(_Blocks(utf8_blocks(file, encoding)), BLOCK_BYTES)
