@@ -26,6 +26,11 @@ class InputFile:
     path: Path
 
     @property
+    def suffix(self) -> str:
+        """The extension in lower case, looking past `.gz`."""
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
     def is_gzipped(self) -> bool:
         with self.path.open("rb") as stream:
             return stream.read(2) == b"\x1f\x8b"
@@ -49,6 +54,8 @@ class Request:
     separator: str | None = None
     encoding: str | None = None
     multi_label: bool = False
+    ratings: tuple[str, ...] = ()
+    """The columns that hold ratings, where one merged cell may not stand for several rows."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,8 @@ class Source:
     query: str | None = None
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
     """By column position, the label of each code. Cells hold the codes; 1.0 is keyed as "1"."""
+    close: Callable[[], None] = lambda: None
+    """Lets go of a connection at once, whether or not the rows were read."""
 
 
 NOT_A_RATING = "(not a rating)"

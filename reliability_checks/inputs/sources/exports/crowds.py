@@ -1,0 +1,85 @@
+"""Mechanical Turk's and Toloka's results: tables with a status for each assignment."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from reliability_checks.inputs.sources.exports.preset import Preset
+from reliability_checks.inputs.sources.source import (
+    NOT_A_RATING,
+    Batch,
+    InputFile,
+    Request,
+    Source,
+)
+from reliability_checks.inputs.text import fold
+
+SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_NOT_RATINGS = ("rejected", "skipped", "expired")
+
+
+def open_table(file: InputFile, request: Request) -> Source:
+    """Both tools write text, which people then review and save in a spreadsheet."""
+    if file.suffix in SPREADSHEET_SUFFIXES:
+        from reliability_checks.inputs.sources.spreadsheet import open_spreadsheet
+
+        return open_spreadsheet(file, request)
+    from reliability_checks.inputs.sources.delimited import open_delimited
+
+    return open_delimited(file, request)
+
+
+def _open_assignments(status: str, file: InputFile, request: Request) -> Source:
+    from reliability_checks.inputs.sources.cells import to_array
+
+    table = open_table(file, replace(request, optional=(*request.optional, status)))
+    names = [fold(column) for column in table.columns]
+    if fold(status) not in names:
+        return table
+    status_at, added_at = names.index(fold(status)), len(names)
+
+    def read(positions: Sequence[int]) -> Iterator[Batch]:
+        needed = sorted({*positions, status_at} - {added_at})
+        for batch in table.read(needed):
+            arrays = dict(zip(needed, batch, strict=True))
+            statuses = arrays[status_at].dictionary_encode()
+            found = [fold(str(status)) for status in statuses.dictionary.to_pylist()]
+            reasons = to_array([status if status in _NOT_RATINGS else None for status in found])
+            arrays[added_at] = reasons.take(statuses.indices)
+            yield [arrays[position] for position in positions]
+
+    return replace(table, columns=[*table.columns, NOT_A_RATING], read=read)
+
+
+def _starting_with(prefix: str) -> Callable[[Sequence[str]], list[str]]:
+    return lambda columns: [column for column in columns if fold(column).startswith(prefix)]
+
+
+def _header_has(*names: str) -> Callable[[str], bool]:
+    def wrote(head: str) -> bool:
+        header = head.partition("\n")[0]
+        return not head.startswith(("[", "{")) and all(name in header for name in names)
+
+    return wrote
+
+
+def _golden_column(rating: str) -> str | None:
+    prefix, _, field = rating.partition(":")
+    return f"GOLDEN:{field}" if fold(prefix) == "output" else None
+
+
+MTURK = Preset(
+    partial(_open_assignments, "AssignmentStatus"),
+    item="HITId",
+    rater="WorkerId",
+    questions=_starting_with("answer."),
+    wrote=_header_has("HITId", "WorkerId", "Answer."),
+)
+TOLOKA = Preset(
+    partial(_open_assignments, "ASSIGNMENT:status"),
+    item="ASSIGNMENT:task_id",
+    rater="ASSIGNMENT:worker_id",
+    questions=_starting_with("output:"),
+    wrote=_header_has("ASSIGNMENT:worker_id", "OUTPUT:"),
+    gold=_golden_column,
+)

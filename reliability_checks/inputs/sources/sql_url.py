@@ -1,0 +1,80 @@
+"""A database address from the config, and keeping its password out of messages."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+from sqlalchemy.engine import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from reliability_checks.errors import DataError
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_UP_TO_PASSWORD = re.compile(r"[^:]+://[^:/]*:[^@]*")
+_SECRET_SETTING = re.compile(
+    r"(?:pass|pwd|secret|token|key|credential)\w*\s*=\s*(?:\{([^}]*)\}|([^&;]+))", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    url: URL = field(repr=False)
+    secrets: frozenset[str] = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        url = self.url
+        if url.get_backend_name() == "sqlite":
+            return self.censor(url.database or "sqlite")
+        return self.censor(f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}")
+
+    def censor(self, text: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text
+
+
+def parse_address(template: str) -> Address:
+    """Fill in `${NAME}` from the environment and parse. No error quotes any part of the URL."""
+    text = _VARIABLE.sub(_from_environment, template).strip()
+    url = _parse(text)
+    if url is None:
+        raise DataError(
+            "The `sql` url is not a database address. Write it as sqlite:///ratings.db or "
+            "postgresql://user:password@host/database, with %40 for each @ in the password."
+        )
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        # Other drivers let a query hold several statements, and so end the read-only transaction.
+        url = url.set(drivername="postgresql+psycopg")
+    settings = [text, *(f"{key}={value}" for key, value in url.query.items())]
+    secrets = {"".join(found) for part in settings for found in _SECRET_SETTING.findall(part)}
+    secrets |= {url.password or ""}
+    spellings = (str, quote, quote_plus, unquote, unquote_plus, lambda text: repr(text)[1:-1])
+    return Address(url, frozenset(spell(s) for s in secrets if s for spell in spellings))
+
+
+def _from_environment(variable: re.Match[str]) -> str:
+    value = os.environ.get(variable[1])
+    if not value:
+        raise DataError(
+            f"The `sql` url uses the environment variable {variable[1]}, which is not set."
+        )
+    before, after = variable.string[: variable.start()], variable.string[variable.end() :]
+    is_password = (_UP_TO_PASSWORD.fullmatch(before) and "@" in after) or before.endswith(
+        "password="
+    )
+    return quote(value, safe="%") if is_password else value
+
+
+def _parse(text: str) -> URL | None:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        return None
+    if url.get_backend_name() == "sqlite" and not url.host:
+        return url
+    # A bare @ in a password would spill the rest of it into the host or the database name.
+    login = _UP_TO_PASSWORD.match(text) if url.password is not None else None
+    rest = text[login.end() + 1 :] if login else f"{url.host}{url.database}"
+    return None if "@" in rest else url
