@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from reliability_checks.inputs.arrays import TEXT
+
 BATCH_ROWS = 32_768
 _EXACT_IN_FLOAT = 2**53
 _PRINTS_IN_FULL = 1e9  # Arrow writes larger floats with an exponent, which would respell an id.
@@ -50,7 +52,7 @@ def to_array(values: Sequence[Any]) -> pa.Array:
     has_nulls = NoneType in kinds
     kinds.discard(NoneType)
     if not kinds:
-        return pa.nulls(len(values), pa.string())
+        return pa.nulls(len(values), TEXT)
     if kinds == {str}:
         return _texts(values, has_nulls)
     if kinds == {list}:
@@ -65,8 +67,8 @@ def _validity(present: Any) -> pa.Buffer:
 
 
 def _offsets(parts: Sequence[Any]) -> pa.Buffer:
-    ends = np.zeros(len(parts) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, parts), np.int32, len(parts)), out=ends[1:])
+    ends = np.zeros(len(parts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)), out=ends[1:])
     return pa.py_buffer(ends)
 
 
@@ -83,7 +85,7 @@ def _texts(values: Sequence[Any], has_nulls: bool) -> pa.Array:
         values = [value.encode(errors="backslashreplace") for value in values]
         data = b"".join(values)
     buffers = [validity, _offsets(values), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.string(), len(values), buffers)
+    return pa.Array.from_buffers(TEXT, len(values), buffers)
 
 
 def _lists(values: Sequence[Any]) -> pa.Array:
@@ -92,7 +94,7 @@ def _lists(values: Sequence[Any]) -> pa.Array:
     members = list(chain.from_iterable(values))
     child = to_array(members if set(map(type, members)) == {str} else [*map(cell_text, members)])
     return pa.Array.from_buffers(
-        pa.list_(pa.string()), len(values), [validity, _offsets(values)], children=[child]
+        pa.large_list(TEXT), len(values), [validity, _offsets(values)], children=[child]
     )
 
 

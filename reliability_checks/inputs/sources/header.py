@@ -9,7 +9,7 @@ HEADER_SEARCH_ROWS = 100
 
 def named_in(row: Sequence[str], required: Sequence[str]) -> int:
     """How many of the required columns this row names."""
-    return len({fold(cell) for cell in row} & {fold(name) for name in required})
+    return len({fold(cell) for cell in row} & {fold(name) for name in required if name})
 
 
 def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int | None:

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import zlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,13 +33,8 @@ class Block:
 
 
 def read_blocks(file: InputFile, request: Request) -> Iterator[Block]:
-    try:
-        with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
-            yield from _Scanner(file.name, text, request.required).blocks()
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        raise DataError(
-            f"{file.name} is damaged or cut short ({error}). Get a fresh copy."
-        ) from None
+    with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
+        yield from _Scanner(file.name, text, request.required).blocks()
 
 
 class _RepeatedKey(ValueError):

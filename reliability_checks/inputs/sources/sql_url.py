@@ -12,6 +12,7 @@ from reliability_checks.errors import DataError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _UP_TO_PASSWORD = re.compile(r"[^:]+://[^:/]*:[^@]*")
+_LOGIN_PASSWORD = re.compile(r"://[^:]*:(.+)@")
 _SECRET_SETTING = re.compile(
     r"(?:pass|pwd|secret|token|key|credential)\w*\s*=\s*(?:\{([^}]*)\}|([^&;]+))", re.IGNORECASE
 )
@@ -49,7 +50,7 @@ def parse_address(template: str) -> Address:
         url = url.set(drivername="postgresql+psycopg")
     settings = [text, *(f"{key}={value}" for key, value in url.query.items())]
     secrets = {"".join(found) for part in settings for found in _SECRET_SETTING.findall(part)}
-    secrets |= {url.password or ""}
+    secrets |= {url.password or "", *_LOGIN_PASSWORD.findall(text)}
     spellings = (str, quote, quote_plus, unquote, unquote_plus, lambda text: repr(text)[1:-1])
     return Address(url, frozenset(spell(s) for s in secrets if s for spell in spellings))
 

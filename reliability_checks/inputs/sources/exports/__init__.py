@@ -1,6 +1,5 @@
 """Annotation tools' exports, each a preset over a general reader."""
 
-import zlib
 from collections.abc import Mapping
 
 from reliability_checks.errors import DataError
@@ -36,6 +35,6 @@ def recognise(file: InputFile) -> str | None:
         else:
             with open_utf8(file, None) as stream:
                 head = stream.read(_HEAD_BYTES).decode(errors="replace").lstrip()
-    except (DataError, OSError, EOFError, zlib.error, UnicodeError):
+    except DataError:
         return None  # Reading the file says what is wrong with it.
     return next((name for name, preset in PRESETS.items() if preset.wrote(head)), None)

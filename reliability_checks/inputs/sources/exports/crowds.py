@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from reliability_checks.inputs.sources.exports.preset import Preset
 from reliability_checks.inputs.sources.source import (
@@ -29,10 +28,25 @@ def open_table(file: InputFile, request: Request) -> Source:
     return open_delimited(file, request)
 
 
-def _open_assignments(status: str, file: InputFile, request: Request) -> Source:
+def _open_batch_results(file: InputFile, request: Request) -> Source:
+    """Mechanical Turk's header ends with two columns for the reviewer, which its rows may lack."""
+    table = open_table(file, request)
+    names = list(table.columns)
+    if names[-2:] == ["Approve", "Reject"] and file.suffix not in SPREADSHEET_SUFFIXES:
+        # Rows may stop short of columns that have no name.
+        table = open_table(file, replace(request, columns=(*names[:-2], "", "")))
+        table = replace(table, columns=names[: len(table.columns)])
+    return _marked_by("AssignmentStatus", table)
+
+
+def _open_pool_results(file: InputFile, request: Request) -> Source:
+    return _marked_by("ASSIGNMENT:status", open_table(file, request))
+
+
+def _marked_by(status: str, table: Source) -> Source:
+    """Add the column that says which assignments are not ratings."""
     from reliability_checks.inputs.sources.cells import to_array
 
-    table = open_table(file, replace(request, optional=(*request.optional, status)))
     names = [fold(column) for column in table.columns]
     if fold(status) not in names:
         return table
@@ -69,14 +83,14 @@ def _golden_column(rating: str) -> str | None:
 
 
 MTURK = Preset(
-    partial(_open_assignments, "AssignmentStatus"),
+    _open_batch_results,
     item="HITId",
     rater="WorkerId",
     questions=_starting_with("answer."),
     wrote=_header_has("HITId", "WorkerId", "Answer."),
 )
 TOLOKA = Preset(
-    partial(_open_assignments, "ASSIGNMENT:status"),
+    _open_pool_results,
     item="ASSIGNMENT:task_id",
     rater="ASSIGNMENT:worker_id",
     questions=_starting_with("output:"),

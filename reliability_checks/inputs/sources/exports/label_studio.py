@@ -115,5 +115,5 @@ LABEL_STUDIO = Preset(
     item="id",
     rater="completed_by",
     questions=_questions,
-    wrote=lambda head: is_json_with(head, "completed_by", "result"),
+    wrote=lambda head: is_json_with(head, "completed_by", "result", "from_name"),
 )
