@@ -40,7 +40,7 @@ class RaterRow:
 
 @dataclass(frozen=True)
 class Offset:
-    """Of just two raters, one scores higher. Nothing shows which of them is right."""
+    """The widest gap in level, when levels cost reliability but no one rater is to blame."""
 
     higher: str
     lower: str

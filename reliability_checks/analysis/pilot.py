@@ -122,10 +122,11 @@ def _label_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:
         rows = np.random.default_rng(0).integers(len(ratings.value), size=_SHARES_SAMPLE)
     uses = np.bincount(ratings.value[rows], ratings.frequency[ratings.item[rows]])
     shares: Floats = uses / uses.sum()
-    chance = shares @ shares if estimate.agreement is None else estimate.agreement.chance
+    pooled = float(shares @ shares)
+    chance = pooled if estimate.agreement is None else estimate.agreement.chance
     if chance <= 0 or np.count_nonzero(shares) < 2:
         return None
-    if abs(chance - shares @ shares) > 0.05:
+    if abs(chance - pooled) > 0.05:
         # Gwet's and Brennan and Prediger's chance is that of equally likely labels.
         return np.ones(min(max(2, round(1 / chance)), 100))
     return shares

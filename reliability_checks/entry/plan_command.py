@@ -125,7 +125,7 @@ def _judges(given: dict[str, Any]) -> _Answer:
         note = (
             f"The mean of {counted(needed, 'rating')} reaches {target:g} when a single rating's "
             f"reliability is {lower_bound:g} (Spearman-Brown). Labels combined by majority vote "
-            "need more judges; a check on pilot data estimates how many."
+            "follow another curve; a check on pilot data estimates how many."
         )
     elif target == 1:
         note = explanation = "No number of judges reaches a perfect 1. Choose a lower target."

@@ -1,0 +1,125 @@
+"""Say what lowers reliability: which raters, which labels and which items."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reliability_checks.analysis.findings import (
+    Diagnosis,
+    Fault,
+    ItemFindings,
+    LabelFindings,
+    RaterFindings,
+)
+from reliability_checks.analysis.items import item_findings
+from reliability_checks.analysis.labels import label_findings
+from reliability_checks.analysis.metric import metric_for
+from reliability_checks.analysis.raters import Refit, amount, rater_findings
+from reliability_checks.analysis.suspects import FEWEST_RATINGS
+from reliability_checks.errors import counted, listed, quoted
+from reliability_checks.ratings import Ratings
+from reliability_checks.stats.catalog import Level
+
+_NAMED = 4
+_FAR_APART = 3
+_HEADINGS: dict[Fault, str] = {
+    "near_constant": "Near-constant",
+    "swapped": "Labels swapped",
+    "harsh": "Harsh",
+    "lenient": "Lenient",
+    "random": "Close to random",
+    "erratic": "Erratic",
+}
+
+
+def diagnose(
+    ratings: Ratings, *, level: Level, refit: Refit, ignore_offsets: bool = False
+) -> Diagnosis:
+    """Find the raters, labels and items behind a low estimate, among the items rated twice.
+
+    `refit` is the check's own statistic. It is called at most once, without the suspects.
+    `ignore_offsets` is for statistics to which a harsh or lenient rater makes no difference.
+    """
+    if ratings.sizes.max(initial=0) < 2:
+        return Diagnosis(None, None, ItemFindings(0, ()), ())
+    metric = metric_for(ratings, level, ignore_offsets=ignore_offsets)
+    labels = label_findings(ratings, level)
+    items = item_findings(ratings, metric)
+    raters = rater_findings(ratings, metric, refit) if ratings.n_raters else None
+    sentences = [
+        *(_about_raters(raters) if raters else ()),
+        *(_about_labels(labels, level) if labels else ()),
+        *_about_items(items),
+        *(_about_workloads(raters) if raters else ()),
+    ]
+    return Diagnosis(raters, labels, items, tuple(sentences))
+
+
+def _about_raters(raters: RaterFindings) -> Iterator[str]:
+    if gap := raters.offset:
+        yield (
+            f"Raters differ in level: {quoted(gap.higher)} scores {amount(gap.difference)} higher "
+            f"than {quoted(gap.lower)} on average. Agree on what each score means."
+        )
+    if not (suspects := raters.suspects):
+        return
+    stand = "stands" if len(suspects) == 1 else "stand"
+    share = f"{raters.suspect_share:.0%}" if raters.suspect_share >= 0.01 else "under 1%"
+    without = raters.estimate_without
+    yield (
+        f"{len(suspects):,} of {raters.count:,} raters {stand} out, with {share} of the ratings."
+        + ("" if without is None else f" Without them the estimate is {without:.3f}.")
+    )
+    if len(suspects) <= _NAMED:
+        yield " ".join(f"{quoted(each.rater)} {each.description}." for each in suspects)
+        return
+    groups = (
+        (fault, [each.rater for each in suspects if each.fault == fault])
+        for fault in dict.fromkeys(each.fault for each in suspects)
+    )
+    yield " ".join(f"{_HEADINGS[fault]}: {listed(names, _NAMED)}." for fault, names in groups)
+
+
+def _about_labels(labels: LabelFindings, level: Level) -> Iterator[str]:
+    if labels.strays:
+        are = "is" if len(labels.strays) == 1 else "are"
+        yield (
+            f"{listed((stray.label for stray in labels.strays), _NAMED)} {are} hardly used, "
+            "perhaps only by mistake. List the valid labels under `categories`."
+        )
+    # Of two labels, neither is the weaker one, and that they are confused is no news.
+    if len(labels.least_reliable) < (3 if labels.confusion else 2):
+        return
+    weakest = labels.least_reliable[0]
+    least = f"The least reliable label is {quoted(weakest.label)} ({weakest.reliability:.2f})."
+    if labels.confusion is None:
+        yield least
+    elif labels.confused and level == "nominal":
+        pair = labels.confused[0]
+        yield (
+            f"{quoted(pair.labels[0])} and {quoted(pair.labels[1])} are confused most, on "
+            f"{counted(pair.items, 'item')} ({pair.share:.0%} of all disagreement). {least}"
+        )
+
+
+def _about_items(items: ItemFindings) -> Iterator[str]:
+    if items.to_redo and (worst := items.most_disputed[0]).disagreement > _FAR_APART:
+        scores = listed(dict.fromkeys(given.rating for given in worst.ratings), 6)
+        yield f"The scores of {quoted(worst.item)} are very far apart ({scores}). Is one a slip?"
+    if items.to_redo == 1:
+        yield f"Redo the one disputed item, {quoted(items.most_disputed[0].item)}."
+    elif items.to_redo:
+        first = listed(item.item for item in items.most_disputed[:3])
+        yield f"Redo the {items.to_redo:,} disputed items, starting with {first}."
+
+
+def _about_workloads(raters: RaterFindings) -> Iterator[str]:
+    if raters.count <= 2:
+        return
+    if raters.too_few_ratings == raters.count:
+        yield f"No rater can be judged: each rated fewer than {FEWEST_RATINGS} shared items."
+    elif raters.too_few_ratings >= raters.count / 5:
+        yield (
+            f"{raters.too_few_ratings:,} of {raters.count:,} raters rated fewer than "
+            f"{FEWEST_RATINGS} shared items, too few to judge them."
+        )
