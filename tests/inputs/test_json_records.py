@@ -22,7 +22,7 @@ def lines(records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
-@pytest.fixture(params=[37, 300, 1 << 18], autouse=True)
+@pytest.fixture(params=[37, 300, json_stream.BLOCK_CHARS], autouse=True)
 def block_size(request, monkeypatch):
     monkeypatch.setattr(json_stream, "BLOCK_CHARS", request.param)
 
@@ -87,6 +87,11 @@ def test_mixed_types_and_long_ids_stay_exact(read):
 def test_a_field_that_first_appears_late_is_found(read):
     source = read(lines([*RECORDS, {"gold": "x"}]), Request(optional=("gold",)))
     assert cells(source, "gold") == {"gold": [None] * 40 + ["x"]}
+
+
+def test_arrays_of_records_that_hold_records_or_brackets(read):
+    records = [{**r, "spans": [{"a": 1}, {"a": 2}], "text": "[" * (r["item"] % 3)} for r in RECORDS]
+    assert cells(read(json.dumps(records)), *TABLE) == TABLE
 
 
 def test_lists_stay_lists(read):

@@ -34,6 +34,18 @@ def test_each_format(tmp_path, name):
     assert cells(opened(packed.path)) == TABLE
 
 
+@pytest.mark.parametrize("name", ["r.sav", "r.dta", "R.XPT"])
+def test_the_content_says_which_format_it_is(tmp_path, name):
+    WRITERS[name](FRAME, tmp_path / "delivery")
+    assert cells(opened(tmp_path / "delivery")) == TABLE
+
+
+def test_single_precision_reads_as_it_was_typed(tmp_path):
+    frame = pd.DataFrame({"rating": [0.1, 5.1, 3, None]}, dtype="float32")
+    frame.to_stata(tmp_path / "r.dta", write_index=False)
+    assert cells(opened(tmp_path / "r.dta")) == {"rating": ["0.1", "5.1", "3", None]}
+
+
 def test_spss_labels_and_missing_codes(tmp_path):
     pyreadstat.write_sav(
         pd.DataFrame({"rater": ["a", "b", "?", "a"], "rating": [1, 2, 9, 98]}),

@@ -15,10 +15,11 @@ from reliability_checks.inputs.sources.decoding import open_utf8
 from reliability_checks.inputs.sources.json_shapes import Record, records_within
 from reliability_checks.inputs.sources.source import InputFile, Request
 
-BLOCK_CHARS = 1 << 18
+BLOCK_CHARS = 1 << 16
 MAX_VALUE_CHARS = 256_000_000
 """One record, or one object that wraps all records, has to be parsed whole."""
 _WRAPPED_BLOCK_RECORDS = 8192
+_GAPS_TRIED = 200
 
 _SPACE = re.compile("[ \t\n\ufeff]*")
 _LAST_GAP = re.compile(r".*\}(?=\s*,\s*\{)", re.DOTALL)
@@ -77,6 +78,20 @@ def _parse_records(members: str) -> list[Record] | None:
     except (ValueError, TypeError, RecursionError):
         return None
     return parsed if set(map(type, parsed)) == {dict} else None
+
+
+def _up_to_last_gap(text: str) -> str:
+    """The text before what is probably its last gap between two records of the outer array."""
+    last = _LAST_GAP.match(text)
+    end, open_lists = len(text), text.count("[") - text.count("]")
+    for _ in range(_GAPS_TRIED):
+        if (gap := _LAST_GAP.match(text, 0, end)) is None:
+            break
+        open_lists -= text.count("[", gap.end(), end) - text.count("]", gap.end(), end)
+        end = gap.end()
+        if not open_lists:
+            return gap.group()
+    return last.group() if last else ""
 
 
 def _on_lines(records: list[Record], lines: Sequence[int]) -> Block:
@@ -150,10 +165,10 @@ class _Scanner:
     def _whole_members(self) -> Block | None:
         self._fill(BLOCK_CHARS)
         # A gap inside a record or a string leaves it open, so what precedes it does not parse.
-        gap = _LAST_GAP.match(self.text, self.at, self.at + BLOCK_CHARS)
-        if gap is None or (records := _parse_records(gap.group())) is None:
+        members = _up_to_last_gap(self.text[self.at : self.at + BLOCK_CHARS])
+        if (records := _parse_records(members)) is None:
             return None
-        self._advance(gap.end())
+        self._advance(self.at + len(members))
         self._pass_comma()
         return _numbered(records, self.records_seen)
 

@@ -28,7 +28,7 @@ class InputFile:
     @property
     def suffix(self) -> str:
         """The extension in lower case, looking past `.gz`."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return Path(self.name.lower().removesuffix(".gz")).suffix
 
     @property
     def is_gzipped(self) -> bool:

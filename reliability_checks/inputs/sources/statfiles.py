@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
+import pyarrow as pa
+
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.sources.cells import BATCH_ROWS, cell_text, to_array
+from reliability_checks.inputs.sources.formats import first_bytes
 from reliability_checks.inputs.sources.source import Batch, InputFile, Request, Source
 
 _KINDS = {
@@ -17,11 +20,14 @@ _KINDS = {
     ".sas7bdat": "sas7bdat",
     ".xpt": "xport",
 }
+_SIGNATURES = {b"$FL": "sav", b"<stata_dta>": "dta", b"HEADER RECORD": "xport"}
 _XPORT_RECORD_BYTES = 80
 
 
 def open_statfile(file: InputFile, request: Request) -> Source:
-    kind = _KINDS.get(file.suffix)
+    start = first_bytes(file)
+    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
+    kind = next(signed, _KINDS.get(file.suffix))
     if kind is None:
         raise DataError(
             f"{file.name}: the name must end in one of {', '.join(_KINDS)}, "
@@ -47,11 +53,24 @@ def open_statfile(file: InputFile, request: Request) -> Source:
                 "Export it again."
             )
         for start in range(0, rows, BATCH_ROWS):
-            yield [to_array(data[name][start : start + BATCH_ROWS]) for name in names]
+            yield [
+                _as_typed(
+                    data[name][start : start + BATCH_ROWS], meta.readstat_variable_types[name]
+                )
+                for name in names
+            ]
 
     labels = {at: _labels_of(name, meta, label_sets) for at, name in enumerate(columns)}
     labelled = {at: codes for at, codes in labels.items() if codes}
     return Source(file.name, columns, read, value_labels=labelled)
+
+
+def _as_typed(values: Sequence[Any], storage: str) -> pa.Array:
+    """Stata's usual single precision turns a typed 0.1 into 0.10000000149; this turns it back."""
+    array = to_array(values)
+    if storage == "float" and array.type == pa.float64():
+        return array.cast(pa.float32()).cast(pa.string())
+    return array
 
 
 def _parse(file: InputFile, kind: str, **options: Any) -> tuple[Any, Any]:

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.sources.exports.crowds import (
     MTURK,
-    SPREADSHEET_SUFFIXES,
     TOLOKA,
-    open_table,
 )
 from reliability_checks.inputs.sources.exports.label_studio import LABEL_STUDIO
 from reliability_checks.inputs.sources.exports.preset import Preset
 from reliability_checks.inputs.sources.exports.prodigy import PRODIGY
+from reliability_checks.inputs.sources.formats import format_of, open_file
 from reliability_checks.inputs.sources.source import InputFile, Request
 
 __all__ = ["PRESETS", "Preset", "recognise"]
@@ -30,8 +29,8 @@ def recognise(file: InputFile) -> str | None:
     from reliability_checks.inputs.sources.decoding import open_utf8
 
     try:
-        if file.suffix in SPREADSHEET_SUFFIXES:
-            head = ",".join(open_table(file, Request()).columns)
+        if format_of(file) in ("excel", "ods"):
+            head = ",".join(open_file(file, Request()).columns)
         else:
             with open_utf8(file, None) as stream:
                 head = stream.read(_HEAD_BYTES).decode(errors="replace").lstrip()

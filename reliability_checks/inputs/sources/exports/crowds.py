@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from reliability_checks.inputs.sources.exports.preset import Preset
+from reliability_checks.inputs.sources.formats import format_of, open_file
 from reliability_checks.inputs.sources.source import (
     NOT_A_RATING,
     Batch,
@@ -13,34 +14,24 @@ from reliability_checks.inputs.sources.source import (
 )
 from reliability_checks.inputs.text import fold
 
-SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NOT_RATINGS = ("rejected", "skipped", "expired")
-
-
-def open_table(file: InputFile, request: Request) -> Source:
-    """Both tools write text, which people then review and save in a spreadsheet."""
-    if file.suffix in SPREADSHEET_SUFFIXES:
-        from reliability_checks.inputs.sources.spreadsheet import open_spreadsheet
-
-        return open_spreadsheet(file, request)
-    from reliability_checks.inputs.sources.delimited import open_delimited
-
-    return open_delimited(file, request)
 
 
 def _open_batch_results(file: InputFile, request: Request) -> Source:
     """Mechanical Turk's header ends with two columns for the reviewer, which its rows may lack."""
-    table = open_table(file, request)
+    request = replace(request, required=(*request.required, MTURK.rater))
+    table = open_file(file, request)
     names = list(table.columns)
-    if names[-2:] == ["Approve", "Reject"] and file.suffix not in SPREADSHEET_SUFFIXES:
+    if names[-2:] == ["Approve", "Reject"] and format_of(file) in ("csv", "tsv"):
         # Rows may stop short of columns that have no name.
-        table = open_table(file, replace(request, columns=(*names[:-2], "", "")))
+        table = open_file(file, replace(request, columns=(*names[:-2], "", "")))
         table = replace(table, columns=names[: len(table.columns)])
     return _marked_by("AssignmentStatus", table)
 
 
 def _open_pool_results(file: InputFile, request: Request) -> Source:
-    return _marked_by("ASSIGNMENT:status", open_table(file, request))
+    request = replace(request, required=(*request.required, TOLOKA.rater))
+    return _marked_by("ASSIGNMENT:status", open_file(file, request))
 
 
 def _marked_by(status: str, table: Source) -> Source:

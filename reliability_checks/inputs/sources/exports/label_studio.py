@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import DataError, quoted
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "selected")
 _REGION_KEYS = frozenset(("start", "x", "points", "rle", "sequence", "ranges"))
 _OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation", NOT_A_RATING))
-_ANNOTATION_FIELDS = ("id", "ground_truth", "lead_time", "created_at", "updated_at")
+_ANNOTATION_COLUMNS = [
+    (field, f"annotation.{field}")
+    for field in ("id", "ground_truth", "lead_time", "created_at", "updated_at")
+]
 
 
 def _open(file: InputFile, request: Request) -> Source:
@@ -72,17 +75,21 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
         if answer is None:
             other_controls.add(name)
         else:
-            given = answers.setdefault(f"result.{name}" if _is_own(name) else name, [])
-            given += [choice for choice in answer if choice not in given]
-    return {
+            answers[name] = answers[name] + answer if name in answers else answer
+    row = {
         "id": task.get("id"),
         "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
-        **{name: chosen(given, request.multi_label) for name, given in answers.items()},
-        "data": task.get("data") or {},
-        "meta": task.get("meta") or {},
-        "annotation": {key: annotation[key] for key in _ANNOTATION_FIELDS if key in annotation},
         NOT_A_RATING: "cancelled" if is_cancelled else None,
     }
+    for name, answer in answers.items():
+        row[f"result.{name}" if _is_own(name) else name] = chosen(answer, request.multi_label)
+    for field in ("data", "meta"):
+        if task.get(field):
+            row[field] = task[field]
+    for field, column in _ANNOTATION_COLUMNS:
+        if field in annotation:
+            row[column] = annotation[field]
+    return row
 
 
 def _answer(result: Record) -> list[Any] | None:
@@ -102,6 +109,7 @@ def _answer(result: Record) -> list[Any] | None:
     return None
 
 
+@lru_cache
 def _is_own(column: str) -> bool:
     return column.partition(".")[0].casefold() in _OWN_FIELDS
 
