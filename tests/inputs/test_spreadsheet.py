@@ -152,6 +152,12 @@ def test_damage_is_refused(read, content):
         read(content)
 
 
+def test_a_changed_byte_is_noticed(read):
+    stored = edited(xlsx(s=ROWS), b"rater", b"rater")
+    with pytest.raises(DataError, match="wrong checksum"):
+        read(stored.replace(b">rater<", b">later<"))
+
+
 def test_size_limits(read, monkeypatch):
     far = edited(edited(xlsx(s=ROWS), b'"C3"', b'"XFD1048576"'), b"A1:C3", b"A1")
     with pytest.raises(DataError, match="stray cells"):

@@ -80,6 +80,14 @@ def test_a_file_cut_short_is_refused(tmp_path, name, share):
         cells(opened(path))
 
 
+def test_stata_cut_in_its_labels_is_refused(tmp_path):
+    path = tmp_path / "r.dta"
+    pyreadstat.write_dta(FRAME, path, variable_value_labels={"ITEM": {1: "first"}})
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(DataError, match="cut short"):
+        opened(path)
+
+
 def test_the_extra_is_named_when_absent(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(DataError, match=r"reliability-checks\[statfiles\]"):

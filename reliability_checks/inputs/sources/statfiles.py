@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files, through pyreadstat."""
 
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
@@ -33,8 +34,8 @@ def open_statfile(file: InputFile, request: Request) -> Source:
             f"{file.name}: the name must end in one of {', '.join(_KINDS)}, "
             "which says what program wrote it."
         )
-    if kind == "xport" and not file.is_gzipped and file.path.stat().st_size % _XPORT_RECORD_BYTES:
-        raise DataError(f"{file.name} is cut short, or is no SAS transport file. Export it again.")
+    if _ends_early(file, start):
+        raise DataError(f"{file.name} is cut short. Export it again.")
     options = {"encoding": request.encoding} if request.encoding and kind != "por" else {}
     # Only with `user_missing` does the metadata of an SPSS file list the missing codes.
     listing = {"user_missing": True} if kind == "sav" else {}
@@ -63,6 +64,18 @@ def open_statfile(file: InputFile, request: Request) -> Source:
     labels = {at: _labels_of(name, meta, label_sets) for at, name in enumerate(columns)}
     labelled = {at: codes for at, codes in labels.items() if codes}
     return Source(file.name, columns, read, value_labels=labelled)
+
+
+def _ends_early(file: InputFile, start: bytes) -> bool:
+    """Cuts that pyreadstat passes over: in a transport file's rows, and in Stata's labels."""
+    if file.is_gzipped:
+        return False
+    with file.path.open("rb") as stream:
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(max(size - 32, 0))
+        if start.startswith(b"<stata_dta>"):
+            return b"</stata_dta>" not in stream.read()
+    return start.startswith(b"HEADER RECORD") and size % _XPORT_RECORD_BYTES != 0
 
 
 def _as_typed(values: Sequence[Any], storage: str) -> pa.Array:

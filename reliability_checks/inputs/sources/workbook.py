@@ -16,7 +16,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, quoted
 from reliability_checks.inputs.sources.source import InputFile
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -41,6 +41,8 @@ class Workbook:
                     f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
                     "Save the sheet with the ratings as CSV, which has no limit."
                 )
+            if self._archive and (damaged := self._archive.testzip()):
+                raise zipfile.BadZipFile(f"wrong checksum for {quoted(damaged)}")
             # Given no name, calamine goes by the content, so a wrong extension does no harm.
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
