@@ -6,20 +6,26 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.estimate import Counts, Estimate, Interval, Model, SingleRating
 from reliability_checks.stats.variance.anova import anova, blocks_of
+from reliability_checks.stats.variance.crossed import MOMENTS, fit_crossed
 from reliability_checks.stats.variance.fit import (
     BOOTSTRAP_RATINGS,
     BOOTSTRAP_REFITTED_RATINGS,
     Fit,
     redrawn,
     resampled_limits,
+    single_ratings_caution,
 )
+from reliability_checks.stats.variance.intercept import fit_intercept
+from reliability_checks.stats.variance.moments import moment_table
+from reliability_checks.stats.variance.panels import non_overlap, ratings_per_item
 from reliability_checks.stats.variance.scores import Scores, comparable, is_complete
 from reliability_checks.stats.variance.table import step_up
+from reliability_checks.stats.variance.tails import ItemSums
 
 ModelName = Literal["twoway_random", "twoway_mixed", "oneway"]
 Method = Literal["auto", "anova", "reml"]
@@ -47,20 +53,25 @@ class _Form:
 
 @dataclass(frozen=True, eq=False)
 class _Solution:
-    """A fit of `ratings`. The ICC is its ratio at `leniency`, stepped up to `averaged` ratings."""
+    """A fit of `ratings`. The ICC is its ratio at `leniency`, stepped up if an `average`."""
 
     ratings: Ratings
     fit: Fit
     leniency: float
-    averaged: float
+    per_item: float
+    average: bool
     cautions: tuple[str, ...] = ()
+
+    @property
+    def averaged(self) -> float:
+        return self.per_item if self.average else 1.0
 
     @property
     def value(self) -> float:
         return self.stepped_up(self.fit.table.ratio(self.leniency))
 
     def stepped_up(self, single: float) -> float:
-        return single if self.averaged == 1 else step_up(single, self.averaged)
+        return step_up(single, self.per_item) if self.average else single
 
 
 def icc(
@@ -105,7 +116,7 @@ def icc(
         variance=fit.variance(),
         model=_model(form, solution, None if overlap else label),
         measurement_error=fit.measurement_error(solution.leniency, solution.averaged),
-        cautions=solution.cautions + ((BEYOND_POLE,) if math.isinf(value) else ()),
+        cautions=solution.cautions + fit.cautions + ((BEYOND_POLE,) if math.isinf(value) else ()),
         advice=_advice(solution, form, limits, interval),
     )
 
@@ -125,19 +136,53 @@ def _solve(ratings: Ratings, form: _Form) -> _Solution:
     blocks = blocks_of(ratings, scores, two_way=two_way)
     table, items = anova(blocks, ratings.frequency, two_way=two_way)
     fit = Fit(table, items, scores.unit, "ANOVA", balanced=True)
-    return _Solution(ratings, fit, float(form.agreement), table.item.size if form.average else 1)
+    return _Solution(ratings, fit, float(form.agreement), float(table.item.size), form.average)
 
 
 def _solve_uneven(ratings: Ratings, form: _Form) -> _Solution:
-    raise DataError("The ICC of an incomplete design is not available yet.")
+    leniency = float(form.agreement)
+    if form.average and not form.agreement and ratings.rater is not None:
+        leniency = non_overlap(ratings, ratings.rater)
+    per_item = ratings_per_item(ratings)
+    fit, shared = _fit_uneven(ratings, form, leniency), ratings.shared()
+    if shared is not ratings:
+        without = _fit_uneven(shared, form, leniency)
+        if caution := single_ratings_caution(ratings, fit, without, leniency):
+            return _Solution(shared, without, leniency, per_item, form.average, (caution,))
+    return _Solution(ratings, fit, leniency, per_item, form.average)
+
+
+def _fit_uneven(ratings: Ratings, form: _Form, leniency: float) -> Fit:
+    if form.model == "oneway" or ratings.rater is None:
+        return _fit_oneway(ratings, form.method)
+    # Whenever the raters' levels count as error, their variance comes from the random fit.
+    fixed = form.model == "twoway_mixed" and not leniency
+    if fit := fit_crossed(ratings, ratings.rater, form.method, fixed=fixed):
+        return fit
+    reason = "The raters have too few items in common to tell a rater's leniency from random error"
+    if not form.agreement:
+        raise UndefinedStatistic(
+            f"{reason}, which consistency needs. Use `model: oneway`, or let raters share more."
+        )
+    caution = f"{reason}, so both are counted together, as in the one-way model."
+    return replace(_fit_oneway(ratings, form.method), cautions=(caution,))
+
+
+def _fit_oneway(ratings: Ratings, method: Method) -> Fit:
+    if method != "anova":
+        return fit_intercept(ratings).fit
+    scores = Scores.of(ratings.value, ratings.scale)
+    items = ItemSums.of(scores.rows(), ratings)
+    return Fit(moment_table(ratings, items, None), items, scores.unit, MOMENTS)
 
 
 def _limits(
     solution: _Solution, form: _Form, confidence: float, interval: IntervalMethod
 ) -> Interval:
     """The limits before they are stepped up to an average."""
-    if interval == "bootstrap" and (limits := _bootstrap(solution, form, confidence)):
-        return limits
+    # Without any residual every draw would agree perfectly too, which proves nothing.
+    if interval == "bootstrap" and solution.fit.table.residual:
+        return _bootstrap(solution, form, confidence)
     return solution.fit.limits(
         solution.leniency,
         confidence,
@@ -146,7 +191,7 @@ def _limits(
     )
 
 
-def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval | None:
+def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval:
     ratings, two_way = solution.ratings, form.model != "oneway"
     if solution.fit.balanced:
         blocks = list(blocks_of(ratings, Scores.of(ratings.value, ratings.scale), two_way=two_way))
@@ -162,9 +207,8 @@ def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval 
         )
 
     def refit(frequency: Floats) -> float:
-        draw = redrawn(ratings, frequency)
-        comparable(draw)
-        return _solve_uneven(draw, form).fit.table.ratio(solution.leniency)
+        fit = _fit_uneven(redrawn(ratings, frequency), form, solution.leniency)
+        return fit.table.ratio(solution.leniency)
 
     return resampled_limits(ratings, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
 
@@ -187,12 +231,8 @@ def _model(form: _Form, solution: _Solution, mcgraw_wong: str | None) -> Model:
         estimator=solution.fit.estimator,
         mcgraw_wong=mcgraw_wong,
         shrout_fleiss=f"ICC({case},{'k' if form.average else '1'})" if case else None,
-        ratings_per_item=_ratings_per_item(solution),
+        ratings_per_item=solution.per_item,
     )
-
-
-def _ratings_per_item(solution: _Solution) -> float:
-    return float(solution.fit.table.item.size)
 
 
 def _advice(

@@ -10,11 +10,14 @@ from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval
 from reliability_checks.stats.estimate import Interval, MeasurementError, Variance
 from reliability_checks.stats.variance.limits import calibrated_limits, classic_limits
+from reliability_checks.stats.variance.scores import comparable
 from reliability_checks.stats.variance.table import MeanSquares
 from reliability_checks.stats.variance.tails import ItemSums
 
 BOOTSTRAP_RATINGS = 1_000_000
 BOOTSTRAP_REFITTED_RATINGS = 50_000
+_NEGLIGIBLE_LIFT, _LARGEST_LIFT = 0.001, 0.05
+_ONE_STANDARD_ERROR = 0.683
 _NORMAL_95 = 1.959963984540054
 
 
@@ -29,6 +32,7 @@ class Fit:
     profile: Callable[[float, float], Interval] | None = None
     """Likelihood limits for a leniency and a confidence, if the fit has a likelihood."""
     balanced: bool = False
+    cautions: tuple[str, ...] = ()
 
     def limits(
         self, leniency: float, confidence: float, *, classic: bool, fixed_raters: bool = False
@@ -70,17 +74,41 @@ class Fit:
 
 def resampled_limits(
     ratings: Ratings, statistic: Callable[[Floats], float], confidence: float, most: int
-) -> Interval | None:
-    """Bootstrap limits, or None when they say nothing, as when every item shows agreement."""
+) -> Interval:
+    """Bootstrap limits of a statistic that is computed afresh for each draw."""
     if len(ratings.item) > most:
         raise DataError(
             f"The bootstrap recomputes this statistic for every draw, and takes at most {most:,} "
             f"ratings; there are {counted(len(ratings.item), 'rating')}. "
             "Use `interval: calibrated`."
         )
-    limits = bootstrap_interval(ratings.frequency, statistic, confidence)
-    return None if limits.lower >= min(limits.upper, 1.0) - 1e-6 else limits
+    return bootstrap_interval(ratings.frequency, statistic, confidence)
 
 
 def redrawn(ratings: Ratings, frequency: Floats) -> Ratings:
-    return replace(ratings, frequency=frequency).select_items(frequency > 0)
+    draw = replace(ratings, frequency=frequency).select_items(frequency > 0)
+    comparable(draw)
+    return draw
+
+
+def single_ratings_caution(
+    ratings: Ratings, every: Fit, shared: Fit, leniency: float
+) -> str | None:
+    """Why the items rated once must be set aside, if they must.
+
+    They sharpen the variance between items, but show no agreement. So they may lift the ICC of the
+    shared items only by its standard error, and never by more than 0.05.
+    """
+    lifted, value = every.table.ratio(leniency), shared.table.ratio(leniency)
+    if lifted <= value + _NEGLIGIBLE_LIFT:
+        return None
+    if lifted <= value + _LARGEST_LIFT:
+        one_error = shared.limits(leniency, _ONE_STANDARD_ERROR, classic=True)
+        if lifted <= one_error.upper:
+            return None
+    once = ratings.frequency[ratings.sizes == 1].sum()
+    return (
+        f"Left out {counted(once, 'item')} rated only once. Such items would lift the ICC of one "
+        f"rating from {value:.3f} to {lifted:.3f} without showing any agreement. "
+        "Have them rated again."
+    )

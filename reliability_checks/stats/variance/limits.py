@@ -8,7 +8,7 @@ from dataclasses import replace
 from scipy.special import chdtri, fdtri, stdtrit
 
 from reliability_checks.stats.estimate import Interval
-from reliability_checks.stats.variance.roots import root_between
+from reliability_checks.stats.variance.search import root_between
 from reliability_checks.stats.variance.table import Effect, MeanSquares
 from reliability_checks.stats.variance.tails import ItemSums, design_effect, unseen_residual
 

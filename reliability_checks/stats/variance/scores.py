@@ -86,3 +86,12 @@ def in_rater_order(scores: Floats, rater: Ints, raters: int) -> Floats:
     ordered = np.empty_like(scores)
     ordered[(by_item + np.arange(0, len(scores), raters)[:, None]).ravel()] = scores
     return ordered.reshape(-1, raters)
+
+
+def item_means(values: Floats, ratings: Ratings) -> Floats:
+    return np.add.reduceat(values, ratings.starts) / ratings.sizes
+
+
+def within_items(values: Floats, ratings: Ratings) -> Floats:
+    """Each value less its item's mean."""
+    return values - np.repeat(item_means(values, ratings), ratings.sizes)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import fdtrc
 
 from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.ratings import Floats
 from reliability_checks.stats.estimate import SignificanceTest
 
 
@@ -18,6 +20,22 @@ class Effect:
     square: float
     df: float
     size: float
+
+    @staticmethod
+    def uneven(
+        variance: float, residual: float, sizes: Floats, counts: Floats, *, by_rating: bool = False
+    ) -> Effect:
+        """The effect of groups of unequal `sizes`, with Satterthwaite's degrees of freedom.
+
+        A likelihood weighs groups by their information, and moments weigh them `by_rating`.
+        """
+        spread = max(variance, 0.0) + residual / sizes
+        spread = spread / spread.max() if spread.any() else np.ones(len(sizes))
+        weight = sizes if by_rating else spread**-2
+        size = float((counts @ weight) / (counts @ (weight / sizes)))
+        shares = weight * spread
+        groups = float((counts @ shares) ** 2 / (counts @ shares**2))
+        return Effect(max(0.0, residual + size * variance), max(1.0, groups - 1), size)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability_checks.ratings import Floats, Ints
+from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.stats.variance.scores import item_means
 from reliability_checks.stats.variance.table import MeanSquares
 
 
@@ -22,6 +23,14 @@ class ItemSums:
     residual: Floats
     size: Ints | int
     frequency: Floats
+
+    @staticmethod
+    def of(scores: Floats, ratings: Ratings) -> ItemSums:
+        """From scores that are rid of every effect but the item's."""
+        means, frequency = item_means(scores, ratings), ratings.frequency
+        residual = np.add.reduceat((scores - np.repeat(means, ratings.sizes)) ** 2, ratings.starts)
+        means -= frequency @ means / frequency.sum()
+        return ItemSums(means, residual, ratings.sizes, frequency)
 
 
 def design_effect(items: ItemSums, table: MeanSquares) -> float:

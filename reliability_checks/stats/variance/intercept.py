@@ -1,0 +1,233 @@
+"""The random-intercept model by REML: fixed effects, a level for each item, and a residual.
+
+One pass sums the cross-products within items, and between items of each size. The search then
+costs the same however many ratings there are.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from reliability_checks.errors import DataError, UndefinedStatistic, listed, quoted
+from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.stats.estimate import FixedEffect
+from reliability_checks.stats.variance.fit import Fit
+from reliability_checks.stats.variance.likelihood import Likelihood
+from reliability_checks.stats.variance.scores import ROUNDING, Scores
+from reliability_checks.stats.variance.table import Effect, MeanSquares
+from reliability_checks.stats.variance.tails import ItemSums
+from reliability_checks.stats.variance.terms import Slope, Term, spans, terms_of
+
+_BLOCK = 1 << 15
+_MOST_PRODUCTS = 30_000_000
+_DEPENDENT = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class InterceptFit:
+    """`adjusted` holds the rescaled scores less their fixed effects."""
+
+    fit: Fit
+    ratings: Ratings
+    scores: Scores
+    adjusted: Floats
+    fixed_effects: tuple[FixedEffect, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Products:
+    """Cross-products of the intercept, the terms' columns and the scores, in that order."""
+
+    within: Floats
+    between: Floats
+    sizes: Floats
+    counts: Floats
+
+    def weighted(self, ratio: float) -> Floats:
+        return self.within + self.between @ (self.sizes / (1 + self.sizes * ratio))
+
+    def take(self, columns: Ints) -> _Products:
+        cells = np.ix_(columns, columns)
+        return replace(self, within=self.within[cells], between=self.between[cells])
+
+
+def fit_intercept(
+    ratings: Ratings, names: Sequence[str] = (), *, drop_collinear: bool = False
+) -> InterceptFit:
+    scores, terms = Scores.of(ratings.value, ratings.scale), terms_of(ratings, names)
+    products = _sum_products(ratings, scores, terms)
+    total = products.weighted(0.0)
+    used = _independent(total, total)
+    if not drop_collinear:
+        _refuse_collinear(terms, used)
+    varying = _independent(products.within[:-1, :-1], total[:-1, :-1])
+    columns = used[used < len(total) - 1]
+    count, items = float(products.counts @ products.sizes), float(products.counts.sum())
+    item_df, residual_df = items - len(columns) + len(varying), count - items - len(varying)
+    if min(item_df, residual_df) < 1:
+        raise _saturated(terms, between=item_df < 1)
+    if len(columns) == len(used):
+        raise UndefinedStatistic(
+            f"The fixed effects ({listed(names)}) explain the scores entirely, so no variance is "
+            "left to share out. Check that none of them is the score itself."
+        )
+
+    products, slopes, exact = _partial_out(products.take(used), np.searchsorted(used, varying))
+    likelihood = _likelihood(products, count - len(columns), residual_df)
+    ratio = likelihood.ratios[0]
+    weighted = products.weighted(ratio)
+    inverse = np.linalg.inv(weighted[:-1, :-1])
+    residual = float(np.linalg.cholesky(weighted)[-1, -1]) ** 2 / (count - len(columns))
+    coefficients, covariance = np.zeros(len(total) - 1), np.zeros((len(total) - 1,) * 2)
+    coefficients[columns] = slopes + inverse @ weighted[:-1, -1]
+    covariance[np.ix_(columns, columns)] = residual * inverse
+
+    adjusted = scores.rows() - coefficients[0]
+    for term, span in spans(terms):
+        adjusted -= term.predict(coefficients[span])
+    variance, residual = ratio * residual, 0.0 if exact else residual
+    item = Effect.uneven(variance, residual, products.sizes, products.counts)
+    item = replace(item, df=max(1.0, item.df * item_df / (items - 1)))
+    fit = Fit(
+        MeanSquares(item, None, residual, residual_df),
+        ItemSums.of(adjusted, ratings),
+        scores.unit,
+        "REML",
+        profile=None if exact else likelihood.profile,
+    )
+    effects = _in_users_units(terms, scores, coefficients, covariance, columns)
+    return InterceptFit(fit, ratings, scores, adjusted, effects)
+
+
+def _sum_products(ratings: Ratings, scores: Scores, terms: Sequence[Term]) -> _Products:
+    width = sum(term.width for term in terms) + 2
+    counts = np.bincount(ratings.sizes, ratings.frequency)
+    sizes = np.flatnonzero(counts)
+    if len(sizes) * width * width > _MOST_PRODUCTS:
+        raise DataError(
+            f"The fixed effects ({listed(term.name for term in terms)}) have too many values for "
+            f"items of {len(sizes):,} different sizes. Merge values or leave a column out."
+        )
+    within, between = np.zeros((width, width)), np.zeros((width, width, len(sizes)))
+    edges = np.append(ratings.starts, len(ratings.item))
+    cuts = np.unique(np.append(ratings.item[::_BLOCK], ratings.n_items))
+    for first, last in pairwise(cuts):
+        rows, size = slice(edges[first], edges[last]), ratings.sizes[first:last]
+        block = np.empty((width, rows.stop - rows.start))
+        block[0], block[-1] = 1.0, scores.rows(rows)
+        for term, span in spans(terms):
+            term.write(rows, block[span])
+        means = np.add.reduceat(block, edges[first:last] - rows.start, axis=1) / size
+        block -= np.repeat(means, size, axis=1)
+        if ratings.frequency[first:last].max() > 1:
+            root = np.sqrt(ratings.frequency[first:last])
+            block *= np.repeat(root, size)
+            means *= root
+        within += block @ block.T
+        for one in np.flatnonzero(np.bincount(size)):
+            chosen = np.compress(size == one, means, axis=1)
+            between[:, :, np.searchsorted(sizes, one)] += chosen @ chosen.T
+    return _Products(within, between, sizes.astype(np.float64), counts[sizes].astype(np.float64))
+
+
+def _independent(products: Floats, total: Floats) -> Ints:
+    """The columns that the ones before them do not determine, judged against their `total`."""
+    left, found = products.copy(), []
+    for column in range(len(left)):
+        if left[column, column] > _DEPENDENT * total[column, column]:
+            found.append(column)
+            rest = left[column, column:].copy()
+            left[column:, column:] -= np.outer(rest, rest / rest[0])
+    return np.array(found, dtype=np.intp)
+
+
+def _partial_out(products: _Products, varying: Ints) -> tuple[_Products, Floats, bool]:
+    """Take the within-item regression out of the scores when it leaves next to nothing.
+
+    Returns the new products, the slopes taken out, and whether the residual is exactly zero.
+    """
+    within, slopes = products.within.copy(), np.zeros(len(products.within) - 1)
+    found = np.linalg.solve(within[np.ix_(varying, varying)], within[varying, -1])
+    left, total = float(within[-1, -1] - found @ within[varying, -1]), products.weighted(0.0)
+    floor = max(1e-13 * within[-1, -1], 1e-24 * total[-1, -1], ROUNDING)
+    if left > max(1e-3 * within[-1, -1], floor):
+        return products, slopes, False
+    slopes[varying] = found
+    change = np.eye(len(within))
+    change[-1, :-1] = -slopes
+    within[-1], within[:, -1] = 0.0, 0.0
+    within[-1, -1] = max(left, floor)
+    between = np.moveaxis(change @ np.moveaxis(products.between, 2, 0) @ change.T, 0, 2)
+    return replace(products, within=within, between=between), slopes, left <= floor
+
+
+def _likelihood(products: _Products, df: float, residual_df: float) -> Likelihood:
+    def deviance(ratio: float, _: float) -> float:
+        try:
+            logs = np.log(np.linalg.cholesky(products.weighted(ratio)).diagonal())
+        except np.linalg.LinAlgError:
+            return math.inf
+        levels = products.counts @ np.log1p(products.sizes * ratio)
+        return float(levels + 2 * (logs[:-1].sum() + df * logs[-1]))
+
+    # An uneven design can have two minima, so the search starts from the best of a ladder.
+    spread = products.between[-1, -1].sum() / products.counts.sum()
+    highest = float(spread / products.within[-1, -1] * residual_df)
+    ladder = [(highest * share, 0.0) for share in (0.0, 0.01, 0.1, 0.3, 0.7, 2.0)]
+    size = float(products.counts @ products.sizes / products.counts.sum())
+    return Likelihood(deviance, size, None, ladder)
+
+
+def _refuse_collinear(terms: Sequence[Term], used: Ints) -> None:
+    for place, (term, span) in enumerate(spans(terms)):
+        kept = int(((span.start <= used) & (used < span.stop)).sum())
+        if kept and kept == term.width:
+            continue
+        codes = term.scores.codes if isinstance(term, Slope) else term.codes
+        if codes.min() == codes.max():
+            fault = "has the same value in every row"
+        else:
+            others = listed(other.name for other in terms[:place])
+            fault = f"is collinear with {others}: it repeats what they already say"
+        raise DataError(
+            f"The fixed effect {quoted(term.name)} {fault}, so its own effect cannot be "
+            "estimated. Remove it from `fixed_effects`."
+        )
+
+
+def _saturated(terms: Sequence[Term], *, between: bool) -> DataError:
+    widest = max(terms, key=lambda term: term.width)
+    return DataError(
+        f"The fixed effects have so many values that they use up all the variation "
+        f"{'between' if between else 'within'} items. Remove {quoted(widest.name)} from "
+        "`fixed_effects`, merge its values, or add data."
+    )
+
+
+def _in_users_units(
+    terms: Sequence[Term], scores: Scores, coefficients: Floats, covariance: Floats, columns: Ints
+) -> tuple[FixedEffect, ...]:
+    at_zero, units = np.zeros(len(coefficients)), np.ones(len(coefficients))
+    at_zero[0] = 1.0
+    for term, span in spans(terms):
+        if isinstance(term, Slope):
+            at_zero[span], units[span] = -term.scores.origin / term.scores.unit, term.scores.unit
+    labels = ["intercept", *(label for term in terms for label in term.labels())]
+    intercept = FixedEffect(
+        labels[0],
+        scores.origin + scores.unit * float(at_zero @ coefficients),
+        scores.unit * math.sqrt(max(0.0, float(at_zero @ covariance @ at_zero))),
+    )
+    return intercept, *(
+        FixedEffect(
+            labels[column],
+            scores.unit * float(coefficients[column]) / float(units[column]),
+            scores.unit * math.sqrt(max(0.0, covariance[column, column])) / float(units[column]),
+        )
+        for column in columns[1:]
+    )
