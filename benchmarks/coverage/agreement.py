@@ -21,7 +21,7 @@ TRUTHS = (0.4, 0.6, 0.8, 0.9)
 ITEMS = (20, 50, 200, 1000)
 RATERS = (2, 3, 5, 10)
 BEHAVIOURS = ("alike", "hard items", "biased raters")
-GAP_SHARE = 0.25
+GAP_SHARE = 0.3
 DESIGNS_PER_CELL = 2
 
 # Label shares, and whether an error lands near the true label instead of anywhere.
@@ -59,6 +59,17 @@ FAMILIES: dict[str, tuple[str, dict[str, Any], list[str]]] = {
     "alpha-masi": ("krippendorff_alpha", {"level": "masi"}, _SETS),
 }
 
+# The designs that came nearest to missing a target in a wider search: always run.
+_HARDEST = {
+    "cohen": [(0.8, 200, "90/10 labels", 2, "alike", False)],
+    "cohen-quadratic": [(0.8, 200, "90/10 grades, near misses", 2, "hard items", False)],
+    "fleiss-quadratic": [
+        (0.8, 200, "90/10 grades, near misses", 5, "hard items", True),
+        (0.8, 50, "5 even labels", 2, "biased raters", False),
+    ],
+    "gwet-ac2": [(0.4, 50, "5 even grades, near misses", 3, "alike", True)],
+}
+
 
 @dataclass(frozen=True)
 class Population:
@@ -68,18 +79,20 @@ class Population:
     """The probability of each label, by rater and kind of item."""
 
 
-def designs(per_cell: int = DESIGNS_PER_CELL) -> Iterator[Design]:
+def designs() -> Iterator[Design]:
     """Cross family, true value and items in full, and deal out the other factors evenly."""
     for family, (statistic, options, labels) in FAMILIES.items():
         panels = (2,) if statistic in ("cohen_kappa", "scott_pi") else RATERS
-        cells = list(itertools.product(TRUTHS, ITEMS)) * per_cell
+        cells = list(itertools.product(TRUTHS, ITEMS)) * DESIGNS_PER_CELL
         rng = np.random.default_rng(zlib.crc32(family.encode()))
         dealt = [
             [factor[turn % len(factor)] for turn in rng.permutation(len(cells))]
             for factor in (labels, panels, BEHAVIOURS, (False, True))
         ]
-        for (target, items), *others in dict.fromkeys(zip(cells, *dealt, strict=True)):
-            yield _design(family, statistic, options, target, items, *others)
+        chosen = [(*cell, *others) for cell, *others in zip(cells, *dealt, strict=True)]
+        chosen += _HARDEST.get(family, [])
+        made = [_design(family, statistic, options, *factors) for factors in chosen]
+        yield from {(design.description, design.items): design for design in made}.values()
 
 
 def _design(
@@ -93,6 +106,7 @@ def _design(
     behaviour: str,
     gaps: bool,
 ) -> Design:
+    gaps = gaps and raters > 2
     metric = options.get("weights") or options.get("level") or "nominal"
     at = partial(_population, labels, raters, behaviour)
     # Guessing alone can give percent agreement or AC1 more than the target: then aim kappa at it.
@@ -179,7 +193,10 @@ def _sample(
 ) -> Ratings:
     raters = len(population.answers)
     kind = np.arange(len(population.kinds)).repeat(rng.multinomial(items, population.kinds))
-    item, rater = np.nonzero(rng.random((items, raters)) >= (GAP_SHARE if gaps else 0))
+    # Gaps spare two random ratings of each item, so that every item counts.
+    draws = rng.random((items, raters))
+    spared = draws >= np.sort(draws, axis=1)[:, -2:-1]
+    item, rater = np.nonzero(spared | (draws >= (GAP_SHARE if gaps else 0)))
     # One sorted search serves every table once table t's cumulative shares are shifted by t.
     size, table = len(scale), rater * len(population.kinds) + kind[item]
     edges = np.cumsum(population.answers)

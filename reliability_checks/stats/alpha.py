@@ -10,16 +10,14 @@ from reliability_checks.stats.cells import run_sums
 from reliability_checks.stats.chance import from_shares, item_sums, label_shares, pooled_chance
 from reliability_checks.stats.coefficient import (
     Coefficient,
-    comparable,
-    condensed,
     rare_label_advice,
     standard_error,
 )
-from reliability_checks.stats.cross_table import cross_table, has_cross_table
+from reliability_checks.stats.cross_table import cross_table
 from reliability_checks.stats.disagreement import Disagreement
-from reliability_checks.stats.distances import Distance, Nominal, Squared
-from reliability_checks.stats.estimate import Counts, Estimate
-from reliability_checks.stats.kappa import ratings_scores
+from reliability_checks.stats.distances import Distance, Nominal, Squared, label_scores
+from reliability_checks.stats.estimate import Estimate
+from reliability_checks.stats.evidence import evidence
 from reliability_checks.stats.pairs import blocks
 from reliability_checks.stats.pairwise_distances import Ratio, SetOverlap
 
@@ -37,9 +35,7 @@ def krippendorff_alpha(
     left out, and the others count by their number of ratings. Undefined when fewer than two items
     remain or they have only one value. The standard error is Gwet's (2014).
     """
-    shared = comparable(ratings)
-    tabled = has_cross_table(shared)
-    used = condensed(shared, interval, keep_raters=tabled)
+    used, counts = evidence(ratings, interval, keep_raters=False)
     distance = _distance(used, level, used.frequency)
     within = distance.within_items(used)
 
@@ -52,7 +48,6 @@ def krippendorff_alpha(
     fit = refit(used.frequency)
     if level == "ordinal" and isinstance(distance, Squared):
         fit = replace(fit, influence=fit.influence + _through_ranks(used, distance.position, fit))
-    counts = replace(Counts.of(used), raters=shared.n_raters or None)
     estimate = Coefficient(
         label="MASI alpha" if level == "masi" else f"{level.capitalize()} alpha",
         fit=fit,
@@ -63,7 +58,7 @@ def krippendorff_alpha(
     ).estimate(confidence, interval)
     return replace(
         estimate,
-        matrices=cross_table(used, distance, pooled_chance) if tabled else None,
+        matrices=cross_table(used, distance, pooled_chance),
         advice=rare_label_advice(used, estimate),
     )
 
@@ -75,7 +70,7 @@ def _distance(ratings: Ratings, level: Level, frequency: Floats) -> Distance:
         if ratings.scale.sets is None:
             raise TypeError("these ratings are not sets of labels")
         return SetOverlap(ratings.scale.sets, masi=level == "masi")
-    scores = ratings_scores(ratings)
+    scores = label_scores(ratings)
     if level == "ordinal":
         return Squared(_mid_sums(label_shares(ratings, frequency * ratings.sizes), scores))
     return Ratio(scores) if level == "ratio" else Squared(scores)
@@ -113,7 +108,7 @@ def _through_ranks(ratings: Ratings, position: Floats, fit: Disagreement) -> Flo
         offset -= (run_sums(offset, sizes) / sizes).repeat(sizes)
         offset *= (ratings.frequency[items] * sizes / (sizes - 1) / total).repeat(sizes)
         np.add.at(slope, value, offset)
-    scores = ratings_scores(ratings)
+    scores = label_scores(ratings)
     rank_range = 1 - (shares[scores.argmin()] + shares[scores.argmax()]) / 2
     # The slopes sum to zero, so their sum over higher labels is minus that over lower ones.
     effect = _mid_sums(slope, scores)

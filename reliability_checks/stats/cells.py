@@ -20,7 +20,7 @@ class Cells(NamedTuple):
     @staticmethod
     def of(group: Ints, label: Ints, n_groups: int, n_labels: int) -> tuple["Cells", Ints]:
         """The cells that these rows fall in, and the cell of each row."""
-        key = group.astype(np.int32 if n_groups * n_labels < 2**31 else np.int64)
+        key: Ints = group.astype(np.int32 if n_groups * n_labels < 2**31 else np.int64)
         key *= n_labels
         key += label
         cell, used = compact(key, n_groups * n_labels)

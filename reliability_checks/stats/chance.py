@@ -17,6 +17,8 @@ class Chance(NamedTuple):
     """Each item's linearised effect on `expected`, times the number of items."""
     reach: float = 0.0
     """The most that one more item could add to `expected`, on the same scale."""
+    typical: float = 1.0
+    """The size of a chance disagreement, weighting each by its size. At most 1."""
 
 
 Refit = Callable[[Floats], Chance]
@@ -63,16 +65,16 @@ def own_chance(ratings: Ratings, distance: Distance) -> Refit:
         count = np.zeros(len(cells.label))
         for items, rows in blocks(ratings.starts, ratings.sizes):
             np.add.at(count, cell[rows], frequency[items].repeat(ratings.sizes[items]))
-        raters = np.count_nonzero(np.add.reduceat(count, cells.starts))
+        raters = int(np.count_nonzero(np.add.reduceat(count, cells.starts)))
         pairs = max(raters * (raters - 1), 1)
         rated = np.maximum(cells.total(count), 1)
         share = count / rated
-        to_all = distance.pooled(tally(cells.label, share, distance.size))
-        to_others = (to_all[cells.label] - distance.grouped(cells, share)) / pairs
+        pool = tally(cells.label, share / raters, distance.size)
+        to_pool = distance.pooled(pool)
+        to_others = (raters * to_pool[cells.label] - distance.grouped(cells, share)) / pairs
         expected = float(share @ to_others)
         effect = 2 * frequency.sum() * (to_others - cells.total(share * to_others)) / rated
-        reach = 2 * (to_all.max() / raters - expected)
-        return Chance(expected, item_sums(ratings, effect, cell), reach)
+        return Chance(expected, item_sums(ratings, effect, cell), *_extremes(pool, to_pool))
 
     return refit
 
@@ -85,7 +87,7 @@ def from_shares(ratings: Ratings, distance: Distance, shares: Floats) -> Chance:
     influence /= ratings.sizes
     influence -= expected
     influence *= 2
-    return Chance(expected, influence, 2 * (float(to_pool.max()) - expected))
+    return Chance(expected, influence, *_extremes(shares, to_pool))
 
 
 def label_shares(ratings: Ratings, weight: Floats) -> Floats:
@@ -108,3 +110,14 @@ def item_sums(ratings: Ratings, table: Floats, codes: Ints) -> Floats:
 
 def _mean_distance(distance: Distance) -> float:
     return float(distance.pooled(np.full(distance.size, 1 / distance.size)).mean())
+
+
+def _extremes(shares: Floats, to_pool: Floats) -> tuple[float, float]:
+    """`reach` and `typical`, from each label's mean distance to a random rating.
+
+    `typical` is exact for unordered labels and squared distances, and approximate for others.
+    """
+    expected = float(shares @ to_pool)
+    farthest = float(to_pool.max(where=shares > 0, initial=0))
+    typical = 2 * float(np.einsum("i,i,i", shares, to_pool, to_pool)) / (expected or 1)
+    return 2 * (farthest - expected), min(typical, 1.0)

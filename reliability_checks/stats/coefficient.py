@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import isfinite, sqrt
 
+import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from reliability_checks.errors import UndefinedStatistic, quoted
+from reliability_checks.errors import quoted
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval, linearised_bootstrap
 from reliability_checks.stats.calibrated import calibrated_limits
@@ -19,12 +20,9 @@ from reliability_checks.stats.estimate import (
     Estimate,
     Interval,
     SingleRating,
-    informative,
 )
-from reliability_checks.stats.patterns import collapse
 
-_COLLAPSE_FROM = 2000
-MAX_REFIT_WORK = 10_000
+_MAX_REFIT_WORK = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,35 +83,23 @@ class Coefficient:
         )
 
     def _calibrated(self, confidence: float) -> Interval:
-        stray = max(1, 2 * self.counts.items / self.counts.ratings / self.fit.expected)
-        lower, upper = calibrated_limits(self.fit, stray, confidence)
+        lower, upper = calibrated_limits(
+            self.fit, self.counts.ratings / self.counts.items, confidence
+        )
         lower = min(max(lower, self.floor), self.value)
         return Interval(lower, max(upper, self.value), confidence, "calibrated gamma")
 
     def _bootstrap(self, confidence: float) -> Interval:
         fit = self.fit
-        if self.work <= MAX_REFIT_WORK:
-            return bootstrap_interval(fit.frequency, lambda f: 1 - self.refit(f).ratio, confidence)
+        if self.work <= _MAX_REFIT_WORK:
+            # Drawing items in an order of their own keeps the order of the rows out of the limits.
+            order = np.lexsort((fit.frequency, fit.load.round(9), fit.influence.round(9)))
+            place = np.argsort(order)
+            return bootstrap_interval(
+                fit.frequency[order], lambda drawn: 1 - self.refit(drawn[place]).ratio, confidence
+            )
         interval = linearised_bootstrap(self.value, fit.frequency, -fit.influence, confidence)
         return replace(interval, upper=min(interval.upper, 1.0))
-
-
-def comparable(ratings: Ratings) -> Ratings:
-    """The items rated at least twice, provided that an agreement and its error can be had."""
-    shared = informative(ratings)
-    if shared.n_items == 1 and shared.frequency[0] < 2:
-        raise UndefinedStatistic(
-            "Only one item was rated twice, so the data cannot show that raters tell items "
-            "apart. Add items, and check that the raters' item ids match."
-        )
-    return shared
-
-
-def condensed(ratings: Ratings, method: IntervalMethod, *, keep_raters: bool) -> Ratings:
-    """Collapse items to patterns where that saves time, or frees a bootstrap from their order."""
-    if len(ratings.item) < _COLLAPSE_FROM and method != "bootstrap":
-        return ratings
-    return collapse(ratings, keep_raters=keep_raters)
 
 
 def standard_error(fit: Disagreement) -> float:
@@ -125,6 +111,7 @@ def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[str, ...]:
     agreement = estimate.agreement
     if agreement is None or agreement.observed < max(0.8, estimate.value + 0.1):
         return ()
+    # No label dominates when chance agreement is low or most ratings are distinct scores.
     if agreement.chance < 0.6 or len(ratings.scale) > len(ratings.item) // 4 + 1000:
         return ()
     shares = label_shares(ratings, ratings.frequency)

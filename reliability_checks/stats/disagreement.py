@@ -20,8 +20,12 @@ class Disagreement:
     frequency: Floats
     load: Floats
     influence: Floats
+    effective_items: float
+    """The number of equally weighted items that would hold as much evidence."""
     reach: float
     """The largest relative growth in `expected` from one more item, times the number of items."""
+    typical: float
+    """The size of a chance disagreement, weighting each by its size, over `expected`."""
 
     @staticmethod
     def of(
@@ -36,7 +40,15 @@ class Disagreement:
         influence = load - ratio * weight
         influence -= ratio / expected * chance.influence
         return Disagreement(
-            ratio, observed, expected, frequency, load, influence, chance.reach / expected
+            ratio,
+            observed,
+            expected,
+            frequency,
+            load,
+            influence,
+            effective_items(frequency, weight),
+            chance.reach / expected,
+            chance.typical / expected,
         )
 
     @property
@@ -48,6 +60,12 @@ class Disagreement:
         influence = self.influence if influence is None else influence
         items = self.items
         return float((self.frequency * influence) @ influence) / (items * (items - 1))
+
+
+def effective_items(frequency: Floats, weight: Floats | float) -> float:
+    """Kish's effective sample size."""
+    weighted = frequency * weight
+    return float(weighted.sum() ** 2 / (weighted * weight).sum())
 
 
 def positive(expected: float) -> float:

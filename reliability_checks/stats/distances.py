@@ -123,6 +123,13 @@ class Squared(Distance):
         return sums
 
 
+def label_scores(ratings: Ratings) -> Floats:
+    """The score of each label. The gate has checked that the scale has them."""
+    if ratings.scale.scores is None:
+        raise TypeError("an ordered distance needs labels with scores")
+    return ratings.scale.scores
+
+
 def _unit_range(scores: Floats) -> Floats:
     # Halving first keeps the range finite for any finite scores.
     position = scores / 2

@@ -7,7 +7,6 @@ fewer than two items were rated twice, or when those items have only one label.
 
 from dataclasses import dataclass, replace
 from math import sqrt
-from typing import Literal
 
 import numpy as np
 
@@ -17,17 +16,14 @@ from reliability_checks.stats import chance
 from reliability_checks.stats.catalog import IntervalMethod, Weights
 from reliability_checks.stats.coefficient import (
     Coefficient,
-    comparable,
-    condensed,
     rare_label_advice,
 )
-from reliability_checks.stats.cross_table import cross_table, has_cross_table
+from reliability_checks.stats.cross_table import cross_table
 from reliability_checks.stats.disagreement import Disagreement, positive
-from reliability_checks.stats.distances import Distance, Linear, Nominal, Squared
+from reliability_checks.stats.distances import Distance, Linear, Nominal, Squared, label_scores
 from reliability_checks.stats.estimate import Counts, Estimate
+from reliability_checks.stats.evidence import RatedOnce, evidence
 from reliability_checks.stats.pairwise_distances import Given
-
-RatedOnce = Literal["drop", "keep"]
 
 
 @dataclass(frozen=True)
@@ -49,15 +45,9 @@ class Kappa:
         weights: Weights = "none",
         rated_once: RatedOnce = "drop",
     ) -> Estimate:
-        shared = comparable(ratings)
-        tabled = has_cross_table(shared)
-        used = condensed(
-            ratings if rated_once == "keep" else shared,
-            interval,
-            keep_raters=tabled or self.chance_model is chance.own_chance,
-        )
+        named = self.chance_model is chance.own_chance
+        used, counts = evidence(ratings, interval, keep_raters=named, rated_once=rated_once)
         distance = weights_distance(used, weights)
-        counts = replace(Counts.of(used.shared()), raters=shared.n_raters or None)
         estimate = self._fit(used, distance, self._label(weights), counts).estimate(
             confidence, interval
         )
@@ -66,7 +56,7 @@ class Kappa:
         return replace(
             estimate,
             single=None if self.chance_model is chance.no_chance else estimate.single,
-            matrices=cross_table(used, distance, self.chance_model) if tabled else None,
+            matrices=cross_table(used, distance, self.chance_model),
             cautions=estimate.cautions + _incomplete_pairs(left_out),
             advice=rare_label_advice(used, estimate) if from_margins else (),
         )
@@ -88,7 +78,7 @@ class Kappa:
                 return 1.0
             if not (compared := frequency @ paired):
                 raise UndefinedStatistic("No item was rated twice.")
-            return paired * float(frequency.sum() / compared)
+            return np.where(paired, float(frequency.sum() / compared), 0.0)
 
         def refit(frequency: Floats) -> Disagreement:
             return Disagreement.of(within, weight(frequency), frequency, by_chance(frequency))
@@ -124,18 +114,11 @@ def weights_distance(ratings: Ratings, weights: Weights) -> Distance:
     if weights == "none":
         return Nominal(len(ratings.scale))
     if isinstance(weights, str):
-        return (Linear if weights == "linear" else Squared)(ratings_scores(ratings))
+        return (Linear if weights == "linear" else Squared)(label_scores(ratings))
     distance = Given(weights)
     in_use = np.bincount(ratings.shared().value, minlength=distance.size).astype(np.float64)
     positive(float(in_use @ distance.pooled(in_use)))
     return distance
-
-
-def ratings_scores(ratings: Ratings) -> Floats:
-    """The score of each label."""
-    if ratings.scale.scores is None:
-        raise TypeError("these ratings are unordered labels")
-    return ratings.scale.scores
 
 
 def _incomplete_pairs(items: float) -> tuple[str, ...]:

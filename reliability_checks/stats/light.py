@@ -8,19 +8,18 @@ from reliability_checks.errors import DataError, UndefinedStatistic, counted, qu
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact, stable_order
 from reliability_checks.stats.catalog import IntervalMethod, Weights
 from reliability_checks.stats.cells import Cells, tally
-from reliability_checks.stats.chance import own_chance
+from reliability_checks.stats.chance import own_chance, pooled_chance
 from reliability_checks.stats.coefficient import (
     Coefficient,
-    comparable,
-    condensed,
     rare_label_advice,
     standard_error,
 )
-from reliability_checks.stats.cross_table import cross_table, has_cross_table
-from reliability_checks.stats.disagreement import Disagreement
+from reliability_checks.stats.cross_table import cross_table
+from reliability_checks.stats.disagreement import Disagreement, effective_items
 from reliability_checks.stats.distances import Distance
 from reliability_checks.stats.estimate import Counts, Estimate
-from reliability_checks.stats.kappa import RatedOnce, weights_distance
+from reliability_checks.stats.evidence import RatedOnce, evidence
+from reliability_checks.stats.kappa import weights_distance
 from reliability_checks.stats.pairs import count_pairs, row_pairs, spans
 
 MAX_COMPARISONS = 25_000_000
@@ -42,8 +41,7 @@ def light_kappa(
     A pair is left out when its kappa is undefined, or when it shares too few items to deserve an
     equal vote. The result is undefined when such thin pairs hold much of the evidence.
     """
-    shared = comparable(ratings)
-    used = condensed(ratings if rated_once == "keep" else shared, interval, keep_raters=True)
+    used = evidence(ratings, interval, keep_raters=True, rated_once=rated_once).ratings
     distance = weights_distance(used, weights)
     pairs = _RaterPairs(used, distance)
     defined = pairs.chance(used.frequency)[0] > _NO_DISAGREEMENT
@@ -60,7 +58,7 @@ def light_kappa(
     ).estimate(confidence, interval)
     return replace(
         estimate,
-        matrices=cross_table(used, distance, own_chance) if has_cross_table(used) else None,
+        matrices=cross_table(used, distance, own_chance),
         cautions=estimate.cautions
         + pairs.left_out(pairs.thin, f"with fewer than {pairs.enough:g} items in common")
         + pairs.left_out(~defined & ~pairs.thin, "who gave all their common items the same label"),
@@ -89,9 +87,10 @@ class _RaterPairs:
         )
         self.members = np.divmod(codes, ratings.n_raters)
         self.overlap = tally(self.pair, ratings.frequency[self.item], len(codes))
-        items = ratings.frequency @ (ratings.sizes >= 2)
-        self.enough = np.ceil(max(2, min(5, items / 2), min(20, self.overlap.max() / 4)))
+        items = float(ratings.frequency @ (ratings.sizes >= 2))
+        self.enough = np.ceil(max(2, min(5, items / 2), min(20, float(self.overlap.max()) / 4)))
         self.thin = self.overlap < self.enough
+        self.typical = pooled_chance(ratings, distance)(ratings.frequency).typical
         self._tally_margins(rater)
 
     def _tally_margins(self, rater: Ints) -> None:
@@ -113,7 +112,7 @@ class _RaterPairs:
         self.sides = (cell[:cut], item[:cut]), (cell[cut:], item[cut:])
 
     def chance(self, frequency: Floats) -> tuple[Floats, list[Floats], Floats]:
-        """Each pair's chance disagreement, and each cell's effect on it from either rater."""
+        """Each pair's chance disagreement, the cells' effects on it by rater, and its reach."""
         cells = self.cells
         counts = [tally(cell, frequency[item], len(cells.label)) for cell, item in self.sides]
         totals = [np.maximum(cells.total(count), 1) for count in counts]
@@ -123,10 +122,14 @@ class _RaterPairs:
         expected = np.add.reduceat(counts[0] / totals[0] * to_second, cells.starts)
         level = expected.repeat(cells.sizes)
         effects = [(to_second - level) / totals[0], (to_first - level) / totals[1]]
-        return expected, effects, np.maximum.reduceat(to_first + to_second, cells.starts)
+        return (
+            expected,
+            effects,
+            np.maximum.reduceat(to_first + to_second - 2 * level, cells.starts),
+        )
 
     def fit(self, frequency: Floats) -> Disagreement:
-        expected, effects, farthest = self.chance(frequency)
+        expected, effects, reach = self.chance(frequency)
         weight = frequency[self.item]
         overlap = tally(self.pair, weight, len(expected))
         kept = ~self.thin & (expected > _NO_DISAGREEMENT) & (overlap > 0)
@@ -150,7 +153,9 @@ class _RaterPairs:
             frequency,
             load,
             influence,
-            float((farthest / expected)[kept].mean()) - 2,
+            effective_items(frequency, tally(self.item, (kept / overlap)[self.pair], items)),
+            float((reach / expected)[kept].mean()),
+            self.typical / float(expected[kept].mean()),
         )
 
     def require_evidence(self, kept: Mask) -> None:

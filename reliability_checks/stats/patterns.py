@@ -6,13 +6,15 @@ from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
 from reliability_checks.stats.cells import run_sums, tally
 from reliability_checks.stats.pairs import blocks
 
+_FEW_PATTERNS = 2000
+
 
 def collapse(ratings: Ratings, *, keep_raters: bool) -> Ratings:
     """One item per distinct pattern, in an order that does not depend on the order of the items.
 
     A pattern is who gave which label, or without `keep_raters` only how often each label was
-    given. Item names and covariates are lost. When a pattern does not fit in a 63-bit number few
-    items are alike, and `ratings` itself is returned.
+    given. Item names and covariates are lost. `ratings` itself is returned when few items
+    are alike, or a pattern does not fit in a 63-bit number.
     """
     named = keep_raters and ratings.rater is not None
     labels = len(ratings.scale)
@@ -23,7 +25,10 @@ def collapse(ratings: Ratings, *, keep_raters: bool) -> Ratings:
     if not ratings.n_items or places > 62 or base**places >= 2**63:
         return ratings
     powers = base ** np.arange(places, dtype=np.int64)
-    keys, frequency = _count_keys(ratings, powers, base**places, named)
+    counted = _count_keys(ratings, powers, base**places, named)
+    if counted is None:
+        return ratings
+    keys, frequency = counted
     digits = keys[:, None] // powers % base
     item, place = np.nonzero(digits)
     digit = digits[item, place]
@@ -38,7 +43,9 @@ def collapse(ratings: Ratings, *, keep_raters: bool) -> Ratings:
     )
 
 
-def _count_keys(ratings: Ratings, powers: Ints, size: int, named: bool) -> tuple[Ints, Floats]:
+def _count_keys(
+    ratings: Ratings, powers: Ints, size: int, named: bool
+) -> tuple[Ints, Floats] | None:
     """A pattern's key has a digit per rater (the label plus one), or per label (its count)."""
     counted = []
     for items, rows in blocks(ratings.starts, ratings.sizes):
@@ -49,6 +56,8 @@ def _count_keys(ratings: Ratings, powers: Ints, size: int, named: bool) -> tuple
             terms = powers.take(ratings.value[rows])
         keys = run_sums(terms, ratings.sizes[items])
         counted.append(_merge(keys, ratings.frequency[items], size))
+        if len(counted[-1][0]) > max(len(keys) // 2, _FEW_PATTERNS):
+            return None
     every_key, every_frequency = zip(*counted, strict=True)
     return _merge(np.concatenate(every_key), np.concatenate(every_frequency), size)
 
