@@ -37,7 +37,8 @@ class Batch:
     @cached_property
     def starts(self) -> Ints:
         """Per item, its first row within the batch."""
-        return np.cumsum(self.sizes) - self.sizes
+        starts: Ints = np.cumsum(self.sizes) - self.sizes
+        return starts
 
     @cached_property
     def frequency(self) -> Floats:
@@ -74,8 +75,8 @@ class Batch:
         """
         size = self.sizes[self.item[rows], None]
         start = self.starts[self.item[rows], None]
-        steps = np.arange(1, _PARTNERS + 1)
-        partner = start + (rows[:, None] - start + steps) % size
+        steps: Ints = np.arange(1, _PARTNERS + 1)
+        partner = start + np.remainder(rows[:, None] - start + steps, size)
         usable = (steps < size) & allowed[partner]
         counts = usable.sum(axis=1)
         share = self.weight[rows] / np.maximum(counts, 1)

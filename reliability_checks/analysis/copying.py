@@ -25,7 +25,7 @@ from reliability_checks.stats.pairs import blocks
 
 _WEIGHED_ROWS = 20_000
 _WEIGHED_ITEMS = 200
-_RISK = 0.002
+_RISK = 0.01
 _FINE_SCALE = 0.94
 """Scores are as good as continuous when two of them, drawn at random, differ this often."""
 
@@ -88,13 +88,15 @@ def _verdict(
     unlike = overlap.unlike / overlap.items
     against = _Against(Batch.of(ratings, np.array(overlap.kept)), overlap.raters)
     others = screen.usual if against.unlike is None else against.unlike
+    implied, outdoes_others = against.implied_kappa()
+    near_perfect = unlike <= min((others or 0) / 20, 0.002)
     if scored and against.chance_within_pair >= _FINE_SCALE and (against.unlike or 1) > 0.75:
         honest, others = 0.5, against.unlike
-    elif others is None or unlike > others / 5:
+    elif others is None or unlike > others / 5 or (outdoes_others and not near_perfect):
         return None
-    elif (implied := against.implied_kappa()) is not None:
+    elif implied is not None:
         honest = against.chance_within_pair * (1 - implied)
-    elif unlike <= min(others / 20, 0.005) and (scored or others < 0.8 * against.chance):
+    elif near_perfect and (scored or others < 0.8 * against.chance):
         # Nothing shows whether the two are merely better, so only a near-perfect copy counts.
         honest = min(others / 3, against.chance_within_pair / 3)
     else:
@@ -127,14 +129,14 @@ class _Against:
     def __init__(self, batch: Batch, raters: tuple[int, int]) -> None:
         self._frequency = batch.frequency
         pair: list[Mask] = [batch.rater == each for each in raters]
-        other = 1.0 - (pair[0] | pair[1])
+        other = (~(pair[0] | pair[1])).astype(np.float64)
         self._others = others = batch.sizes - 2
         summed = LabelMetric(Nominal(len(batch.ratings.scale))).to_trusted(batch, other)
         self._to_others = [summed[rows] / np.maximum(others, 1) for rows in pair]
         pairs_of_others = np.maximum(others * (others - 1), 1)
         self._among_others = run_sums(summed * other, batch.sizes) / pairs_of_others
         value, used = compact(batch.value, len(batch.ratings.scale))
-        uses = (tally(value, batch.weight * rows, len(used)) for rows in (*pair, other))
+        uses = (tally(value, batch.weight * rows, len(used)) for rows in (*pair, other > 0))
         first, second, rest = (each / max(each.sum(), 1) for each in uses)
         self._chances = [1 - float(shares @ rest) for shares in (first, second, rest)]
         self.chance_within_pair = 1 - float(first @ second)
@@ -145,19 +147,21 @@ class _Against:
         if weight.sum() >= FEWEST_ITEMS / 2:
             self.unlike = float(np.average(np.mean(self._to_others, axis=0), weights=weight))
 
-    def implied_kappa(self) -> float | None:
+    def implied_kappa(self) -> tuple[float | None, bool]:
         """An upper limit for the pair's kappa if their errors are independent.
 
         It is k(a, others) k(b, others) / k(others, others), so it needs two other raters on an
-        item who agree beyond chance.
+        item who agree beyond chance. Also whether the pair is clearly better than they are: experts
+        who get hard items right look like a copy.
         """
         weight = self._frequency * (self._others >= 2)
         if (items := weight.sum()) < FEWEST_ITEMS or min(self._chances) < 1e-9:
-            return None
+            return None, False
         by_item = 1 - np.array([*self._to_others, self._among_others]) / np.c_[self._chances]
         first, second, among = by_item @ weight / items
         if among < 0.1:
-            return None
+            return None, False
         implied = first * second / among
         influence: Floats = np.array([second, first, -implied]) @ by_item / among - implied
-        return max(float(implied + 2 * math.sqrt(weight @ influence**2) / items), 0.0)
+        limit = float(implied + 1.5 * math.sqrt(weight @ influence**2) / items)
+        return max(limit, 0.0), bool(min(first, second) > 1.2 * among)

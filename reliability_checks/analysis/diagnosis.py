@@ -49,7 +49,7 @@ def diagnose(
     sentences = [
         *(_about_raters(raters) if raters else ()),
         *(_about_labels(labels, level) if labels else ()),
-        *_about_items(items),
+        *_about_items(items, strays_named=bool(labels and labels.strays)),
         *(_about_workloads(raters) if raters else ()),
     ]
     return Diagnosis(raters, labels, items, tuple(sentences))
@@ -65,10 +65,10 @@ def _about_raters(raters: RaterFindings) -> Iterator[str]:
         return
     stand = "stands" if len(suspects) == 1 else "stand"
     share = f"{raters.suspect_share:.0%}" if raters.suspect_share >= 0.01 else "under 1%"
-    without = raters.estimate_without
+    without, about = raters.estimate_without, "about " * raters.estimate_is_sampled
     yield (
         f"{len(suspects):,} of {raters.count:,} raters {stand} out, with {share} of the ratings."
-        + ("" if without is None else f" Without them the estimate is {without:.3f}.")
+        + ("" if without is None else f" Without them the estimate is {about}{without:.3f}.")
     )
     if len(suspects) <= _NAMED:
         yield " ".join(f"{quoted(each.rater)} {each.description}." for each in suspects)
@@ -102,13 +102,16 @@ def _about_labels(labels: LabelFindings, level: Level) -> Iterator[str]:
         )
 
 
-def _about_items(items: ItemFindings) -> Iterator[str]:
-    if items.to_redo and (worst := items.most_disputed[0]).disagreement > _FAR_APART:
+def _about_items(items: ItemFindings, *, strays_named: bool) -> Iterator[str]:
+    if not items.to_redo:
+        return
+    worst = items.most_disputed[0]
+    if worst.disagreement > _FAR_APART and not strays_named:
         scores = listed(dict.fromkeys(given.rating for given in worst.ratings), 6)
         yield f"The scores of {quoted(worst.item)} are very far apart ({scores}). Is one a slip?"
     if items.to_redo == 1:
-        yield f"Redo the one disputed item, {quoted(items.most_disputed[0].item)}."
-    elif items.to_redo:
+        yield f"Redo the one disputed item, {quoted(worst.item)}."
+    else:
         first = listed(item.item for item in items.most_disputed[:3])
         yield f"Redo the {items.to_redo:,} disputed items, starting with {first}."
 

@@ -55,6 +55,8 @@ class RaterFindings:
     suspect_share: float
     """The share of all ratings that the suspects gave."""
     estimate_without: float | None
+    estimate_is_sampled: bool
+    """True when the data is so large that `estimate_without` is from a sample of the items."""
     too_few_ratings: int
     """How many raters rated too few items to be judged."""
     offset: Offset | None

@@ -98,14 +98,18 @@ def _positions(ratings: Ratings, scores: Floats, level: Level) -> Callable[[Ints
 
 def scaled(ratings: Ratings, position: Callable[[Ints], Floats]) -> ScoreMetric:
     """Centre and scale by a sample of the scores, so that sums of squares keep their digits."""
+    return ScoreMetric(position, *_centre_and_spread(ratings, lambda batch: position(batch.value)))
+
+
+def _centre_and_spread(ratings: Ratings, of: Callable[[Batch], Floats]) -> tuple[float, float]:
     batches = list(sample(ratings, _SCALE_SAMPLE))
-    scores = np.concatenate([position(batch.value) for batch in batches])
+    scores = np.concatenate([of(batch) for batch in batches])
     weight = np.concatenate([batch.weight for batch in batches])
     weight /= weight.sum()
     size = float(np.abs(scores).max()) or 1.0
     centre = float(weight @ scores)
     spread = float(np.sqrt(weight @ (scores / size - centre / size) ** 2))
-    return ScoreMetric(position, centre, size * spread if spread > 1e-14 else size)
+    return centre, size * spread if spread > 1e-14 else size
 
 
 def _centred(ratings: Ratings, metric: ScoreMetric) -> ScoreMetric:
@@ -123,7 +127,9 @@ def _centred(ratings: Ratings, metric: ScoreMetric) -> ScoreMetric:
         offsets += step
         if batches.rows == ratings.n_items * ratings.n_raters or np.abs(step).max() < 0.01:
             break
-    return metric
+    # The offsets were part of the spread that the scores were scaled by.
+    spread = max(_centre_and_spread(ratings, metric.scores)[1], 1e-3)
+    return replace(metric, spread=metric.spread * spread, offsets=offsets / spread)
 
 
 def label_uses(batches: Batches, trusted: Mask | None = None) -> Floats:

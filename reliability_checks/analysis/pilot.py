@@ -167,13 +167,15 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     fixed = top - steady(few_raters(raters)) if few_raters else 0.0
     shrinking = math.sqrt(max(distance**2 - fixed**2, distance**2 / 25))
     quantile = NormalDist().inv_cdf
-    luck = quantile(POWER) / quantile((1 + estimate.interval.confidence) / 2) * shrinking
+    error = shrinking / quantile((1 + estimate.interval.confidence) / 2)
+    if estimate.se is not None:
+        error = min(error, top - steady(estimate.value - estimate.se))
     items = estimate.counts.items
 
     def settles(total: int) -> bool:
         # The items already rated stay, so only the new ones can move the estimate.
         share = items / total
-        drift = luck * math.sqrt(share * (1 - share))
+        drift = quantile(POWER) * error * math.sqrt(share * (1 - share))
         return math.hypot(fixed, shrinking * math.sqrt(share)) + drift <= room
 
     totals = range(items + 1, items * _MOST_GROWTH)
@@ -196,7 +198,8 @@ def _steady_scale(estimate: Estimate, options: Options) -> Callable[[float], flo
     if "weights" in options or "level" in options:
         # One minus a kappa behaves like a count of disagreements.
         return lambda value: -math.sqrt(1 - min(max(value, -1), 1))
-    averaged = estimate.single is not None and estimate.single.estimate != estimate.value
+    single = estimate.single.estimate if estimate.single else estimate.value
+    averaged = not math.isclose(single, estimate.value)
     others = 0 if averaged else estimate.counts.ratings / estimate.counts.items - 1
 
     def fisher_z(value: float) -> float:

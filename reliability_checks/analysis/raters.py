@@ -20,6 +20,7 @@ Refit = Callable[[Ratings], float | None]
 TABLE_ROWS = 200
 _ENOUGH_EACH = 500
 _ENOUGH_IN_ALL = 500_000
+_MOST_REFITTED = 25_000_000
 
 
 def rater_findings(ratings: Ratings, metric: Metric, refit: Refit) -> RaterFindings:
@@ -30,7 +31,7 @@ def rater_findings(ratings: Ratings, metric: Metric, refit: Refit) -> RaterFindi
     named = verdicts.named()
     offsets, offset = _levels(batches, metric, verdicts)
     faults = {rater: verdicts.fault(rater) for rater in named}
-    del every, batches
+    del every, batches  # Their cached arrays would add to the refit's peak memory.
     return RaterFindings(
         count=int(np.count_nonzero(workload)),
         suspects=tuple(
@@ -44,6 +45,7 @@ def rater_findings(ratings: Ratings, metric: Metric, refit: Refit) -> RaterFindi
         ),
         suspect_share=float(workload[named].sum() / workload.sum()),
         estimate_without=_without(ratings, named, refit) if named else None,
+        estimate_is_sampled=bool(named) and len(ratings.item) > _MOST_REFITTED,
         too_few_ratings=int(((workload > 0) & (workload < FEWEST_RATINGS)).sum()),
         offset=None if named else offset,
         table=_table(ratings, verdicts, workload, offsets, faults),
@@ -129,7 +131,11 @@ def amount(difference: float) -> str:
 def _without(ratings: Ratings, named: list[int], refit: Refit) -> float | None:
     keep = np.ones(ratings.n_raters, dtype=np.bool_)
     keep[named] = False
-    value = refit(ratings.select(keep[ratings.rater]))
+    rows = keep[ratings.rater]
+    if len(rows) > _MOST_REFITTED:
+        # A second copy of so many ratings might not fit in memory.
+        rows &= (lottery(ratings.n_items) < _MOST_REFITTED / len(rows)).repeat(ratings.sizes)
+    value = refit(ratings.select(rows))
     return float(value) if value is not None and math.isfinite(value) else None
 
 

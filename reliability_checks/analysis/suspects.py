@@ -76,10 +76,9 @@ class Verdicts:
 def settle(batches: Batches, metric: Metric) -> Verdicts:
     """Judge the raters in rounds, each trusting only those whom the last did not flag."""
     ratings = batches.ratings
-    trusted = np.ones(ratings.n_raters, dtype=np.bool_)
     has_labels = ratings.n_raters > 2 and len(ratings.scale) <= habits.MOST_LABELS
     favourites = habits.favourites_of(batches) if has_labels else None
-    verdicts = _judge(batches, metric, trusted, favourites)
+    verdicts = _first_round(batches, metric, favourites)
     for _ in range(4 if batches.rows <= _QUICK_ROWS else 1):
         # Someone left without peers cannot be cleared, but is not named either.
         trusted = ~verdicts.flagged & (verdicts.trusted | verdicts.judged)
@@ -87,6 +86,26 @@ def settle(batches: Batches, metric: Metric) -> Verdicts:
             break
         verdicts = _judge(batches, metric, trusted, favourites)
     return verdicts
+
+
+def _first_round(
+    batches: Batches, metric: Metric, favourites: habits.Favourites | None
+) -> Verdicts:
+    """Near-constant raters agree with each other, and enough of them would outvote the rest.
+
+    So the raters who vary are trusted first, provided that they agree beyond chance. If they do
+    not, they may be guessing at a label that is rightly rare.
+    """
+    everyone = np.ones(batches.ratings.n_raters, dtype=np.bool_)
+    varied = everyone if favourites is None else favourites.share < _CONSTANT_SHARE
+    if 2 <= varied.sum() < len(varied):
+        verdicts = _judge(batches, metric, varied, favourites)
+        standing = verdicts.standing
+        weight = standing.compared * varied
+        luck = 3 / np.sqrt(max(weight.sum(), 1))
+        if weight @ standing.skill > (0.15 + luck) * (weight @ standing.chance):
+            return verdicts
+    return _judge(batches, metric, everyone, favourites)
 
 
 def _judge(
@@ -119,7 +138,7 @@ def _worse(standing: Standing, metric: Metric, judged: Mask, critical: Floats) -
         usual = 2.5 * 1.4826 * np.median(np.abs(moments.offset[judged]))
         excess = excess - np.minimum(np.abs(moments.offset), usual) ** 2
     matters = np.minimum(standing.among_peers, _LOST_SKILL * standing.peer_skill)
-    matters = np.maximum(matters, 0.05 * standing.pooled_chance)
+    matters = np.maximum(matters, np.maximum(standing.among_peers / 4, standing.pooled_chance / 20))
     worse: Mask = (excess > matters) & (excess - critical * standing.error > matters / 4)
     if moments is not None and isinstance(metric, ScoreMetric) and metric.offsets is not None:
         # Using a wider part of the scale does not change the order of the items.
@@ -141,7 +160,9 @@ def _one_label(
     misses_it = (standing.peer_skill > 0.15 * standing.pooled_chance) & (
         standing.skill < _GUESSING_SKILL * standing.peer_skill
     )
-    return among & (own < theirs / 5) & (lead > critical) & ((theirs > 0.3) | misses_it)
+    unusual = (theirs > 0.3) & (3 * among.sum() <= (standing.compared >= FEWEST_RATINGS).sum())
+    found: Mask = among & (own < theirs / 5) & (lead > critical) & (unusual | misses_it)
+    return found
 
 
 def _one_score(moments: Moments, compared: Floats, judged: Mask, critical: Floats) -> Mask:
