@@ -1,0 +1,112 @@
+"""What must not matter, for every statistic in the catalog."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reliability_checks.stats.catalog import STATISTICS
+from tests.builders import compute, from_long
+
+ITEMS = 25
+OTHER_OPTIONS = {
+    "weights": ["linear", "quadratic"],
+    "rated_once": ["keep"],
+    "level": ["ordinal", "interval", "ratio", "jaccard", "masi"],
+    "model": ["oneway", "twoway_mixed"],
+    "type": ["consistency"],
+    "unit": ["average"],
+}
+VARIANTS = [
+    pytest.param(name, options, id="-".join([name, *options.values()]))
+    for name, statistic in STATISTICS.items()
+    for options in [
+        {},
+        *({key: value} for key in statistic.options for value in OTHER_OPTIONS.get(key, [])),
+    ]
+]
+every_statistic = pytest.mark.parametrize(("name", "options"), VARIANTS)
+quick = settings(max_examples=4, derandomize=True, deadline=None)
+samples = given(seed=st.integers(0, 2**32), gaps=st.sampled_from([0, 0.1]))
+
+
+def simulated(name, seed, gaps):
+    """Item, rater and score columns on a scale of 1 to 5."""
+    rng = np.random.default_rng(seed)
+    raters = 2 if STATISTICS[name].raters == "two" else 3
+    scores = rng.normal(3, 1.2, (ITEMS, 1)) + rng.normal(0, 0.6, (ITEMS, raters))
+    scores += np.linspace(-0.3, 0.3, raters)
+    item, rater = np.nonzero(rng.random(scores.shape) >= gaps)
+    return item, rater, scores.round().clip(1, 5)[item, rater]
+
+
+def measured(name, options, item, rater, score, *, interval="calibrated", **keys):
+    values = score.tolist()
+    if options.get("level") in ("jaccard", "masi"):
+        values = [frozenset("abcde"[int(value) // 2 : int(value)]) for value in values]
+    estimate = compute(name, from_long(item, rater, values, **keys), interval=interval, **options)
+    counts = estimate.counts
+    limits = estimate.interval.lower, estimate.interval.upper
+    return estimate.value, *limits, counts.items, counts.ratings
+
+
+def same(name, expected):
+    """A fitted model is only as exact as its search."""
+    return pytest.approx(expected, abs=1e-4 if "icc" in name else 1e-7)
+
+
+@every_statistic
+@quick
+@samples
+def test_row_order_and_item_names(name, options, seed, gaps):
+    item, rater, score = simulated(name, seed, gaps)
+    rng = np.random.default_rng(seed)
+    rows, renamed = rng.permutation(len(item)), rng.permutation(ITEMS)
+    shuffled = measured(name, options, renamed[item[rows]], rater[rows], score[rows])
+    assert shuffled == same(name, measured(name, options, item, rater, score))
+
+
+@every_statistic
+@quick
+@samples
+def test_renamed_raters(name, options, seed, gaps):
+    item, rater, score = simulated(name, seed, gaps)
+    renamed = measured(name, options, item, (rater + 1) % (rater.max() + 1), score)
+    assert renamed == same(name, measured(name, options, item, rater, score))
+
+
+@every_statistic
+@quick
+@samples
+def test_a_frequency_of_three_is_three_copies(name, options, seed, gaps):
+    item, rater, score = simulated(name, seed, gaps)
+    frequency = np.where(np.arange(ITEMS) % 2, 3, 1)
+    tripled = np.flatnonzero(item % 2)
+    rows = np.concatenate([np.arange(len(item)), tripled, tripled])
+    copies = np.concatenate([item, item[tripled] + ITEMS, item[tripled] + 2 * ITEMS])
+    for interval in ("calibrated", "classic"):
+        assert measured(
+            name, options, item, rater, score, frequency=frequency, interval=interval
+        ) == same(
+            name, measured(name, options, copies, rater[rows], score[rows], interval=interval)
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [v for v in VARIANTS if not v.id.endswith(("jaccard", "masi"))]
+)
+@quick
+@samples
+def test_shift_and_scale(name, options, seed, gaps):
+    item, rater, score = simulated(name, seed, gaps)
+    shift = 0 if options.get("level") == "ratio" else -1e6
+    moved = measured(name, options, item, rater, score * 12.5 + shift)
+    assert moved == same(name, measured(name, options, item, rater, score))
+
+
+@pytest.mark.parametrize("name", STATISTICS)
+def test_the_bootstrap_repeats_and_brackets_the_estimate(name):
+    columns = simulated(name, 1, 0)
+    value, lower, upper, *_ = first = measured(name, {}, *columns, interval="bootstrap")
+    assert -1 < lower < value < upper <= 1
+    assert measured(name, {}, *columns, interval="bootstrap") == first
