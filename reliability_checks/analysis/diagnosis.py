@@ -70,7 +70,7 @@ def _about_raters(raters: RaterFindings) -> Iterator[str]:
         f"{len(suspects):,} of {raters.count:,} raters {stand} out, with {share} of the ratings."
         + ("" if without is None else f" Without them the estimate is {about}{without:.3f}.")
     )
-    if len(suspects) <= _NAMED:
+    if len({each.description for each in suspects}) == len(suspects) <= _NAMED:
         yield " ".join(f"{quoted(each.rater)} {each.description}." for each in suspects)
         return
     groups = (

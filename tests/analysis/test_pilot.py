@@ -68,7 +68,7 @@ def test_the_two_majorities_bracket_items_of_mixed_difficulty(design):
 def test_more_items_for_an_icc_are_close_to_a_fresh_study():
     ratings = scored(1, 30, 3).ratings()
     value = compute("icc", ratings, model="oneway").value
-    plan = items("icc", ratings, value - 0.04, model="oneway")
+    plan = items("icc", ratings, value - 0.04, model="oneway", interval="classic")
     fresh = items_for_threshold(value, raters=3, threshold=value - 0.04)
     assert plan.total == 30 + plan.more == pytest.approx(fresh, rel=0.25)
     assert f"{plan.more} more items" in plan.sentence
