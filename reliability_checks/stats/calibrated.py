@@ -11,6 +11,9 @@ from reliability_checks.stats.disagreement import Disagreement
 
 # The Edgeworth term of a studentised mean, (2 z^2 + 1) / 6 at the 95% level, rounded up.
 _SKEW_ALLOWANCE = 1.5
+# These two were chosen by simulation, to meet the targets for both coverage and width.
+_GUESSED_ITEMS = 2
+_SATURATION = 0.5
 
 
 def calibrated_limits(
@@ -20,28 +23,38 @@ def calibrated_limits(
     tail = (1 - confidence) / 2
     student = float(stdtrit(max(fit.effective_items - 1, 1), tail) / ndtri(tail))
     variance = fit.variance() * student**2
-    rise = _one_more_disagreement(fit, ratings_per_item)
+    squares = float((fit.frequency * fit.load) @ fit.load)
+    rise = _one_more_disagreement(fit, squares, ratings_per_item)
+    margin = _gamma_quantile(fit.ratio + rise, variance + rise**2, 1 - tail) - fit.ratio
+    margin /= 1 + _SATURATION * _chance_growth(fit, squares) * abs(margin)
     # One more item on which everyone gives the most unusual label raises chance disagreement.
     fall = fit.ratio - fit.ratio / (1 + 1 / fit.effective_items + fit.reach / fit.items)
-    most = _gamma_quantile(fit.ratio + rise, variance + rise**2, 1 - tail)
     least = _gamma_quantile(fit.ratio - fall, variance + fall**2, tail)
-    return 1 - most, 1 - least
+    return 1 - fit.ratio - margin, 1 - least
 
 
-def _one_more_disagreement(fit: Disagreement, ratings_per_item: float) -> float:
+def _one_more_disagreement(fit: Disagreement, squares: float, ratings_per_item: float) -> float:
     """How far the ratio would rise with one more disagreeing item.
 
-    Its size is that of the disagreements seen, weighting each by its size. One item on which all
-    raters guess is counted among them, since a small sample tends to miss the large ones.
+    Its size is that of the disagreements seen, weighting each by its size. Items on which all
+    raters guess are counted among them, since a small sample tends to miss the large ones.
     """
     items = fit.items
     weight = items / fit.effective_items
     guessed = weight * max(1, 1 + 2 * (fit.typical - 1) / ratings_per_item)
-    weighted = fit.frequency * fit.influence
-    seen = (float(weighted @ fit.load) + guessed**2) / (items * fit.ratio + guessed)
-    weighted *= fit.influence
-    skew = float(weighted @ fit.influence) / (float(weighted.sum()) or 1)
-    return max(seen + weight * fit.ratio, _SKEW_ALLOWANCE * skew, 0) / items
+    size = (squares + _GUESSED_ITEMS * guessed**2) / (items * fit.ratio + _GUESSED_ITEMS * guessed)
+    spread = fit.frequency * fit.influence**2
+    skew = float(spread @ fit.influence) / (float(spread.sum()) or 1)
+    return max(size + weight * fit.ratio, _SKEW_ALLOWANCE * skew) / items
+
+
+def _chance_growth(fit: Disagreement, squares: float) -> float:
+    """How much chance disagreement grows with observed, from 0 to 1; high for a rare label."""
+    if not fit.ratio * squares:
+        return 0.0
+    if_fixed = squares - (fit.items * fit.ratio) ** 2 / fit.effective_items
+    actual = float((fit.frequency * fit.load) @ fit.influence)
+    return min(max((if_fixed - actual) / (fit.ratio * squares), 0), 1)
 
 
 def _gamma_quantile(mean: float, variance: float, probability: float) -> float:
