@@ -40,6 +40,7 @@ class Coefficient:
     normal: bool = False
     """Whether the textbook limits use the normal distribution, not Student's."""
     floor: float = -1.0
+    """A calibrated lower limit stops here, unless the value itself is lower."""
 
     @property
     def value(self) -> float:
@@ -61,6 +62,9 @@ class Coefficient:
             cautions.append(
                 "The items vary too little for a bootstrap, so the interval is the calibrated one."
             )
+        interval = replace(
+            interval, lower=min(interval.lower, self.value), upper=max(interval.upper, self.value)
+        )
         return Estimate(
             label=self.label,
             value=self.value,
@@ -86,8 +90,7 @@ class Coefficient:
         lower, upper = calibrated_limits(
             self.fit, self.counts.ratings / self.counts.items, confidence
         )
-        lower = min(max(lower, self.floor), self.value)
-        return Interval(lower, max(upper, self.value), confidence, "calibrated gamma")
+        return Interval(max(lower, self.floor), upper, confidence, "calibrated gamma")
 
     def _bootstrap(self, confidence: float) -> Interval:
         fit = self.fit

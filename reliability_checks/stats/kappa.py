@@ -84,9 +84,10 @@ class Kappa:
             return Disagreement.of(within, weight(frequency), frequency, by_chance(frequency))
 
         fit = refit(ratings.frequency)
-        # Gwet's published variance treats the number of items rated twice as random.
+        # With items rated once, Gwet's published variance has this extra term.
         surplus = (weight(ratings.frequency) - 1) * (1 - fit.ratio)
         variance = fit.variance(fit.influence - surplus)
+        # Fleiss, Cohen and Everitt's variance is the same linearisation, over n instead of n - 1.
         cohen = self.two_raters and self.chance_model is chance.own_chance
         return Coefficient(
             label=label,

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.coverage.__main__ import main
 from benchmarks.coverage.agreement import FAMILIES, designs
 from benchmarks.coverage.study import simulate
 from reliability_checks.stats.bootstrap import bootstrap_interval, linearised_bootstrap
@@ -102,3 +103,9 @@ def test_calibrated_limits_hold_where_the_textbook_ones_fail(every_design):
     assert np.mean([outcome.classic.lower for outcome in outcomes]) > 0.08
     assert np.mean([outcome.calibrated.lower for outcome in outcomes]) < 0.025
     assert np.mean([outcome.calibrated.upper for outcome in outcomes]) < 0.025
+
+
+def test_the_coverage_command_prints_a_row_for_the_family_asked_for(capsys):
+    main(["--family", "cohen", "--samples", "5"])
+    rows = [line.split("|")[1].strip() for line in capsys.readouterr().out.splitlines()[:4]]
+    assert rows == ["Family", "---", "cohen", "**All**"]
