@@ -99,6 +99,10 @@ def test_lists_stay_lists(read):
     assert cells(source) == {"rating": [["a", "1", None], [], None]}
 
 
+def test_a_list_among_plain_values_is_json_text_of_words(read):
+    assert cells(read('[{"rating": 1}, {"rating": [1, 2.0]}]')) == {"rating": ["1", '["1", "2"]']}
+
+
 def test_places_are_lines_or_records(read):
     assert read("\n" + lines(RECORDS).replace("\n", "\n\n")).place(30) == "line 62"
     assert read(json.dumps(RECORDS)).place(30) == "record 31"

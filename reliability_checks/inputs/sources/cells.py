@@ -32,7 +32,10 @@ def cell_text(value: Any) -> str | None:
             if value != value:
                 return None
             return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(value)
-        case list() | dict():
+        case list():
+            members = [each if type(each) is list else cell_text(each) or "" for each in value]
+            return json.dumps(members, ensure_ascii=False, default=cell_text)
+        case dict():
             return None if value == {} else json.dumps(value, ensure_ascii=False, default=cell_text)
         case dt.datetime() if value.tzinfo is None and value.time() == dt.time():
             return value.date().isoformat()
