@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.sources import json_records, json_stream
+from reliability_checks.inputs.sources.cells import to_array
 from reliability_checks.inputs.sources.json_records import open_json
 from reliability_checks.inputs.sources.source import Request
 from tests.inputs.reading import cells, saved
@@ -99,8 +100,8 @@ def test_lists_stay_lists(read):
     assert cells(source) == {"rating": [["a", "1", None], [], None]}
 
 
-def test_a_list_among_plain_values_is_json_text_of_words(read):
-    assert cells(read('[{"rating": 1}, {"rating": [1, 2.0]}]')) == {"rating": ["1", '["1", "2"]']}
+def test_a_list_among_plain_values_is_json_text_of_words():
+    assert to_array([1, [1, 2.0]]).to_pylist() == ["1", '["1", "2"]']
 
 
 def test_places_are_lines_or_records(read):

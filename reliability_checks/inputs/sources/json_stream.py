@@ -231,7 +231,7 @@ class _Scanner:
         where = "" if start == self.line else f" in the record that starts on line {start}"
         reason = error.msg.removesuffix(" at").removesuffix(" starting")
         raise self._fault(
-            f"not valid JSON{where} ({reason}). The file is damaged or cut short: export it again."
+            f"not valid JSON{where} ({reason}). Mend it; if the file is cut short, export it again."
         ) from None
 
     def _peek(self) -> str:
