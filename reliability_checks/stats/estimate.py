@@ -95,6 +95,10 @@ class Model:
     shrout_fleiss: str | None = None
     ratings_per_item: float | None = None
 
+    @property
+    def sentence(self) -> str:
+        return f"Model: {self.description}; it generalises to {self.generalises_to}."
+
 
 @dataclass(frozen=True)
 class MeasurementError:

@@ -12,10 +12,9 @@ from reliability_checks.inputs.config.explain import explain
 from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.inputs.config.rules import OPTIONS, check_faults, dataset_faults
 from reliability_checks.inputs.config.yaml_text import MAX_CONFIG_BYTES, Location, read_yaml
-from reliability_checks.inputs.sources.decoding import encoding_of
+from reliability_checks.inputs.sources.decoding import decoded
 from reliability_checks.stats.catalog import STATISTICS
 
-DEFAULT_CONFIG = "reliability.yaml"
 _SECTIONS = ("datasets", "defaults", "checks")
 _STAND_INS = {"name": "check", "statistic": "icc", "min": -1}
 """Take the place of required keys that are wrong, so that the other keys can still be judged."""
@@ -45,10 +44,9 @@ def load_config(path: str | Path) -> Config:
     if len(content) > MAX_CONFIG_BYTES:
         message = f"A config may be {MAX_CONFIG_BYTES >> 20} MB at most. Is this a data file?"
         raise ConfigError(Problem(message, file))
-    encoding = "ascii" if content.isascii() and b"\0" not in content else encoding_of(content)
-    if encoding is None:
+    if (text := decoded(content)) is None:
         raise ConfigError(Problem("This is not text. Save the config as UTF-8.", file))
-    document, lines, problems = read_yaml(content.decode(encoding), file)
+    document, lines, problems = read_yaml(text, file)
     return _Builder(file, lines, problems).config(document, Path(path).parent)
 
 
@@ -112,11 +110,11 @@ class _Builder:
         except ValidationError as invalid:
             errors = invalid.errors()
         # A list whose entries are all wrong is also reported as too short.
-        deeper = {error["loc"][:-1] for error in errors}
+        deeper = {each["loc"][:-1] for each in errors}
         for error in errors:
             if error["loc"] not in deeper:
                 self._fault((*at, *error["loc"]), explain(error, model))
-        wrong = {str(error["loc"][0]) for error in errors}
+        wrong = {str(each["loc"][0]) for each in errors}
         right = {key: value for key, value in keys.items() if key not in wrong}
         return model.model_validate((_STAND_INS if model is Check else {}) | right), wrong
 

@@ -108,6 +108,13 @@ def _key(description: str, default: Any = None) -> Any:
 class _Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    def as_written(self) -> dict[str, Any]:
+        """The keys that were set, for the record. A database URL may hold a password."""
+        keys = self.model_dump(mode="json", exclude_defaults=True, exclude={"sql": {"url"}})
+        for name, (keep, values) in keys.get("where", {}).items():
+            keys["where"][name] = values if keep else {"not": values}
+        return keys
+
 
 class Sql(_Keys):
     """A query to read in place of files."""
@@ -242,6 +249,20 @@ class Check(_Keys):
             key: default if (value := getattr(self, key)) is None else value
             for key, default in self.definition.options.items()
         }
+
+    @property
+    def ratings_level(self) -> Level:
+        return self.definition.level(self.options)
+
+    @property
+    def held_against(self) -> str | None:
+        """A single rater has to be compared with something: by default, with the others."""
+        return self.reference or ("consensus" if self.per == "rater" else None)
+
+    @property
+    def ignores_offsets(self) -> bool:
+        blind = self.statistic in ("cronbach_alpha", "kendall_w", "pearson_r")
+        return blind or self.type == "consistency"
 
     @property
     def interval_method(self) -> IntervalMethod:

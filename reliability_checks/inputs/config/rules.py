@@ -54,13 +54,17 @@ def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
 def _slice_faults(check: Check) -> Iterator[Fault]:
     if check.per == "pair" and check.reference:
         yield "per", "`per: pair` compares raters with each other. Use `per: rater` here."
+    is_average = check.unit == "average" or check.statistic == "cronbach_alpha"
+    if is_average and (check.reference or check.per == "rater"):
+        key = "reference" if check.reference else "per"
+        yield key, f"`{key}` judges single raters, not an average. Use icc with `unit: single`."
     if check.candidates and not check.reference:
         yield "candidates", "`candidates` needs a `reference` to hold them against."
     if check.definition.raters == "ignored" and (check.per or check.reference):
         key = "per" if check.per else "reference"
         yield key, f"`{key}` does not apply to {check.statistic}, which ignores raters. Use `by`."
     elif check.per == "category" and (
-        check.definition.level(check.options) != "nominal" or isinstance(check.weights, tuple)
+        check.ratings_level != "nominal" or isinstance(check.weights, tuple)
     ):
         yield (
             "per",
@@ -69,7 +73,7 @@ def _slice_faults(check: Check) -> Iterator[Fault]:
 
 
 def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
-    level, name = check.definition.level(check.options), quoted(check.dataset)
+    level, name = check.ratings_level, quoted(check.dataset)
     if level in ("jaccard", "masi") and not dataset.multi_label:
         yield "level", f"{level} compares sets of labels. Set `multi_label: true` in {name}."
     if dataset.multi_label and (

@@ -44,7 +44,7 @@ class _Walk:
         self.problems: list[Problem] = []
 
     def document(self) -> Any:
-        documents = []
+        documents: list[Any] = []
         for event in self._events:
             if isinstance(event, yaml.DocumentStartEvent):
                 value = self._value(next(self._events), ())

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any
@@ -23,6 +24,17 @@ def encoding_of(content: bytes) -> str | None:
     return best.encoding if best else None
 
 
+def decoded(content: bytes) -> str | None:
+    """A small file as text, or None if it is not text."""
+    encoding = "ascii" if _is_plain(content) else encoding_of(content)
+    return encoding and content.decode(encoding).removeprefix("\ufeff")
+
+
+def _is_plain(content: bytes) -> bool:
+    """Plain ASCII is the same in every encoding that is recognised."""
+    return content.isascii() and b"\0" not in content
+
+
 def utf8_blocks(file: InputFile, encoding: str | None) -> Iterator[bytes]:
     """The file's text in blocks that end anywhere, without a byte order mark."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
@@ -30,8 +42,8 @@ def utf8_blocks(file: InputFile, encoding: str | None) -> Iterator[bytes]:
     try:
         with file.open() as stream:
             while block := stream.read(BLOCK_BYTES):
-                # Plain ASCII is the same in every encoding that is recognised.
-                if decoder is None and not (block.isascii() and b"\0" not in block):
+                file.on_read(os.lseek(stream.fileno(), 0, os.SEEK_CUR))
+                if decoder is None and not _is_plain(block):
                     encoding = encoding_of(_sample(block))
                     if encoding is None:
                         raise DataError(f"{file.name} is not text that can be read. {advice}")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import PurePath
 
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.sources.source import InputFile, Request, Source
@@ -39,9 +38,8 @@ EXPORTS = ("mturk", "toloka", "label_studio", "prodigy")
 def format_of(file: InputFile) -> str:
     """The format by the file's first bytes, else by its extension."""
     start = first_bytes(file)
-    extension = PurePath(file.name.lower().removesuffix(".gz")).suffix
     by_content = (name for name, each in FORMATS.items() if start.startswith(each.signatures))
-    by_name = (name for name, each in FORMATS.items() if extension in each.extensions)
+    by_name = (name for name, each in FORMATS.items() if file.suffix in each.extensions)
     return next(by_content, None) or next(by_name, "csv")
 
 

@@ -24,6 +24,8 @@ class InputFile:
     name: str
     """As the user would write it; messages show this."""
     path: Path
+    on_read: Callable[[int], None] = lambda position: None
+    """Told how far into the file a reader is."""
 
     @property
     def suffix(self) -> str:

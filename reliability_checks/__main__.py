@@ -1,0 +1,4 @@
+from reliability_checks.entry.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The Python API. It never prints or exits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reliability_checks.errors import ConfigError
+from reliability_checks.gate.results import RunResult
+from reliability_checks.gate.runner import RunOptions, load_configs, run_configs
+from reliability_checks.inputs.config.load import Config, parse_config
+from reliability_checks.inputs.config.models import Dataset
+
+if TYPE_CHECKING:
+    from reliability_checks.gate.measurement import Measurement
+
+_DATASET = "ratings"
+
+
+def run(
+    config: str | Path | Mapping[str, Any] = "reliability.yaml",
+    data: Mapping[str, Any] | None = None,
+    *,
+    checks: str | Sequence[str] = (),
+    strict: bool = False,
+    baseline: str | Path | None = None,
+) -> RunResult:
+    """Evaluate a config: a YAML file, or a mapping with the same keys.
+
+    `data` gives, by dataset, a frame or a path to read in place of the config's. A fault in the
+    config or the data does not raise: the result's status is "error", and it has not passed.
+    """
+    if data is not None and not isinstance(data, Mapping):
+        raise ConfigError("`data` names each dataset: data={'essays': frame}.")
+    only = [checks] if isinstance(checks, str) else checks
+    options = RunOptions(data=data or {}, only=only, strict=strict, baseline=baseline)
+    if not isinstance(config, Mapping):
+        configs, problems = load_configs([config])
+        return run_configs(configs, options, problems)
+    try:
+        return run_configs(
+            [parse_config({"datasets": dict.fromkeys(data or ()), **config})], options
+        )
+    except ConfigError as error:
+        return RunResult(errors=error.problems, strict=strict)
+
+
+def measure(frame: Any, statistic: str, **keys: Any) -> Measurement:
+    """One statistic of a frame or file, with no verdict. `keys` are the YAML's, of either kind.
+
+    Raises `ConfigError`, `DataError` or `UndefinedStatistic` when there is no estimate to give.
+    """
+    from reliability_checks.gate.measurement import measure_check
+
+    return measure_check(_one_check(statistic, {"min": -1} | keys), frame)
+
+
+def assert_reliable(
+    frame: Any, statistic: str, *, min: float, strict: bool = False, **keys: Any
+) -> RunResult:
+    """Raise `AssertionError`, with the report as its message, unless the check passes."""
+    __tracebackhide__ = True
+    from reliability_checks.reports.terminal import render
+
+    options = RunOptions(data={_DATASET: frame}, strict=strict)
+    result = run_configs([_one_check(statistic, keys | {"min": min})], options)
+    if not result.passed:
+        raise AssertionError("\n" + render(result))
+    if result.status == "warn":
+        import warnings
+
+        warnings.warn("\n" + render(result), stacklevel=2)
+    return result
+
+
+def write_report(result: RunResult, path: str | Path) -> None:
+    """Write a report in the format of the file's extension, and never over an input."""
+    from reliability_checks.entry.report_files import refuse_to_overwrite, write_atomically
+
+    read = {each.name for r in result.by_check() if r[0].account for each in r[0].account.inputs}
+    refuse_to_overwrite(Path(path), result.configs, read)
+    write_atomically(result, Path(path))
+
+
+def _one_check(statistic: str, keys: Mapping[str, Any]) -> Config:
+    dataset = {key: value for key, value in keys.items() if key in Dataset.model_fields}
+    check = {"name": statistic, "statistic": statistic}
+    check |= {key: value for key, value in keys.items() if key not in dataset}
+    return parse_config({"datasets": {_DATASET: dataset}, "checks": [check]})

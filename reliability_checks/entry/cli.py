@@ -1,0 +1,60 @@
+"""The command line. Each command imports what it needs only once it runs."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import click
+
+from reliability_checks import __version__
+from reliability_checks.entry.config_commands import schema, validate
+from reliability_checks.entry.console import Exit, complain
+from reliability_checks.entry.plan_command import plan
+from reliability_checks.entry.run_command import run
+
+
+@click.group(
+    commands=[run, validate, plan, schema],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="""\b
+Examples:
+  reliability-checks init ratings.csv     write a config for this file
+  reliability-checks run                  evaluate it
+  reliability-checks plan --lower-bound 0.5 --target 0.8
+
+Exit code: 0 nothing failed, 1 a check failed, 2 no verdict.""",
+)
+@click.version_option(__version__, prog_name="reliability-checks")
+def command() -> None:
+    """A gate for rated data: does it reach the reliability that you require?"""
+
+
+def main() -> NoReturn:
+    # Start-up is most of a small run: collecting cycles among the imports is time lost.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    code = _outcome()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    # Tearing down NumPy and Arrow takes longer than a small check, and a closed pipe would
+    # change the exit code.
+    os._exit(code)
+
+
+def _outcome() -> int:
+    try:
+        return int(command(prog_name="reliability-checks", standalone_mode=False) or Exit.PASSED)
+    except click.ClickException as error:
+        with suppress(OSError):
+            error.show()
+    except (click.Abort, KeyboardInterrupt):
+        complain("Interrupted, so there is no verdict.")
+    except Exception as error:
+        from reliability_checks.gate.runner import explain_failure
+
+        complain(explain_failure(error))
+    return Exit.NO_VERDICT

@@ -1,0 +1,65 @@
+"""Writing reports: whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from reliability_checks.errors import ConfigError, DataError, Problem
+from reliability_checks.gate.results import RunResult
+from reliability_checks.inputs.config.load import Config
+from reliability_checks.inputs.paths import covers, find_files
+from reliability_checks.reports.formats import known_format, render
+
+_OWN_START = {"csv": "check,", "json": '{\n  "schema_version"'}
+"""How our reports begin, in the formats that ratings come in too."""
+
+
+def refuse_to_overwrite(
+    report: Path, configs: Sequence[Config], other_inputs: Iterable[str | Path]
+) -> None:
+    """`other_inputs` are paths or globs from the working directory."""
+    name = known_format(report.suffix)
+    inputs = [(each.path, config.base) for config in configs for each in config.datasets.values()]
+    inputs.append(([*map(str, other_inputs), *(c.file for c in configs if c.file)], Path()))
+    for patterns, base in inputs:
+        if covers(patterns, base, report) or _is_linked(report, patterns, base):
+            message = "This is an input, or would be read as one. Write the report elsewhere."
+            raise ConfigError(Problem(message, str(report)))
+    # A config that does not load cannot say which files are its data.
+    if name in _OWN_START and report.is_file():
+        with report.open(encoding="utf-8-sig", errors="replace") as stream:
+            start = stream.read(len(_OWN_START[name]))
+        if start and start != _OWN_START[name]:
+            message = "This file is not an earlier report, and may be data. Choose another name."
+            raise ConfigError(Problem(message, str(report)))
+
+
+def _is_linked(report: Path, patterns: Iterable[str], base: Path) -> bool:
+    for pattern in patterns if report.exists() else ():
+        with suppress(DataError, OSError):
+            if any(report.samefile(file.path) for file in find_files([pattern], base)):
+                return True
+    return False
+
+
+def write_atomically(run: RunResult, report: Path) -> None:
+    content = render(run, report.suffix).encode(errors="replace")
+    target = report.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        if target.exists() and not target.is_file():
+            target.write_bytes(content)  # A pipe or a device is written to, not replaced.
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            stream.write(content)
+        draft.replace(target)
+    except OSError as error:
+        message = f"The report cannot be written ({error.strerror})."
+        raise ConfigError(Problem(message, str(report))) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

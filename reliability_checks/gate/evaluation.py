@@ -1,0 +1,199 @@
+"""One check on cleaned data: a verdict for each slice, and an explanation of the worst."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reliability_checks.analysis.copying import copied_pairs
+from reliability_checks.analysis.findings import CopiedPair
+from reliability_checks.analysis.pilot import Judges, plan_items, plan_judges
+from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed
+from reliability_checks.gate.figures import figure
+from reliability_checks.gate.measuring import Measurer
+from reliability_checks.gate.outliers import far_values
+from reliability_checks.gate.results import CheckResult, Peers, worst_first
+from reliability_checks.gate.slices import Slice, refuse_too_many
+from reliability_checks.gate.verdict import judge
+from reliability_checks.inputs.cleaning.groups import GOLD, Group
+from reliability_checks.inputs.cleaning.select import needs_order
+from reliability_checks.inputs.config.models import Check, Dataset
+from reliability_checks.inputs.dataset import Prepared
+from reliability_checks.ratings import Ratings
+from reliability_checks.stats.bands import band_of
+from reliability_checks.stats.estimate import Counts, Estimate
+
+EXPLAINED_SLICES = 10
+"""A check's worst slices get a diagnosis; doing thousands would cost more than it tells."""
+
+
+class Evaluation:
+    def __init__(self, check: Check, dataset: Dataset, prepared: Prepared) -> None:
+        self._check, self._dataset, self._prepared = check, dataset, prepared
+        self._measurer = Measurer(check, dataset, prepared)
+        self._level = check.ratings_level
+        target = check.judges_target or check.min
+        self._target = target if target > 0 and not check.held_against else None
+
+    def results(self, on_progress: Callable[[float], None]) -> list[CheckResult]:
+        results: list[CheckResult] = []
+        groups = self._prepared.groups
+        for done, group in enumerate(groups):
+            on_progress(done / len(groups))
+            results += self._group(group)
+            refuse_too_many(len(results))
+        if all(each.status == "skip" for each in results):
+            note = "Every slice was skipped, so nothing has been shown. Lower `skip_under`."
+            return [
+                replace(
+                    each, status="fail", reason="too_few_items", messages=(*each.messages, note)
+                )
+                for each in results
+            ]
+        return results
+
+    def explained(self, results: list[CheckResult]) -> list[CheckResult]:
+        """With planning and diagnosis added to the worst of those that do not pass."""
+        unwell = [each for each in results if each.status in ("fail", "warn") and each.measured]
+        worst = set(worst_first(unwell)[:EXPLAINED_SLICES])
+        return [self._explained(each) if each in worst else each for each in results]
+
+    def _group(self, group: Group) -> Iterator[CheckResult]:
+        slices, peer_slice = self._measurer.slices(group)
+        peers = self._peers(peer_slice)
+        copied, cautions = self._copied(group), self._strangers(group.ratings)
+        for piece in slices:
+            result = self._slice(piece)
+            own = tuple(pair for pair in copied if set(piece.raters) <= set(pair.raters))
+            remarks = [*(pair.sentence for pair in own[:3]), *cautions, *self._prepared.cautions]
+            if peers and result.measured:
+                remarks.insert(
+                    0,
+                    f"The other raters reach {figure(peers.estimate)} against the same reference.",
+                )
+            if remarks or peers:
+                result = replace(
+                    result, peers=peers, copied=own, messages=(*result.messages, *remarks)
+                )
+            yield result
+
+    def _slice(self, piece: Slice) -> CheckResult:
+        check = self._check
+        account = self._measurer.account(piece)
+        result = CheckResult(check=check, status="error", slice=piece.key, account=account)
+        if check.skip_under and piece.size < check.skip_under:
+            note = f"Skipped: {counted(piece.size, 'item')}, under {check.skip_under:,}."
+            return replace(result, status="skip", messages=(note,))
+        ratings = piece.ratings()
+        try:
+            estimate = self._measurer.estimate(piece, ratings)
+            verdict = judge(check, estimate, piece.all_items)
+            far = self._far_scores(piece, ratings, passes=verdict.status != "fail")
+        except UndefinedStatistic as error:
+            counts = piece.counts or Counts.of(ratings.shared())
+            return replace(
+                result, status="fail", reason="undefined", counts=counts, messages=(str(error),)
+            )
+        except DataError as error:
+            return replace(result, messages=(str(error),))
+        return replace(
+            result,
+            status=verdict.status,
+            reason=verdict.reason,
+            measured=estimate,
+            counts=estimate.counts,
+            account=self._measurer.account(piece, estimate),
+            band=band_of(estimate.value, check.definition.bands),
+            judges=self._judges(estimate, ratings, detailed=False),
+            messages=(*verdict.sentences, *far, *estimate.cautions),
+            ratings=ratings,
+        )
+
+    def _far_scores(self, piece: Slice, ratings: Ratings, *, passes: bool) -> tuple[str, ...]:
+        """Refuses a pass that rests on them, and otherwise points them out to one who failed."""
+        vouched = self._dataset.range or self._dataset.categories
+        far = None if vouched else far_values(ratings, as_scores=needs_order(self._check))
+        if far is None:
+            return ()
+        rows = far[ratings.value]
+        scores = listed((ratings.scale.labels[code] for code in np.flatnonzero(far)), 5)
+        items = listed((ratings.item_names[code] for code in np.unique(ratings.item[rows])[:4]), 3)
+        found = (
+            f"far outside the rest: {scores} ({counted(rows.sum(), 'rating')}; see item {items})"
+        )
+        advice = "If they mean no rating, list them under `missing`; if they are real, declare `range` or `categories`."
+        if not passes:
+            return (f"Some scores are {found}. {advice}",)
+        try:
+            without = self._measurer.estimate(piece, ratings.select(~rows))
+        except (UndefinedStatistic, DataError):
+            without = None
+        if without is None or judge(self._check, without, 0).reason in (
+            "below_min",
+            "inconclusive",
+        ):
+            rest = "is undefined" if without is None else f"is {figure(without.value)} and fails"
+            raise DataError(
+                f"The pass rests on scores {found}. Without them the result {rest}. {advice}"
+            )
+        return ()
+
+    def _judges(self, estimate: Estimate, ratings: Ratings, *, detailed: bool) -> Judges | None:
+        if self._target is None:
+            return None
+        return plan_judges(
+            estimate, ratings, target=self._target, level=self._level, detailed=detailed
+        )
+
+    def _peers(self, piece: Slice | None) -> Peers | None:
+        try:
+            estimate = piece and self._measurer.estimate(piece, piece.ratings())
+        except UndefinedStatistic:
+            return None
+        return (
+            Peers(estimate.value, estimate.interval, estimate.counts.raters) if estimate else None
+        )
+
+    def _copied(self, group: Group) -> list[CopiedPair]:
+        if self._prepared.anonymous:
+            return []
+        return [p for p in copied_pairs(group.ratings, level=self._level) if GOLD not in p.raters]
+
+    def _strangers(self, ratings: Ratings) -> list[str]:
+        """A rater whose ids match nobody's drops out of a statistic without a trace."""
+        shared = ratings.shared()
+        if self._check.per or self._check.reference or shared.n_raters in (0, ratings.n_raters):
+            return []
+        compared = set(shared.rater_names)
+        names = listed((name for name in ratings.rater_names if name not in compared), 5)
+        return [f"Nobody else rated any item of {names}, so their work was not checked."]
+
+    def _explained(self, result: CheckResult) -> CheckResult:
+        from reliability_checks.analysis.diagnosis import diagnose
+
+        check, estimate, ratings = self._check, result.measured, result.ratings
+        if estimate is None or ratings is None or result.reason == "too_few_items":
+            return result
+        sentences: list[str] = []
+        more = diagnosis = None
+        if result.reason == "inconclusive":
+            more = plan_items(estimate, threshold=check.min, options=check.options)
+            sentences.append(more.sentence)
+        judges = self._judges(estimate, ratings, detailed=True)
+        if judges and result.reason in ("below_min", "inconclusive"):
+            sentences += judges.sentences
+        sentences += estimate.advice
+        if not ratings.covariates or not check.fixed_effects:
+            diagnosis = diagnose(
+                ratings,
+                level=self._level,
+                refit=self._measurer.value,
+                ignore_offsets=check.ignores_offsets,
+            )
+            sentences += diagnosis.sentences
+        messages = (*result.messages, *sentences)
+        return replace(
+            result, judges=judges, more_items=more, diagnosis=diagnosis, messages=messages
+        )

@@ -1,0 +1,60 @@
+"""A statistic with no threshold, as `measure` returns it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from reliability_checks.errors import ConfigError
+from reliability_checks.gate.measuring import Measurer
+from reliability_checks.gate.tables import Tabular, estimate_row
+from reliability_checks.inputs.account import Account
+from reliability_checks.inputs.config.load import Config
+from reliability_checks.inputs.dataset import load_dataset
+from reliability_checks.stats.bands import Band, band_of
+from reliability_checks.stats.estimate import Estimate
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Measurement(Estimate, Tabular):
+    """An estimate with its band and the account of its data. `float()` gives the value."""
+
+    band: Band | None
+    account: Account
+
+    @property
+    def estimate(self) -> float:
+        return self.value
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __repr__(self) -> str:
+        limits = self.interval
+        return (
+            f"<{self.label} {self.value:.4f}, {limits.confidence * 100:g}% interval "
+            f"{limits.lower:.4f} to {limits.upper:.4f}, {self.counts.items:,} items>"
+        )
+
+    def rows(self) -> list[dict[str, Any]]:
+        band = self.band and f"{self.band.name} ({self.band.scale})"
+        return [estimate_row(self.label, self, self.counts) | {"band": band}]
+
+    def remarks(self) -> list[str]:
+        return [*([self.model.sentence] if self.model else []), *self.cautions]
+
+
+def measure_check(config: Config, data: Any) -> Measurement:
+    """The estimate of a config's one check."""
+    (check,) = config.checks
+    if check.by or check.per:
+        raise ConfigError("`measure` gives one estimate. For `by` and `per`, use `run`.")
+    prepared = load_dataset(config, check.dataset, data, lambda share: None).prepare(check)
+    measurer = Measurer(check, config.datasets[check.dataset], prepared)
+    piece = next(measurer.slices(prepared.groups[0])[0])
+    estimate = measurer.estimate(piece, piece.ratings())
+    return Measurement(
+        **vars(estimate) | {"cautions": (*estimate.cautions, *prepared.cautions)},
+        band=band_of(estimate.value, check.definition.bands),
+        account=measurer.account(piece, estimate),
+    )

@@ -1,0 +1,61 @@
+"""Scores far outside the rest, such as a 99 on a scale of 1 to 5. They fake reliability."""
+
+import numpy as np
+
+from reliability_checks.ratings import Floats, Mask, Ratings
+
+_MISSING_CODES = np.array(
+    [-1, -7, -8, -9, 9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 99.9, 999.9]
+    + [sign * (10**digits - less) for digits in range(2, 10) for less in (1, 2) for sign in (1, -1)]
+    + [-77, -88, -777, -888, 7777, 8888],
+    dtype=np.float64,
+)
+_CORE_TAIL = 0.2
+_RARE = 0.03
+_SHORT_SCALE = 11
+
+
+def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
+    """Which values of the scale are far out. Numbers used as labels can only be missing codes."""
+    scores = ratings.scale.scores
+    if scores is None or ratings.scale.declared or len(scores) < 2:
+        return None
+    far = _missing_codes(scores)
+    if as_scores and np.count_nonzero(~far) > 2:
+        rest = np.flatnonzero(~far)
+        single = ratings.frequency.max() == 1
+        weights = None if single else ratings.frequency[ratings.item]
+        uses = np.bincount(ratings.value, weights, len(scores))[rest]
+        far[rest] = _above(scores[rest], uses) | _above(-scores[rest][::-1], uses[::-1])[::-1]
+    return far if far.any() else None
+
+
+def _missing_codes(scores: Floats) -> Mask:
+    """Customary codes for no answer, where they stand apart from the other scores."""
+    is_code = np.isin(scores, _MISSING_CODES)
+    if not is_code.any() or is_code.all():
+        return np.zeros_like(is_code)
+    # 9 and -1 may continue a scale, in which case they are its end and not a code.
+    while True:
+        rest = scores[~is_code]
+        apart = np.maximum(scores - rest[-1], rest[0] - scores)
+        is_short = len(rest) <= _SHORT_SCALE and (rest == np.rint(rest)).all()
+        near = max(1.5 * np.diff(rest).max(initial=1), 0 if is_short else (rest[-1] - rest[0]) / 2)
+        far: Mask = is_code & (apart > near)
+        if (far == is_code).all():
+            return far
+        is_code = far
+
+
+def _above(scores: Floats, uses: Floats) -> Mask:
+    """The ascending scores past the first gap that dwarfs the range below it."""
+    share_above = 1 - np.cumsum(uses) / uses.sum()
+    low, high = np.searchsorted(-share_above, [_CORE_TAIL - 1, -_CORE_TAIL - 1e-12])
+    gaps = np.diff(scores)
+    # Far scores at the other end must not stretch the range.
+    reach = 3 * max(scores[high] - scores[low], gaps.min())
+    span = scores[:-1] - scores[np.searchsorted(scores, scores[low] - reach)]
+    factor = np.where(share_above[:-1] <= _RARE, 1, 3)
+    cuts = np.flatnonzero((gaps > factor * span) & (span > 0))
+    cuts = cuts[cuts >= high]
+    return np.arange(len(scores)) > (cuts[0] if len(cuts) else len(scores))

@@ -1,0 +1,152 @@
+"""Runs checks. One check's error never stops the others, and each dataset is read once."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reliability_checks.errors import (
+    ConfigError,
+    DataError,
+    Problem,
+    ReliabilityError,
+    did_you_mean,
+    listed,
+    quoted,
+)
+from reliability_checks.gate.results import CheckResult, RunResult
+from reliability_checks.inputs.config.load import Config, load_config
+from reliability_checks.inputs.config.models import Check
+
+if TYPE_CHECKING:
+    from reliability_checks.gate.baseline import Baseline
+    from reliability_checks.inputs.dataset import LoadedDataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """By dataset, a frame or paths to read in place of the config's."""
+    only: Collection[str] = ()
+    """The names of the checks to run; by default all."""
+    strict: bool = False
+    baseline: str | Path | None = None
+    keep_ratings: bool = True
+    """Whether results hold on to their ratings, which the HTML and CSV reports need."""
+    on_progress: Callable[[str, float], None] = lambda task, share: None
+
+
+def load_configs(paths: Sequence[str | Path]) -> tuple[list[Config], list[Problem]]:
+    configs, problems = [], list[Problem]()
+    for path in dict.fromkeys(paths):
+        try:
+            configs.append(load_config(path))
+        except ConfigError as error:
+            problems += error.problems
+    return configs, problems
+
+
+def run_configs(
+    configs: Sequence[Config], options: RunOptions, problems: Sequence[Problem] = ()
+) -> RunResult:
+    """`problems` are those of configs that could not be loaded."""
+    from reliability_checks.gate.baseline import load_baseline
+
+    result = RunResult(errors=tuple(problems), strict=options.strict, configs=tuple(configs))
+    try:
+        baseline = load_baseline(options.baseline)
+        if not problems:
+            _refuse_unknown("check", options.only, [k.name for c in configs for k in c.checks])
+            _refuse_unknown("dataset", options.data, [name for c in configs for name in c.datasets])
+    except ConfigError as error:
+        return replace(result, errors=(*problems, *error.problems))
+    checks: list[CheckResult] = []
+    for config in configs:
+        chosen = [each for each in config.checks if not options.only or each.name in options.only]
+        runner = Runner(config, chosen, options, baseline)
+        checks += [each for check in chosen for each in runner.run(check)]
+    return replace(result, checks=tuple(checks))
+
+
+def _refuse_unknown(kind: str, names: Collection[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" There are: {listed(known)}."
+            raise ConfigError(f"There is no {kind} {quoted(name)}.{hint}")
+
+
+class Runner:
+    """Keeps each dataset from when it is first needed until the last of `checks` is done with it."""
+
+    def __init__(
+        self, config: Config, checks: Sequence[Check], options: RunOptions, baseline: Baseline
+    ) -> None:
+        self._config, self._options, self._baseline = config, options, baseline
+        self._uses_left = Counter(check.dataset for check in checks)
+        self._loaded: dict[str, LoadedDataset | ReliabilityError] = {}
+
+    def run(self, check: Check) -> list[CheckResult]:
+        try:
+            results = self._evaluate(check)
+        except Exception as error:
+            results = self._placed(
+                check,
+                [CheckResult(check=check, status="error", messages=(explain_failure(error),))],
+            )
+        if self._options.keep_ratings:
+            return results
+        return [replace(each, ratings=None) for each in results]
+
+    def _evaluate(self, check: Check) -> list[CheckResult]:
+        from reliability_checks.gate.evaluation import Evaluation
+
+        progress = partial(self._options.on_progress, f"Checking {check.name}")
+        dataset = self._dataset(check.dataset)
+        progress(0)
+        prepared = dataset.prepare(check)
+        del dataset  # After its last check, the table's memory is free for the statistic.
+        evaluation = Evaluation(check, self._config.datasets[check.dataset], prepared)
+        results = self._placed(check, evaluation.results(progress))
+        return evaluation.explained(self._baseline.compared(results))
+
+    def _placed(self, check: Check, results: list[CheckResult]) -> list[CheckResult]:
+        file, line = self._config.file, self._config.lines.get(check.name)
+        return [replace(each, config=file, line=line) for each in results]
+
+    def _dataset(self, name: str) -> LoadedDataset:
+        from reliability_checks.inputs.dataset import load_dataset
+
+        if name not in self._loaded:
+            progress = partial(self._options.on_progress, f"Reading {name}")
+            try:
+                self._loaded[name] = load_dataset(
+                    self._config, name, self._options.data.get(name), progress
+                )
+            except DataError as error:
+                self._loaded[name] = error
+        self._uses_left[name] -= 1
+        loaded = self._loaded[name] if self._uses_left[name] > 0 else self._loaded.pop(name)
+        if isinstance(loaded, ReliabilityError):
+            raise loaded
+        return loaded
+
+
+def explain_failure(error: BaseException) -> str:
+    if isinstance(error, ReliabilityError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Split the data, or use a larger machine."
+    if isinstance(error, OSError):
+        return f"The system refused: {error}."
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}:{frame.lineno}"
+    return (
+        f"Internal error at {place}: {type(error).__name__} {quoted(str(error), 300)}. "
+        "This is a fault in reliability-checks; please report it."
+    )

@@ -1,0 +1,146 @@
+"""Rows and columns of totals or means. Read as ratings, they would pass for agreement."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from reliability_checks.errors import DataError, quoted
+from reliability_checks.inputs.column import Column, combine
+from reliability_checks.inputs.long import Long
+from reliability_checks.inputs.numbers import numbers_in
+from reliability_checks.inputs.text import fold
+from reliability_checks.ratings import Floats, Ints, Mask, compact, run_starts
+
+_SURE = (
+    "(grand|sub|row|col)?(totals?|sums?|means?)|averages?|avg|median|overall|"
+    "summe|gesamt|mittelwert|durchschnitt|moyenne|somme|promedio|m[eé]dia|suma|totale|totaal"
+)
+_LIKELY = r"all|count|n|sd|std|stdev|var|variance|min|max|minimum|maximum|range|std\. dev"
+"""These may be a person's name or initials, so they need more proof."""
+_SURE_HEADING = rf"(^|[^a-z0-9])({_SURE})($|[^a-z0-9])"
+_HEADING = rf"{_SURE_HEADING}|^({_LIKELY})[.:]?$"
+_VERDICT_HEADING = r"(^|[^a-z0-9])(majority|consensus|adjudicated)($|[^a-z0-9])"
+_ALL_ITEMS_SEARCHED = 50_000
+_FOOTER = 1000
+_MOST_CANDIDATES = 50
+
+
+def without_summaries(long: Long, decimal: str | None, *, keep: Collection[str]) -> Long:
+    """Drop each item and rater that is headed as a summary of the others, and is one."""
+    items = _headed_items(long)
+    raters = _headed(long.rater, keep) if long.rater else []
+    if not items and not raters:
+        return long
+    numbers = numbers_in(long.rating.values, decimal)[long.rating.codes]
+    rater = long.rater.codes if long.rater else np.zeros(long.size, dtype=np.int32)
+    summary = np.zeros(long.size, dtype=np.bool_)
+    if items:
+        block = _blocks(long)
+        within = combine([block, rater], [int(block.max()) + 1, int(rater.max()) + 1])[0]
+        for cross in (within, block, rater):
+            summary |= _summaries(long, long.item, items, cross, numbers, np.isin(rater, raters))
+    if long.rater and raters:
+        cross = long.table_rows() if long.rater_is_heading else long.item.codes
+        summary |= _summaries(long, long.rater, raters, cross, numbers, summary)
+    return long.without(summary, "summary")
+
+
+def refuse_derived_raters(long: Long) -> None:
+    """A column that is headed as made from the others is not safe to take for a rater."""
+    names = list(long.rater.names) if long.rater else []
+    for name in names if len(names) > 2 else ():
+        if re.search(f"{_SURE_HEADING}|{_VERDICT_HEADING}", name, re.IGNORECASE):
+            raise DataError(
+                f"{long.table.name}: column {quoted(name)} is headed as if it came from the other "
+                "columns, but is not their total or mean. List the raters' columns as `raters`."
+            )
+
+
+def _headed(column: Column, keep: Collection[str] = ()) -> list[int]:
+    kept = set(map(fold, keep))
+    codes = np.flatnonzero(column.matching(_HEADING)).tolist()
+    # Sentences may be items, and may hold such a word. The shortest names are the likeliest.
+    codes.sort(key=lambda code: len(column.names[code]))
+    return [code for code in codes[:_MOST_CANDIDATES] if fold(column.names[code]) not in kept]
+
+
+def _headed_items(long: Long) -> list[int]:
+    if len(long.item.values) <= _ALL_ITEMS_SEARCHED:
+        return _headed(long.item)
+    # Searching millions of ids would slow every clean file, and totals come first or last.
+    edges = (
+        np.array([0, long.size])
+        if len(long.table.parts) + len(long.table.breaks) == 1
+        else np.append(run_starts(_blocks(long)), long.size)
+    )
+    near = np.unique((edges[:, None] + np.arange(-_FOOTER, _FOOTER)).clip(0, long.size - 1))
+    codes = np.unique(long.item.codes[near])
+    return [int(codes[at]) for at in _headed(long.item.take(near))]
+
+
+def _blocks(long: Long) -> Ints:
+    """For each entry, which of the files it came from; each may have totals of its own."""
+    table = long.table
+    starts = sorted([*(part.start for part in table.parts), *table.breaks])
+    return np.searchsorted(starts, table.positions()[long.table_rows()], side="right")
+
+
+def _summaries(
+    long: Long, line: Column, candidates: list[int], cross: Ints, numbers: Floats, ignored: Mask
+) -> Mask:
+    """The entries of those `candidates` that, in each `cross`, sum up the other lines' entries."""
+    usable = ~long.rating.is_blank[long.rating.codes] & ~ignored
+    headed = np.isin(line.codes, candidates)
+    cross, crosses = compact(cross, int(cross.max()) + 1)
+    found: list[int] = []
+    sure = [c for c in candidates if re.search(_SURE_HEADING, line.names[c], re.IGNORECASE)]
+    for code in [*sure, *(code for code in candidates if code not in sure)]:
+        own = usable & (line.codes == code) & ~np.isnan(numbers)
+        # A margin of counts is called "All" or "N" with no total beside it.
+        fewest_kinds = code not in sure and not found
+        if not own.any():
+            continue
+        tolerance = _rounding(long.rating.take(own)) + 1e-9 * np.abs(numbers[own])
+        # "Average" may be a category that the total includes.
+        for others in (usable & ~headed, usable & ~np.isin(line.codes, [code, *found])):
+            if len(compact(line.codes[others], len(line.values))[1]) < 2:
+                continue
+            aggregates = _aggregates(cross[others], numbers[others], len(crosses), fewest_kinds)
+            misses = (np.abs(each[cross[own]] - numbers[own]) for each in aggregates)
+            if any(not (miss > tolerance).any() and (miss <= tolerance).any() for miss in misses):
+                found.append(code)
+                break
+    return np.isin(line.codes, found)
+
+
+def _rounding(cells: Column) -> float:
+    """Half a unit in the last decimal that these cells show."""
+    decimals = [re.search(r"[.,](\d+)$", text) for text in cells.values[:1000].to_pylist()]
+    return 0.5 * 0.1 ** max(len(match[1]) if match else 0 for match in decimals)
+
+
+def _aggregates(cross: Ints, numbers: Floats, size: int, totals_only: bool) -> Iterator[Floats]:
+    """What a spreadsheet's footer might hold for each cross; NaN where there is nothing to sum."""
+    filled = np.bincount(cross, minlength=size).astype(np.float64)
+    cross, numbers = cross[~np.isnan(numbers)], numbers[~np.isnan(numbers)].clip(-1e150, 1e150)
+    count = np.bincount(cross, minlength=size).astype(np.float64)
+    count[count == 0] = np.nan
+    total = np.bincount(cross, numbers, size) + 0 * count
+    yield total
+    if not len(numbers):
+        yield filled
+    if totals_only or not len(numbers):
+        return
+    mean = total / count
+    yield from (mean, filled)
+    squares = np.bincount(cross, (numbers - mean[cross]) ** 2, size)
+    for variance in (squares / np.maximum(count - 1, 1), squares / count):
+        yield from (variance, np.sqrt(variance))
+    ordered = np.append(numbers[np.lexsort((numbers, cross))], np.nan)
+    first = np.searchsorted(np.sort(cross), np.arange(size))
+    low, under, over, high = (
+        ordered[np.nan_to_num(first + place, nan=-1).astype(np.int64)]
+        for place in (0 * count, (count - 1) // 2, count // 2, count - 1)
+    )
+    yield from ((under + over) / 2, low, high, high - low)

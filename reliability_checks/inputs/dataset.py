@@ -1,0 +1,109 @@
+"""A dataset that has been read, and gives each check its cleaned ratings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.inputs.account import Account, Input
+from reliability_checks.inputs.cleaning.groups import Group, split
+from reliability_checks.inputs.cleaning.rows import without_filler
+from reliability_checks.inputs.cleaning.select import needs_order, select
+from reliability_checks.inputs.config.load import Config
+from reliability_checks.inputs.config.models import Check
+from reliability_checks.inputs.layouts import LAYOUTS, is_saved_index
+from reliability_checks.inputs.long import Long
+from reliability_checks.inputs.reading import OnProgress, read_dataset
+from reliability_checks.inputs.roles import FREQUENCY, Roles
+from reliability_checks.inputs.table import Table
+from reliability_checks.inputs.text import fold
+
+_KEPT = 4
+"""How many checks' ratings are remembered for later checks that want the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    groups: Sequence[Group]
+    account: Account
+    cautions: tuple[str, ...]
+    anonymous: bool
+    visit: str | None
+
+
+def load_dataset(
+    config: Config, name: str, supplied: Any, on_progress: OnProgress
+) -> LoadedDataset:
+    """`supplied` is a frame or paths to read in place of the config's own, or None."""
+    roles = Roles(config.datasets[name], [each for each in config.checks if each.dataset == name])
+    return LoadedDataset(roles, *read_dataset(name, roles, config.base, supplied, on_progress))
+
+
+class LoadedDataset:
+    def __init__(self, roles: Roles, table: Table, inputs: tuple[Input, ...]) -> None:
+        self._roles, self._inputs = roles, inputs
+        self._rows_read, self._table = table.size, without_filler(table)
+        self._longs: dict[str, Long] = {}
+        self._prepared: dict[str, Prepared] = {}
+
+    def prepare(self, check: Check) -> Prepared:
+        wants = repr(
+            (
+                *(check.rating, check.raters, check.where, check.by, check.reference == "gold"),
+                *(needs_order(check), check.definition.raters == "ignored"),
+                *(check.fixed_effects, check.visit),
+            )
+        )
+        if wants not in self._prepared:
+            if len(self._prepared) == _KEPT:
+                del self._prepared[next(iter(self._prepared))]
+            self._prepared[wants] = self._prepare(check)
+        return self._prepared[wants]
+
+    def _prepare(self, check: Check) -> Prepared:
+        roles, table = self._roles, self._table
+        rating = roles.rating(check, table)
+        if rating not in self._longs:
+            self._longs[rating] = LAYOUTS[roles.dataset.layout](table, roles, rating)
+        long = self._longs[rating]
+        if not long.size:
+            raise DataError(f"{table.name} holds no ratings. Check the export that made it.")
+        if long.rater is None:
+            self._refuse_hidden_duplicates(check)
+        selection = select(long, roles, check, rating)
+        groups, visit, duplicates = split(selection, roles, check)
+        read = long.count() + sum(long.dropped.values())
+        used = read - sum(selection.dropped.values())
+        account = Account(
+            self._inputs,
+            self._rows_read,
+            table.dropped,
+            read,
+            used,
+            selection.dropped,
+            selection.recoded,
+        ).narrowed(used - duplicates, "duplicate")
+        return Prepared(groups, account, selection.cautions, long.anonymous, visit)
+
+    def _refuse_hidden_duplicates(self, check: Check) -> None:
+        """Without raters, a rating that is given twice would count as agreement."""
+        roles = self._roles
+        seen: dict[str, str] = {}
+        for each in self._inputs:
+            if each.sha256 and seen.setdefault(each.sha256, each.name) != each.name:
+                raise DataError(f"{each.name} is a copy of {seen[each.sha256]}. Remove one.")
+        if roles.dataset.anonymous or check.definition.raters == "ignored":
+            return
+        known = {*map(fold, (*roles.item, *roles.ratings, roles.dataset.gold or "")), FREQUENCY}
+        for part in self._table.parts:
+            others = [
+                n for k, n in part.headings.items() if k not in known and not is_saved_index(k)
+            ]
+            if others:
+                raise DataError(
+                    f"{part.name} has no column {quoted(roles.rater)}. Its other columns are "
+                    f"{listed(others, 40)}. Name the one with the raters as `rater`; if there is "
+                    "none, set `anonymous: true` or `rater_from: file`."
+                )

@@ -1,0 +1,33 @@
+"""The table of report formats, by file extension. Each module has `render(run) -> str`."""
+
+from importlib import import_module
+
+from reliability_checks.errors import ConfigError, quoted
+from reliability_checks.gate.results import RunResult
+
+REPORTS = {
+    "txt": "terminal",
+    "json": "json_report",
+    "html": "html_report",
+    "csv": "relabel",
+    "xml": "junit",
+    "md": "markdown",
+}
+NEED_RATINGS = ("html", "csv")
+
+
+def known_format(extension: str) -> str:
+    name = extension.lower().removeprefix(".")
+    name = {"text": "txt", "htm": "html"}.get(name, name)
+    if name not in REPORTS:
+        raise ConfigError(
+            f"There is no report format {quoted(extension)}. "
+            f"End the file's name in one of: .{' .'.join(REPORTS)}"
+        )
+    return name
+
+
+def render(run: RunResult, format: str = "text") -> str:
+    """A run's report as text, json, html, csv (the items to redo), xml (JUnit) or md."""
+    text: str = import_module(f"{__package__}.{REPORTS[known_format(format)]}").render(run)
+    return text

@@ -1,0 +1,83 @@
+"""The JSON report, which also serves as a baseline. What is not finite is written as null."""
+
+import re
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+import orjson
+
+from reliability_checks import __version__
+from reliability_checks.gate.results import SCHEMA_VERSION, CheckResult, RunResult
+from reliability_checks.stats.estimate import Estimate
+
+_FLAGS = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SERIALIZE_NUMPY
+_SAID_ELSEWHERE = ("label", "value", "interval", "counts", "single", "cautions", "advice")
+_INPUTS_REPEATED = 10
+_TERMINAL_CONTROLS = re.compile("[\x7f-\x9f]")
+
+
+def render(run: RunResult) -> str:
+    report = {
+        "schema_version": SCHEMA_VERSION,
+        "version": __version__,
+        "created": run.created,
+        "status": run.status,
+        "errors": [
+            error_text.encode(errors="replace").decode() for error_text in map(str, run.errors)
+        ],
+        "checks": [
+            _result(result, is_first=not at)
+            for results in run.by_check()
+            for at, result in enumerate(results)
+        ],
+    }
+    text = orjson.dumps(report, _plain, _FLAGS).decode() + "\n"
+    return text if text.isascii() else _TERMINAL_CONTROLS.sub(lambda c: f"\\u{ord(c[0]):04x}", text)
+
+
+def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
+    check, account = result.check, result.account and _plain(result.account)
+    # Thousands of slices times thousands of files would swamp the report.
+    if account and not is_first and len(account["inputs"]) > _INPUTS_REPEATED:
+        account["inputs"] = None
+    details = (name for name in _field_names(Estimate) if name not in _SAID_ELSEWHERE)
+    return {
+        "name": check.name,
+        "dataset": check.dataset,
+        "slice": result.slice,
+        "statistic": check.statistic,
+        "options": check.options,
+        "reference": check.held_against,
+        "label": result.label,
+        "status": result.status,
+        "reason": result.reason,
+        "min": check.min,
+        "warn_below": check.warn_below,
+        "gate_on": check.gate_on,
+        "estimate": result.estimate,
+        "interval": result.interval,
+        "band": result.band,
+        "counts": result.counts,
+        "messages": result.messages,
+        "judges": result.judges,
+        "more_items": result.more_items,
+        **{name: getattr(result.measured, name, None) for name in details},
+        "peers": result.peers,
+        "baseline": result.baseline,
+        "diagnosis": result.diagnosis,
+        "copied": result.copied,
+        "account": account,
+        "config": result.config,
+        "line": result.line,
+    }
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(kind) if each.metadata.get("json", True))
+
+
+def _plain(value: Any) -> dict[str, Any]:
+    kind: type = type(value)
+    return {name: getattr(value, name) for name in _field_names(kind)}

@@ -1,0 +1,182 @@
+"""The terminal report: a line for each result, and under it why and what would help."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from textwrap import wrap
+
+from click import style
+
+from reliability_checks.gate.figures import bar
+from reliability_checks.gate.results import CheckResult, RunResult, Status, worst_first
+from reliability_checks.reports.wording import (
+    estimate_text,
+    interval_text,
+    printable,
+    summary,
+    tally,
+)
+
+WIDTH = 80
+_INDENT = " " * 6
+_SLICES_SHOWN = 12
+_WORST_SHOWN = 8
+_SLICES_EXPLAINED = 3
+_COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta", "skip": "blue"}
+
+
+def render(run: RunResult, *, colour: bool = False) -> str:
+    page = _Page(colour, [_shown(results) for results in run.by_check()])
+    lines = [line for error in run.errors for line in page.sentence(str(error), "error")]
+    if page.has_figures:
+        lines += [*([""] if lines else []), page.heading()]
+    for results in run.by_check():
+        lines += [*page.check(results), ""]
+    if not run.checks and lines:
+        lines.append("")
+    return "\n".join([*lines, page.styled(summary(run), run.status), ""])
+
+
+def _shown(results: Sequence[CheckResult]) -> list[CheckResult]:
+    if len(results) <= _SLICES_SHOWN:
+        return list(results)
+    worst = [each for each in worst_first(results) if each.status != "skip"]
+    unwell = sum(each.status != "pass" for each in worst)
+    return worst[: min(max(unwell, 3), _WORST_SHOWN)]
+
+
+def _name(result: CheckResult) -> str:
+    values = ", ".join(value or "(blank)" for value in result.slice.values())
+    return printable(f"  {values}" if result.slice else result.name)
+
+
+def _cells(result: CheckResult) -> list[str]:
+    counts = result.counts
+    return [
+        result.label,
+        estimate_text(result) or "-",
+        interval_text(result),
+        bar(result.check.min),
+        f"{counts.items:,}" if counts else "",
+        f"{counts.raters:,}" if counts and counts.raters else "",
+    ]
+
+
+@dataclass
+class _Page:
+    colour: bool
+    shown: list[list[CheckResult]]
+
+    def __post_init__(self) -> None:
+        rows = [each for results in self.shown for each in results if each.counts]
+        self.has_figures = bool(rows)
+        self._titles = ["statistic", "value", "interval", "min", "items", "raters"]
+        levels = {each.check.confidence for each in rows}
+        if len(levels) == 1:
+            self._titles[2] = f"{levels.pop() * 100:g}% interval"
+        self._widths = [
+            max(map(len, column)) for column in zip(self._titles, *map(_cells, rows), strict=True)
+        ]
+        longest = max(map(len, ["check", *map(_name, rows)]))
+        spare = WIDTH - len(_INDENT) - sum(self._widths)
+        self._gap = "  " if spare - 2 * len(self._widths) >= min(longest, 12) else " "
+        self._name_width = max(min(longest, spare - len(self._gap) * len(self._widths)), 0)
+
+    def styled(self, text: str, status: Status | None = None) -> str:
+        if not self.colour:
+            return text
+        return style(text, fg=_COLOURS[status], bold=True) if status else style(text, dim=True)
+
+    def heading(self) -> str:
+        return self.styled(_INDENT + self._aligned("check"[: self._name_width], self._titles))
+
+    def sentence(self, text: str, status: Status | None = None) -> list[str]:
+        lines = wrap(printable(text), WIDTH - len(_INDENT), break_on_hyphens=False)
+        first = self._word(status) if status else _INDENT
+        return [(_INDENT if at else first) + line for at, line in enumerate(lines)]
+
+    def check(self, results: Sequence[CheckResult]) -> Iterator[str]:
+        if not results[0].slice:
+            yield from self._line(results[0])
+            yield from map(self.styled, self.sentence(_about(results[0], alone=True)))
+            for message in results[0].messages:
+                yield from self.sentence(message)
+            return
+        worst, shown = worst_first(results), _shown(results)
+        grouping = " and ".join(worst[0].slice)
+        yield from self.sentence(
+            f"{worst[0].name}, by {grouping}: {tally(results)}", worst[0].status
+        )
+        yield from map(self.styled, self.sentence(_about(worst[0], alone=False)))
+        common = _common(results)
+        explained = [each for each in worst if set(each.messages) - set(common)][:_SLICES_EXPLAINED]
+        for result in shown:
+            yield from self._line(result)
+            is_brief = result not in explained or result.status == "skip"
+            own = [message for message in result.messages if message not in common]
+            for message in _brief(result, own) if is_brief else own:
+                yield from self.sentence(message)
+        if rest := [each for each in results if each not in shown]:
+            yield from self.sentence(f"... and {len(rest):,} more: {tally(rest)}.")
+            for message in dict.fromkeys(p.sentence for each in rest for p in each.copied[:1]):
+                yield from self.sentence(message)
+        for message in common:
+            yield from self.sentence(message)
+
+    def _word(self, status: Status, mark: str = "") -> str:
+        word = status.upper() + mark
+        return self.styled(word, status) + " " * (len(_INDENT) - len(word))
+
+    def _line(self, result: CheckResult) -> list[str]:
+        name = _name(result)
+        start = self._word(result.status, "*" if result.is_unsettled else "")
+        room = WIDTH - len(_INDENT)
+        if result.status == "skip":
+            name += f" ({result.messages[0].removeprefix('Skipped: ').rstrip('.')})"
+        short = name if len(name) <= room else name[: room - 3] + "..."
+        if not result.counts:
+            return [start + short]
+        if len(name) <= self._name_width:
+            return [start + self._aligned(name, _cells(result))]
+        return [start + short, _INDENT + self._aligned("", _cells(result))]
+
+    def _aligned(self, name: str, cells: Sequence[str]) -> str:
+        label, *figures = cells
+        right = [cell.rjust(width) for cell, width in zip(figures, self._widths[1:], strict=True)]
+        left = [name.ljust(self._name_width), label.ljust(self._widths[0])]
+        return self._gap.join(left + right).rstrip()
+
+
+def _common(results: Sequence[CheckResult]) -> list[str]:
+    """Remarks that every slice carries, which need saying only once."""
+    judged = [each for each in results if each.status != "skip"]
+    if len(judged) < 2:
+        return []
+    return [m for m in judged[0].messages if all(m in each.messages for each in judged)]
+
+
+def _brief(result: CheckResult, messages: Sequence[str]) -> list[str]:
+    """What the slice's own line does not show."""
+    if result.status == "skip":
+        return []
+    unseen = result.status == "error" or result.reason in ("undefined", "too_few_items", "dropped")
+    moved = [m for m in messages if "the baseline" in m]
+    return [
+        *dict.fromkeys([*messages[: int(unseen)], *moved, *(p.sentence for p in result.copied[:1])])
+    ]
+
+
+def _about(result: CheckResult, *, alone: bool) -> str:
+    """What was measured, and the conventional word for the value."""
+    check, parts = result.check, []
+    if alone and result.band and result.reason != "too_few_items":
+        parts.append(f"{result.band.name.capitalize()}, on the scale of {result.band.scale}.")
+    if check.held_against and result.measured:
+        names = {"gold": "the known answers", "consensus": "the other raters' consensus"}
+        parts.append(f"Held against {names.get(check.held_against, check.held_against)}.")
+    if check.gate_on == "lower_bound" and result.measured:
+        parts.append("Gated on the lower limit.")
+    if result.measured and result.measured.model:
+        parts.append(result.measured.model.sentence)
+    return " ".join(parts)
