@@ -34,7 +34,8 @@ class Baseline:
         if fault := self._fault(results[0], entries):
             return [_refused(each, fault) for each in results]
         if not entries:
-            note = f"Not compared: {self.file} {'lacks this check' if self.checks else 'does not exist'}."
+            lack = "does not exist" if self.checks is None else "lacks this check"
+            note = f"Not compared: {self.file} {lack}."
             return [_noted(each, note) for each in results] if self.file else results
         before = {_key(entry["slice"]): entry.get("estimate") for entry in entries}
         results = [_against(each, before) for each in results]
@@ -68,7 +69,7 @@ class Baseline:
         if not any(
             e.get("estimate") is not None and e["slice"].keys() == grouping for e in entries
         ):
-            return f"`max_drop` needs an earlier estimate of this check, and {self.file} has none. {_REMAKE}"
+            return f"`max_drop` needs an earlier estimate, and {self.file} has none. {_REMAKE}"
         return None
 
 

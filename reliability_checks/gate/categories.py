@@ -11,6 +11,7 @@ import numpy as np
 from reliability_checks.errors import DataError
 from reliability_checks.gate.slices import Slice, in_name_order, refuse_too_many
 from reliability_checks.ratings import Floats, Ints, Names, Ratings, Scale, run_starts, stable_order
+from reliability_checks.stats.cells import tally
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.stats.pairs import spans
 
@@ -35,7 +36,7 @@ def each_category(base: Slice, declared: Sequence[str], *, keep_raters: bool) ->
                 f"{len(labels):,} labels, each over {len(example):,} different panels of raters, "
                 "is past the limit of `per: category`. Use fleiss_kappa or krippendorff_alpha."
             )
-        totals = np.bincount(kind, ratings.frequency)
+        totals = tally(kind, ratings.frequency, len(example))
         panel = ratings if keep_raters else replace(ratings, rater=None)
         build = partial(_merged, panel, kind, example, totals)
     counts = base.counts or Counts.of(ratings.shared())

@@ -123,7 +123,10 @@ class Evaluation:
         found = (
             f"far outside the rest: {scores} ({counted(rows.sum(), 'rating')}; see item {items})"
         )
-        advice = "If they mean no rating, list them under `missing`; if they are real, declare `range` or `categories`."
+        advice = (
+            "If they mean no rating, list them under `missing`; "
+            "if they are real, declare `range` or `categories`."
+        )
         if not passes:
             return (f"Some scores are {found}. {advice}",)
         try:

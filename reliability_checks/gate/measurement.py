@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reliability_checks.errors import ConfigError
@@ -54,7 +54,7 @@ def measure_check(config: Config, data: Any) -> Measurement:
     piece = next(measurer.slices(prepared.groups[0])[0])
     estimate = measurer.estimate(piece, piece.ratings())
     return Measurement(
-        **vars(estimate) | {"cautions": (*estimate.cautions, *prepared.cautions)},
+        **vars(replace(estimate, cautions=(*estimate.cautions, *prepared.cautions))),
         band=band_of(estimate.value, check.definition.bands),
         account=measurer.account(piece, estimate),
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reliability_checks.ratings import Floats, Mask, Ratings
+from reliability_checks.stats.cells import tally
 
 _MISSING_CODES = np.array(
     [-1, -7, -8, -9, 9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 99.9, 999.9]
@@ -25,7 +26,7 @@ def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
         rest = np.flatnonzero(~far)
         single = ratings.frequency.max() == 1
         weights = None if single else ratings.frequency[ratings.item]
-        uses = np.bincount(ratings.value, weights, len(scores))[rest]
+        uses = tally(ratings.value, weights, len(scores))[rest]
         far[rest] = _above(scores[rest], uses) | _above(-scores[rest][::-1], uses[::-1])[::-1]
     return far if far.any() else None
 

@@ -80,7 +80,7 @@ def _refuse_unknown(kind: str, names: Collection[str], known: Sequence[str]) -> 
 
 
 class Runner:
-    """Keeps each dataset from when it is first needed until the last of `checks` is done with it."""
+    """Keeps each dataset from its first use until the last of `checks` is done with it."""
 
     def __init__(
         self, config: Config, checks: Sequence[Check], options: RunOptions, baseline: Baseline

@@ -54,4 +54,5 @@ def _too_few(check: Check, items: int, all_items: int, least: int) -> str:
         advice += ", and check that the raters' item ids match"
     if (check.by or check.per) and not check.skip_under:
         advice += "; or pass over small slices with `skip_under`"
-    return f"Too few items: {items:,} of {counted(all_items, 'item')} could be compared, and {least:,} are needed. {advice}."
+    found = f"{items:,} of {counted(all_items, 'item')} could be compared"
+    return f"Too few items: {found}, and the check needs {least:,}. {advice}."

@@ -17,7 +17,7 @@ _TALLIES: dict[Status, str] = {
 
 
 def printable(text: str) -> str:
-    """Control characters spelled out, so that a user's text cannot drive a terminal or break XML."""
+    """Control characters spelled out, so that text cannot drive a terminal or break XML."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

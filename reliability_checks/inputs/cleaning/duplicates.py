@@ -35,7 +35,8 @@ class Repeats:
 
     @property
     def last(self) -> Ints:
-        return self.order.take(np.append(self.starts[1:], len(self.order)) - 1)
+        ends: Ints = np.append(self.starts[1:], len(self.order))
+        return self.order[ends - 1]
 
     @property
     def conflicts(self) -> Mask:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from reliability_checks.errors import ConfigError, Problem, did_you_mean, listed, quoted
 from reliability_checks.inputs.config.explain import explain
@@ -108,7 +109,7 @@ class _Builder:
         try:
             return model.model_validate(keys), set()
         except ValidationError as invalid:
-            errors = invalid.errors()
+            errors: list[ErrorDetails] = invalid.errors()
         # A list whose entries are all wrong is also reported as too short.
         deeper = {each["loc"][:-1] for each in errors}
         for error in errors:
