@@ -202,7 +202,7 @@ def _spread_by_visit(sample: _Sample, visits: _Visits) -> Iterator[Assumption]:
     yield _judged(
         "spread_by_visit",
         p_value,
-        np.ptp(excess) > _VARIANCE_RANGE_OVER_VISITS * table.residual,
+        float(np.ptp(excess)) > _VARIANCE_RANGE_OVER_VISITS * table.residual,
         f"The residual spread changes with {column}: it is {'wider' if wider else 'narrower'} at "
         f"{quoted(visits.names[visit])}. One ICC then overstates the reliability of some visits. "
         "Check what was done differently there.",
@@ -300,4 +300,4 @@ def _judged(name: str, p_value: float, matters: bool, doubt: str, sound: str) ->
     if p_value >= SIGNIFICANCE:
         return Assumption(name, False, p_value, sound)
     message = doubt if matters else "The departure from this assumption is too small to matter."
-    return Assumption(name, bool(matters), p_value, message)
+    return Assumption(name, matters, p_value, message)

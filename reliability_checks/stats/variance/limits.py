@@ -13,6 +13,7 @@ from reliability_checks.stats.variance.table import Effect, MeanSquares
 from reliability_checks.stats.variance.tails import ItemSums, design_effect, unseen_residual
 
 _LOWEST = -100.0
+_MOST_UNANIMOUS = 10
 
 
 def classic_limits(table: MeanSquares, leniency: float, confidence: float) -> Interval:
@@ -42,14 +43,17 @@ def calibrated_limits(
     unseen = unseen_residual(items, table)
     rater = table.rater and replace(table.rater, square=table.rater.square + unseen)
     cautious = replace(table, rater=rater, residual=table.residual + unseen)
+    # The item that the sample missed may as well be one on which the stray score is unanimous.
+    unanimous = unseen * table.item.size * min(table.item.size, _MOST_UNANIMOUS)
+    hopeful = replace(table, item=replace(table.item, square=table.item.square + unanimous))
     tail = (1 - confidence) / 2
     if leniency and table.rater and rater:
         lower = _large_sample_limit(cautious, rater, leniency, 1 - tail, fixed_raters)
-        upper = _large_sample_limit(table, table.rater, leniency, tail, fixed_raters)
+        upper = _large_sample_limit(hopeful, table.rater, leniency, tail, fixed_raters)
         method = f"calibrated MLS, {'fixed' if fixed_raters else 'random'} raters"
     else:
         lower = _f_limit(cautious, 0.0, table.residual_df, 1 - tail)
-        upper = _f_limit(table, 0.0, table.residual_df, tail)
+        upper = _f_limit(hopeful, 0.0, table.residual_df, tail)
         method = "calibrated F"
     value = table.ratio(leniency)
     return Interval(min(lower, value), max(upper, value), confidence, method)
@@ -90,6 +94,7 @@ def _large_sample_limit(
     falls = [1 - df / float(chdtri(df, 1 - level)) for df in dfs]
     rises = [df / float(chdtri(df, level)) - 1 for df in dfs]
     if fixed_raters:
+        rater = replace(rater, square=max(rater.square, 1e-12 * table.residual))
         falls[1], rises[1] = _fixed_rater_margins(table, rater, level)
     # Cross terms make the bound exact when only two mean squares matter.
     cross = []

@@ -6,6 +6,7 @@ than their degrees of freedom say. Each item's share of the sums shows by how mu
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,9 @@ import numpy as np
 from reliability_checks.ratings import Floats, Ints, Ratings
 from reliability_checks.stats.variance.scores import item_means
 from reliability_checks.stats.variance.table import MeanSquares
+
+_BLOCK = 1 << 15
+_DOUBT, _SMALL_SAMPLE = 2.5, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +38,32 @@ class ItemSums:
 
 
 def design_effect(items: ItemSums, table: MeanSquares) -> float:
-    """The observed sampling variance of log F over its normal-theory value, and at least 1."""
-    frequency = items.frequency
-    count, df = float(frequency.sum()), _residual_df(items)
-    expected = max(table.item_variance, 0.0) + table.residual / items.size
-    between = items.mean**2 / np.maximum(expected, 1e-100)
-    between_sum, within_sum = float(frequency @ between), float(frequency @ items.residual)
-    influence = np.zeros(len(frequency))
-    if between_sum:
-        influence += between / between_sum - 1 / count
-    if within_sum and table.residual:
-        influence -= items.residual / within_sum - (items.size - 1) / df
-    observed = float(frequency @ influence**2) * count / (count - 1)
-    return max(1.0, observed / (2 / count + 2 / df))
+    """The sampling variance of log F over its normal-theory value.
+
+    It is the observed ratio, if above 1, times an allowance for tails that a small sample has not
+    shown. The allowance was set by simulation, on items of which one in five is hard.
+    """
+    count, df = float(items.frequency.sum()), _residual_df(items)
+    spread = max(table.item_variance, 0.0)
+    sums, products = np.zeros(4), np.zeros((4, 4))
+    for start in range(0, len(items.mean), _BLOCK):
+        some = slice(start, start + _BLOCK)
+        size = items.size if isinstance(items.size, int) else items.size[some]
+        parts = np.ones((4, len(items.mean[some])))
+        parts[1] = items.mean[some] ** 2 / np.maximum(spread + table.residual / size, 1e-30)
+        parts[2], parts[3] = size - 1, items.residual[some]
+        weighted = parts * items.frequency[some]
+        sums += weighted.sum(axis=1)
+        products += weighted @ parts.T
+    # An item's influence is its share of each sum of squares, less the share expected of it.
+    influence = np.zeros(4)
+    if sums[1] > 1e-9 * count:
+        influence[:2] = -1 / count, 1 / sums[1]
+    if sums[3] and table.residual:
+        influence[2:] = 1 / df, -1 / sums[3]
+    observed = float(influence @ products @ influence) * count / (count - 1)
+    allowance = 1 + _DOUBT / math.sqrt(max(count, _SMALL_SAMPLE))
+    return max(1.0, observed / (2 / count + 2 / df)) * allowance
 
 
 def unseen_residual(items: ItemSums, table: MeanSquares) -> float:
@@ -62,10 +79,15 @@ def unseen_residual(items: ItemSums, table: MeanSquares) -> float:
         gaps = gaps[gaps > 1e-9]
         step = float(gaps.min()) if len(gaps) else 0.0
         return step * step / (df + float(items.frequency.sum()))
-    typical = float(items.frequency @ items.residual**2) / total
-    normal = total / df * float((items.frequency * (items.size**2 - 1.0)).sum()) / df
+    typical = float(np.einsum("i,i,i->", items.frequency, items.residual, items.residual)) / total
+    normal = total / df * _total(items, items.size**2 - 1) / df
     return table.residual * max(0.0, typical - normal) / total
 
 
 def _residual_df(items: ItemSums) -> float:
-    return float((items.frequency * (items.size - 1)).sum())
+    return _total(items, items.size - 1)
+
+
+def _total(items: ItemSums, values: Ints | int) -> float:
+    frequency = items.frequency
+    return float(frequency.sum() * values if isinstance(values, int) else frequency @ values)

@@ -29,7 +29,7 @@ class Slope:
         columns[0] = self.scores.rows(rows)
 
     def predict(self, coefficients: Floats) -> Floats:
-        return (self.scores.levels * coefficients[0]).take(self.scores.codes)
+        return (self.scores.levels * float(coefficients[0])).take(self.scores.codes)
 
 
 @dataclass(frozen=True, eq=False)
