@@ -16,6 +16,8 @@ from reliability_checks.stats.variance.scores import item_means
 from reliability_checks.stats.variance.table import MeanSquares
 
 _BLOCK = 1 << 15
+_UNSEEN_ITEMS = 1.5
+"""With one, the limit was too high in 4.6% of samples of 50 items with a rare yes/no score."""
 _DOUBT, _SMALL_SAMPLE = 2.5, 20
 
 
@@ -67,7 +69,7 @@ def design_effect(items: ItemSums, table: MeanSquares) -> float:
 
 
 def unseen_residual(items: ItemSums, table: MeanSquares) -> float:
-    """What one more disagreeing item would add to the residual mean square.
+    """What disagreeing items that the sample missed would add to the residual mean square.
 
     When disagreement sits in a few items, a sample often misses some. Only the excess over normal
     theory counts. With no disagreement at all, one rating is taken to slip to the nearest score.
@@ -78,10 +80,10 @@ def unseen_residual(items: ItemSums, table: MeanSquares) -> float:
         gaps = np.diff(np.unique(items.mean))
         gaps = gaps[gaps > 1e-9]
         step = float(gaps.min()) if len(gaps) else 0.0
-        return step * step / (df + float(items.frequency.sum()))
+        return _UNSEEN_ITEMS * step * step / (df + float(items.frequency.sum()))
     typical = float(np.einsum("i,i,i->", items.frequency, items.residual, items.residual)) / total
     normal = total / df * _total(items, items.size**2 - 1) / df
-    return table.residual * max(0.0, typical - normal) / total
+    return _UNSEEN_ITEMS * table.residual * max(0.0, typical - normal) / total
 
 
 def _residual_df(items: ItemSums) -> float:
