@@ -11,19 +11,24 @@ import click
 
 from reliability_checks import __version__
 from reliability_checks.entry.config_commands import schema, validate
-from reliability_checks.entry.console import Exit, complain
+from reliability_checks.entry.console import Exit, complain, outlast_reader
+from reliability_checks.entry.hook_command import hook
 from reliability_checks.entry.plan_command import plan
 from reliability_checks.entry.run_command import run
 
 
 @click.group(
-    commands=[run, validate, plan, schema],
+    commands=[run, validate, plan, hook, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="""\b
 Examples:
   reliability-checks init ratings.csv     write a config for this file
   reliability-checks run                  evaluate it
   reliability-checks plan --lower-bound 0.5 --target 0.8
+
+\b
+Tab completion (for zsh, zsh_source):
+  eval "$(_RELIABILITY_CHECKS_COMPLETE=bash_source reliability-checks)"
 
 Exit code: 0 nothing failed, 1 a check failed, 2 no verdict.""",
 )
@@ -35,7 +40,10 @@ def command() -> None:
 def main() -> NoReturn:
     # Start-up is most of a small run: collecting cycles among the imports is time lost.
     gc.set_threshold(200_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
+    outlast_reader()
     code = _outcome()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
@@ -43,6 +51,13 @@ def main() -> NoReturn:
     # Tearing down NumPy and Arrow takes longer than a small check, and a closed pipe would
     # change the exit code.
     os._exit(code)
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """Unwind, which removes drafts. A second signal ends the process at once."""
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, signal.SIG_DFL)
+    raise KeyboardInterrupt
 
 
 def _outcome() -> int:
@@ -53,6 +68,9 @@ def _outcome() -> int:
             error.show()
     except (click.Abort, KeyboardInterrupt):
         complain("Interrupted, so there is no verdict.")
+    except SystemExit as stop:
+        # Completion ends so. Any other code is click's, and must not read as a failed check.
+        return Exit.NO_VERDICT if stop.code else Exit.PASSED
     except Exception as error:
         from reliability_checks.gate.runner import explain_failure
 

@@ -1,10 +1,13 @@
 """Standard output and exit codes."""
 
+import io
 import os
 import sys
 from contextlib import suppress
 from enum import IntEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
+
+from reliability_checks.reports.log_text import inert
 
 if TYPE_CHECKING:
     from reliability_checks.gate.results import RunResult
@@ -20,20 +23,43 @@ def exit_code(run: "RunResult") -> Exit:
     return {"error": Exit.NO_VERDICT, "fail": Exit.FAILED}.get(run.status, Exit.PASSED)
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def wants_colour() -> bool:
-    is_terminal = sys.stdout is not None and sys.stdout.isatty()
-    return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def outlast_reader() -> None:
+    """Let a reader such as `head` leave early. click would exit 1, which means a failed check."""
+    if sys.stdout is not None and not sys.stdout.isatty():
+        pipe = io.BufferedWriter(_Pipe(sys.stdout.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(pipe, sys.stdout.encoding, "backslashreplace")
 
 
 def show(text: str, *, encoding: str | None = None) -> None:
-    """Print, whatever the console can encode. A reader that has left does not alter the verdict."""
-    if sys.stdout is None:
-        return
-    with suppress(BrokenPipeError):
-        sys.stdout.buffer.write(text.encode(encoding or sys.stdout.encoding, "backslashreplace"))
+    """Print, whatever the console can encode."""
+    if sys.stdout is not None:
+        data = inert(text).encode(encoding or sys.stdout.encoding, "backslashreplace")
+        sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
 
-def complain(message: str) -> None:
+def show_aside(text: str) -> None:
+    """Print to standard error exactly this, if there is anywhere to print it."""
     with suppress(OSError, AttributeError):
-        sys.stderr.write(f"reliability-checks: {message}\n")
+        sys.stderr.write(text)
+        sys.stderr.flush()
+
+
+def complain(message: str) -> None:
+    show_aside(inert(f"reliability-checks: {message}\n"))

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from reliability_checks.entry.console import is_terminal
 from reliability_checks.reports.wording import printable
 
 _DELAY_SECONDS = 1.0
@@ -33,7 +34,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
                 bar.set_description(printable(state[0])[:40])
                 finished.wait(_REFRESH_SECONDS)
 
-    if sys.stderr is None or not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield update
         return
     thread = threading.Thread(target=draw, daemon=True)

@@ -1,18 +1,41 @@
 """Writing reports: whole or not at all, and never over an input."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from reliability_checks.errors import ConfigError, DataError, Problem
 from reliability_checks.gate.results import RunResult
+from reliability_checks.gate.runner import explain_failure
 from reliability_checks.inputs.config.load import Config
 from reliability_checks.inputs.paths import covers, find_files
 from reliability_checks.reports.formats import known_format, render
 
-_OWN_START = {"csv": "check,", "json": '{\n  "schema_version"'}
+_OWN_START = {
+    "csv": "check,",
+    "json": '{\n  "schema_version"',
+    "txt": r"(ERROR|FAIL|WARN|PASS|SKIP) | {6,}(check )? *statistic ",
+}
 """How our reports begin, in the formats that ratings come in too."""
+
+
+def for_each_report(
+    reports: Iterable[Path], step: Callable[[Path], None]
+) -> tuple[list[Path], list[Problem]]:
+    """The reports for which `step` worked, and why it did not for the others."""
+    done, problems = [], list[Problem]()
+    for report in dict.fromkeys(reports):
+        try:
+            step(report)
+            done.append(report)
+        except ConfigError as error:
+            problems += error.problems
+        except Exception as error:
+            message = f"The report cannot be written. {explain_failure(error)}"
+            problems.append(Problem(message, str(report)))
+    return done, problems
 
 
 def refuse_to_overwrite(
@@ -31,8 +54,8 @@ def refuse_to_overwrite(
     # A config that does not load cannot say which files are its data.
     if name in _OWN_START and report.is_file():
         with report.open(encoding="utf-8-sig", errors="replace") as stream:
-            start = stream.read(len(_OWN_START[name]))
-        if start and start != _OWN_START[name]:
+            start = stream.read(200)
+        if start and not re.match(_OWN_START[name], start):
             message = "This file is not an earlier report, and may be data. Choose another name."
             raise ConfigError(Problem(message, str(report)))
 
@@ -48,7 +71,7 @@ def _is_linked(report: Path, patterns: Iterable[str], base: Path) -> bool:
 def write_atomically(run: RunResult, report: Path) -> None:
     content = render(run, report.suffix).encode(errors="replace")
     target = report.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    draft = target.with_name(f".reliability-{os.urandom(6).hex()}.tmp")
     try:
         if target.exists() and not target.is_file():
             target.write_bytes(content)  # A pipe or a device is written to, not replaced.
@@ -58,6 +81,8 @@ def write_atomically(run: RunResult, report: Path) -> None:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())  # A network disk may not say that it is full until now.
         draft.replace(target)
     except OSError as error:
         message = f"The report cannot be written ({error.strerror})."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reliability_checks.entry.console import Exit, exit_code, show, wants_colour
-from reliability_checks.errors import ConfigError, Problem
+from reliability_checks.entry.console import Exit, complain, exit_code, show, wants_colour
+from reliability_checks.entry.data_option import named_paths
+from reliability_checks.errors import ConfigError
+from reliability_checks.reports.log_text import inert_json
 
 if TYPE_CHECKING:
     from reliability_checks.gate.results import RunResult
@@ -21,13 +24,21 @@ DEFAULT_CONFIG = "reliability.yaml"
 def _named_paths(
     _: click.Context, __: click.Parameter, values: Sequence[str]
 ) -> dict[str, list[str]]:
-    data: dict[str, list[str]] = {}
-    for value in values:
-        name, _equals, path = value.partition("=")
-        if not name or not path:
-            raise click.BadParameter("write it as NAME=PATH, such as essays=delivery.csv")
-        data.setdefault(name, []).append(path)
-    return data
+    try:
+        return named_paths(values)
+    except ConfigError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _check_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from reliability_checks.gate.runner import load_configs
+
+    configs, _problems = load_configs(
+        context.params.get("configs") or context.args or [DEFAULT_CONFIG]
+    )
+    names = (check.name for config in configs for check in config.checks)
+    # Each line is a suggestion to the shell.
+    return [name for name in names if name.startswith(typed) and name.isprintable()]
 
 
 @click.command(
@@ -41,7 +52,14 @@ Examples:
 Exit code: 0 nothing failed, 1 a check failed, 2 no verdict."""
 )
 @click.argument("configs", nargs=-1, metavar="[CONFIG]...", type=click.Path(readable=False))
-@click.option("--check", "only", multiple=True, metavar="NAME", help="Run only this check.")
+@click.option(
+    "--check",
+    "only",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=_check_names,
+    help="Run only this check. May be repeated.",
+)
 @click.option(
     "--data",
     multiple=True,
@@ -82,7 +100,11 @@ def run(
 ) -> Exit:
     """Evaluate the checks of each CONFIG; by default reliability.yaml."""
     from reliability_checks.entry.progress import progress_bar
-    from reliability_checks.entry.report_files import refuse_to_overwrite, write_atomically
+    from reliability_checks.entry.report_files import (
+        for_each_report,
+        refuse_to_overwrite,
+        write_atomically,
+    )
     from reliability_checks.gate.results import RunResult
     from reliability_checks.gate.runner import RunOptions, load_configs, run_configs
     from reliability_checks.reports.formats import NEED_RATINGS, known_format
@@ -90,11 +112,7 @@ def run(
     configs = configs or [DEFAULT_CONFIG]
     loaded, problems = load_configs(configs)
     inputs = [*configs, *filter(None, [baseline]), *(p for paths in data.values() for p in paths)]
-    try:
-        for report in reports:
-            refuse_to_overwrite(report, loaded, inputs)
-    except ConfigError as error:
-        return publish(RunResult(errors=(*problems, *error.problems)), output)
+    reports, refusals = for_each_report(reports, lambda r: refuse_to_overwrite(r, loaded, inputs))
     with progress_bar() as on_progress:
         options = RunOptions(
             data=data,
@@ -104,25 +122,36 @@ def run(
             keep_ratings=any(known_format(report.suffix) in NEED_RATINGS for report in reports),
             on_progress=on_progress,
         )
-        result = run_configs(loaded, options, problems)
-        unwritten: list[Problem] = []
-        for report in reports:
-            on_progress(f"Writing {report}", 0)
-            try:
-                write_atomically(result, report)
-            except ConfigError as error:
-                unwritten += error.problems
+        # The other reports are written even so, or an earlier run's would pass for this one's.
+        refused = RunResult(errors=(*problems, *refusals))
+        result = refused if refusals else run_configs(loaded, options, problems)
+        on_progress("Writing reports", 0)
+        _, unwritten = for_each_report(reports, lambda report: write_atomically(result, report))
     return publish(replace(result, errors=(*result.errors, *unwritten)), output)
 
 
 def publish(result: RunResult, output: str = "text") -> Exit:
     """Print a run's result, and give its exit code."""
+    from reliability_checks.reports.wording import summary
+
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        from reliability_checks.entry.github_actions import announce
+
+        announce(result)
+    try:
+        _print(result, output)
+    except OSError as error:
+        complain(f"The output cannot be written ({error.strerror}). {summary(result)}")
+        return Exit.NO_VERDICT
+    return exit_code(result)
+
+
+def _print(result: RunResult, output: str) -> None:
     if output == "json":
         from reliability_checks.reports import json_report
 
-        show(json_report.render(result), encoding="utf-8")
+        show(inert_json(json_report.render(result)), encoding="utf-8")
     else:
         from reliability_checks.reports import terminal
 
         show(terminal.render(result, colour=wants_colour()))
-    return exit_code(result)

@@ -1,0 +1,50 @@
+"""Which checks a set of changed files can affect."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from reliability_checks.errors import DataError
+from reliability_checks.inputs.config.load import Config
+from reliability_checks.inputs.config.models import Check, Dataset
+from reliability_checks.inputs.paths import covers, find_files
+
+_SQLITE_FILE = re.compile(r"sqlite(?:\+\w+)?:///(?:file:)?([^?]+)")
+
+
+def file_patterns(dataset: Dataset) -> tuple[str, ...]:
+    """Empty when the ratings are on a server, or come from the caller."""
+    if dataset.sql and (found := _SQLITE_FILE.match(os.path.expandvars(dataset.sql.url).strip())):
+        return (glob.escape(found[1]),)
+    return dataset.path
+
+
+class Changes:
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._paths = {Path(os.path.realpath(each)) for each in files}
+        self._gone = [path for path in self._paths if not path.exists()]
+
+    def affected(self, config: Config) -> list[Check]:
+        if config.file and self._reach(Path(config.file)):
+            return list(config.checks)
+        touched = {
+            name
+            for name, dataset in config.datasets.items()
+            if any(self._touch(pattern, config.base) for pattern in file_patterns(dataset))
+        }
+        return [check for check in config.checks if check.dataset in touched]
+
+    def _touch(self, pattern: str, base: Path) -> bool:
+        # Listing the files follows links, which their names alone would not.
+        with suppress(DataError):
+            if any(self._reach(file.path) for file in find_files([pattern], base)):
+                return True
+        return self._reach(base / pattern) or any(covers([pattern], base, p) for p in self._gone)
+
+    def _reach(self, path: Path) -> bool:
+        """A changed folder is a submodule or a link, and stands for all that is in it."""
+        real = Path(os.path.realpath(path))
+        return not self._paths.isdisjoint((real, *real.parents))

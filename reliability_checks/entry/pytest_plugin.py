@@ -1,0 +1,42 @@
+"""The pytest plugin. Every pytest run loads it, so it imports nothing until it meets a config."""
+
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("reliability", "reliability checks")
+    group.addoption(
+        "--reliability-data",
+        action="append",
+        default=[],
+        metavar="NAME=PATH",
+        help="Read a dataset from this file or glob.",
+    )
+    group.addoption(
+        "--reliability-baseline",
+        metavar="RESULT.json",
+        help="Show changes since an earlier JSON report, and enforce max_drop.",
+    )
+    group.addoption("--reliability-strict", action="store_true", help="Fail on a warning too.")
+    parser.addini(
+        "reliability_files",
+        "Names of the files to collect as reliability configs.",
+        type="args",
+        default=["reliability*.yaml", "reliability*.yml"],
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "reliability: a check from a reliability config.")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix == ".py":
+        return None
+    if not any(map(file_path.match, parent.config.getini("reliability_files"))):
+        return None
+    from reliability_checks.entry.pytest_nodes import ConfigFile
+
+    return ConfigFile.from_parent(parent, path=file_path)

@@ -1,0 +1,88 @@
+"""Markdown for a pull request or a step summary.
+
+Users' text appears only as code, where no link, mention or markup is live. The limits keep
+the page within a comment's 65,536 characters.
+"""
+
+import re
+from collections.abc import Sequence
+from textwrap import fill
+
+from reliability_checks.gate.results import CheckResult, RunResult, worst_first
+from reliability_checks.reports.digest import bar_text, clipped
+from reliability_checks.reports.wording import (
+    estimate_text,
+    interval_text,
+    printable,
+    summary,
+    tally,
+)
+
+_ROWS = 60
+_SLICES_OF_A_CHECK = 10
+_EXPLAINED = 10
+_NAME_LENGTH = 100
+_BLOCK_LENGTH = 2000
+_HEADING = (
+    "| Status | Check | Statistic | Value | Interval | Min | Items | Raters |\n"
+    "| --- | --- | --- | ---: | ---: | ---: | ---: | ---: |"
+)
+
+
+def render(run: RunResult) -> str:
+    parts = ["## Reliability checks", f"**{summary(run)}**"]
+    if run.errors:
+        parts.append(_block([str(each) for each in run.errors]))
+    shown = _shown(run)
+    if shown:
+        parts.append("\n".join([_HEADING, *map(_row, shown)]))
+    if rest := [each for each in run.checks if each not in shown]:
+        parts.append(f"Not shown: {tally(rest)}. The JSON report has every result.")
+    if any(each.is_unsettled for each in shown):
+        parts.append("\\* Passes on the estimate only: the lower limit is under the minimum.")
+    remarkable = [each for each in shown if each.messages and each.status != "skip"]
+    for result in remarkable[:_EXPLAINED]:
+        parts += [f"### {result.status.upper()} {_name(result)}", _block(result.messages)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _shown(run: RunResult) -> list[CheckResult]:
+    """The worst first, with no check's slices crowding out another check."""
+    checks = [worst_first(results) for results in run.by_check()]
+    share = min(max(_ROWS // max(len(checks), 1), 1), _SLICES_OF_A_CHECK)
+    if len(run.checks) <= _ROWS:
+        share = _ROWS
+    return worst_first([each for results in checks for each in results[:share]])[:_ROWS]
+
+
+def _row(result: CheckResult) -> str:
+    counts, status = result.counts, result.status.upper()
+    cells = [
+        (status if result.status in ("pass", "skip") else f"**{status}**")
+        + (" \\*" if result.is_unsettled else ""),
+        _name(result).replace("|", "\\|"),
+        result.label,
+        estimate_text(result),
+        f"{interval_text(result)} ({result.check.confidence * 100:g}%)" if result.interval else "",
+        bar_text(result),
+        f"{counts.items:,}" if counts else "",
+        f"{counts.raters:,}" if counts and counts.raters else "",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def _name(result: CheckResult) -> str:
+    text = clipped(printable(result.title), _NAME_LENGTH)
+    ticks = "`" * (_longest_ticks(text) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _block(messages: Sequence[str]) -> str:
+    lines = (fill(printable(each), 88, break_on_hyphens=False) for each in messages)
+    text = clipped("\n".join(lines), _BLOCK_LENGTH)
+    fence = "`" * max(_longest_ticks(text) + 1, 3)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
