@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,32 +21,33 @@ _SPLIT_SCORES = 1.0
 
 def item_findings(ratings: Ratings, metric: Metric) -> ItemFindings:
     within, disputed = _disputes(ratings, metric)
-    count = int(np.count_nonzero(disputed))
-    to_redo = round(ratings.frequency.sum(where=disputed))
-    if count > LISTED_ITEMS:
-        values = within[disputed]
-        values.partition(count - LISTED_ITEMS)
-        disputed = within >= values[count - LISTED_ITEMS]
-    worst = _worst_first(within, disputed)[:LISTED_ITEMS]
+    worst = _worst_first(metric, within, disputed, LISTED_ITEMS)
     return ItemFindings(
-        to_redo, tuple(_item(ratings, metric, within, item, _LISTED_RATINGS) for item in worst)
+        round(ratings.frequency.sum(where=disputed)),
+        tuple(_item(ratings, *each, _LISTED_RATINGS) for each in zip(*worst, strict=True)),
     )
 
 
-def disputed_items(
-    ratings: Ratings, *, level: Level, ignore_offsets: bool = False
-) -> Iterator[DisputedItem]:
-    """Every item to rate again, worst first, with all its ratings. Each is made on demand.
+def disputed_codes(
+    ratings: Ratings, *, level: Level, ignore_offsets: bool = False, most: int | None = None
+) -> tuple[Ints, Floats]:
+    """The codes of the items to rate again, worst first, and the disagreement of each.
 
     An item is disputed when its labels are split about two to one or worse, when its scores have
     half the variance of all scores, or when it has twice the disagreement of the average item.
     """
     if ratings.sizes.max(initial=0) < 2:
-        return
+        return ratings.item[:0], np.zeros(0)
     metric = metric_for(ratings, level, ignore_offsets=ignore_offsets)
-    within, disputed = _disputes(ratings, metric)
-    for item in _worst_first(within, disputed):
-        yield _item(ratings, metric, within, item, None)
+    return _worst_first(metric, *_disputes(ratings, metric), most)
+
+
+def disputed_items(
+    ratings: Ratings, *, level: Level, ignore_offsets: bool = False
+) -> Iterator[DisputedItem]:
+    """Every item to rate again, worst first, with all its ratings. Each is made on demand."""
+    worst = disputed_codes(ratings, level=level, ignore_offsets=ignore_offsets)
+    return (_item(ratings, *each, None) for each in zip(*worst, strict=True))
 
 
 def _disputes(ratings: Ratings, metric: Metric) -> tuple[Floats, Mask]:
@@ -57,13 +57,19 @@ def _disputes(ratings: Ratings, metric: Metric) -> tuple[Floats, Mask]:
     return within, within >= max(min(split, 2 * mean) - 1e-12, 1e-12)
 
 
-def _worst_first(within: Floats, disputed: Mask) -> Ints:
+def _worst_first(
+    metric: Metric, within: Floats, disputed: Mask, most: int | None
+) -> tuple[Ints, Floats]:
     items = np.flatnonzero(disputed)
-    return items[np.argsort(-within[items], kind="stable")]
+    if most and len(items) > most:
+        values = within[items]
+        items = items[values >= np.partition(values, -most)[-most]]
+    items = items[np.argsort(-within[items], kind="stable")[:most]]
+    return items, np.sqrt(within[items] / 2) if isinstance(metric, ScoreMetric) else within[items]
 
 
 def _item(
-    ratings: Ratings, metric: Metric, within: Floats, item: np.integer, most: int | None
+    ratings: Ratings, item: np.integer, disagreement: float, most: int | None
 ) -> DisputedItem:
     start, size = int(ratings.starts[item]), int(ratings.sizes[item])
     rows = slice(start, start + min(size, most or size))
@@ -73,10 +79,9 @@ def _item(
     else:
         by_rater = sorted(zip(ratings.rater[rows].tolist(), labels, strict=True))
         given = tuple(GivenRating(ratings.rater_names[rater], label) for rater, label in by_rater)
-    distance = float(within[item])
     return DisputedItem(
         item=ratings.item_names[item],
-        disagreement=math.sqrt(distance / 2) if isinstance(metric, ScoreMetric) else distance,
+        disagreement=float(disagreement),
         ratings=given,
         ratings_left_out=size - len(given),
         frequency=round(ratings.frequency[item]),

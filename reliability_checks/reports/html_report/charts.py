@@ -1,0 +1,110 @@
+"""Which charts a result gets, and their captions. Drawing them is what loads matplotlib."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from reliability_checks.analysis.planning import judges_curve
+from reliability_checks.errors import quoted
+from reliability_checks.gate.results import CheckResult
+from reliability_checks.reports.html_report.phrases import amount, has_scores, judges_caption
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from reliability_checks.stats.estimate import Residuals
+
+_MOST_CHARTS = 9
+_MOST_VISITS = 12
+_LARGEST_DRAWN = 1e150
+"""Squares of larger scores overflow."""
+Plan = tuple[str, str, Callable[["Axes"], None]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    svg: Markup
+
+
+class Easel:
+    """Draws until the page has its fill of charts."""
+
+    def __init__(self) -> None:
+        self._drawn = 0
+
+    def charts(self, result: CheckResult) -> list[Chart]:
+        charts: list[Chart] = []
+        if self._drawn == _MOST_CHARTS or result.measured is None:
+            return charts
+        from reliability_checks.reports.html_report.svg import inline_svg
+
+        plans = [*_differences(result), *_residuals(result.measured.residuals), *_judges(result)]
+        for title, caption, draw in plans[: _MOST_CHARTS - self._drawn]:
+            self._drawn += 1
+            charts.append(Chart(title, caption, inline_svg(draw, title, number=self._drawn)))
+        return charts
+
+
+def _differences(result: CheckResult) -> Iterator[Plan]:
+    from reliability_checks.reports.html_report import plots
+    from reliability_checks.reports.html_report.differences import Differences
+
+    if result.ratings is None or not has_scores(result.check):
+        return
+    ratings = result.ratings.shared()
+    if ratings.n_raters != 2 or abs(ratings.scores).max() > _LARGEST_DRAWN:
+        return
+    found = Differences.of(ratings)
+    first, second = map(quoted, ratings.rater_names)
+    caption = (
+        f"The score of {first} minus that of {second}, against their mean. The mean difference is "
+        f"{amount(found.bias)} (solid line), and about 95% of differences are expected between "
+        f"{amount(found.limits[0])} and {amount(found.limits[1])} (dashed)."
+    )
+    if found.is_sampled:
+        caption += " The lines are from all items, and the dots from a sample."
+    if found.weight.max() > found.weight.min():
+        caption += " A larger dot is more items."
+    yield "Bland-Altman plot", caption, lambda axes: plots.bland_altman(axes, found)
+
+
+def _residuals(residuals: Residuals | None) -> Iterator[Plan]:
+    from reliability_checks.reports.html_report import plots
+
+    if residuals is None or not abs(residuals.fitted).max() < _LARGEST_DRAWN:
+        return
+    yield (
+        "Residuals against fitted values",
+        "What the model leaves unexplained should be an even band. A funnel means that larger "
+        "scores are noisier. Large data is sampled.",
+        lambda axes: plots.residuals_by_level(axes, residuals),
+    )
+    yield (
+        "Residuals against a normal distribution",
+        "The dots should follow the line. Ends that bend away mean outliers or skew.",
+        lambda axes: plots.normal_quantiles(axes, residuals),
+    )
+    if 1 < len(set(residuals.visit or ())) <= _MOST_VISITS:
+        yield (
+            "Residuals by visit",
+            "The boxes should be level, and of about one height.",
+            lambda axes: plots.residuals_by_visit(axes, residuals),
+        )
+
+
+def _judges(result: CheckResult) -> Iterator[Plan]:
+    from reliability_checks.reports.html_report import plots
+
+    judges, single = result.judges, result.measured and result.measured.single
+    if not judges or not single or not single.estimate > 0 or result.reason == "too_few_items":
+        return
+    lower, value = min(max(single.lower, 0), 1), min(single.estimate, 1)
+    curve = judges.curve or judges_curve(lower, judges.target, estimate=value)
+    caption = judges_caption(judges, result.check)
+    yield "Judges needed", caption, lambda axes: plots.judges_curve(axes, judges, curve)

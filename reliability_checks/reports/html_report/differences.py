@@ -1,0 +1,46 @@
+"""Two raters' differences against their means, after Bland and Altman (1986)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reliability_checks.analysis.batches import lottery
+from reliability_checks.ratings import Floats, Ratings
+
+MOST_DOTS = 700
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """The bias and limits are from every item. Items that fall on one spot make one dot."""
+
+    bias: float
+    limits: tuple[float, float]
+    mean: Floats
+    difference: Floats
+    weight: Floats
+    is_sampled: bool
+
+    @staticmethod
+    def of(ratings: Ratings) -> Differences:
+        """Both raters have rated every item."""
+        first, second = (ratings.scores[ratings.rater == code] for code in (0, 1))
+        difference, frequency = first - second, ratings.frequency
+        items = frequency.sum()
+        bias = float(frequency @ difference / items)
+        reach = 1.96 * float(np.sqrt(frequency @ (difference - bias) ** 2 / max(items - 1, 1)))
+        tickets = lottery(ratings.n_items) * ratings.n_items
+        # Scores on a coarse scale fall on few spots, so that many more items fit.
+        for size in (_SAMPLE, MOST_DOTS):
+            drawn = tickets < size
+            drawn[[difference.argmin(), difference.argmax()]] = True
+            places = (first[drawn] + second[drawn]) / 2 + 1j * difference[drawn]
+            spots, spot = np.unique(places, return_inverse=True)
+            if len(spots) <= MOST_DOTS:
+                break
+        weight = np.bincount(spot, frequency[drawn]).astype(np.float64)
+        limits = bias - reach, bias + reach
+        return Differences(bias, limits, spots.real, spots.imag, weight, not drawn.all())

@@ -1,0 +1,130 @@
+"""The tables and charts behind one result. A pass gets figures, but nobody is blamed in it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from reliability_checks.analysis.findings import LabelFindings, LabelReliability, RaterRow
+from reliability_checks.gate.results import CheckResult
+from reliability_checks.inputs.text import natural_order
+from reliability_checks.reports.html_report.charts import Chart, Easel
+from reliability_checks.reports.html_report.matrix import Grid, grid_of
+from reliability_checks.reports.html_report.phrases import has_scores
+
+if TYPE_CHECKING:
+    from reliability_checks.ratings import Ratings
+    from reliability_checks.reports.redo import Redo
+
+_RATERS_LISTED = 20
+_ITEMS_LISTED = 10
+_DISPUTES_MERGED = 2000
+_RATINGS_EXAMINED = 12_000_000
+_RATINGS_FOR_RATERS = 500_000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    result: CheckResult
+    grid: Grid | None
+    labels: LabelFindings | None
+    raters: list[RaterRow]
+    redo: list[Redo]
+    charts: list[Chart]
+
+    @property
+    def notes(self) -> list[str]:
+        """The result's messages, without those that a chart, a table or a box of its own has."""
+        result = self.result
+        captions = [chart.caption for chart in self.charts]
+        tested = (result.measured and result.measured.assumptions) or ()
+        said = {*(pair.sentence for pair in result.copied), *(each.message for each in tested)}
+        return [
+            message
+            for message in result.messages
+            if message not in said and not any(message in caption for caption in captions)
+        ]
+
+    @property
+    def faults(self) -> dict[str, str]:
+        found = self.result.diagnosis and self.result.diagnosis.raters
+        return {each.rater: each.description for each in found.suspects} if found else {}
+
+    @property
+    def weak_labels(self) -> tuple[LabelReliability, ...]:
+        """Of two labels neither is the weaker, unless they are members of sets."""
+        if self.labels is None or has_scores(self.result.check):
+            return ()
+        weakest = self.labels.least_reliable
+        return weakest if len(weakest) > 2 or self.labels.confusion is None else ()
+
+
+class Gatherer:
+    """Spends one page's allowance of charts, and of passes over ratings, on those who ask first."""
+
+    def __init__(self) -> None:
+        self._easel = Easel()
+        self._ratings_left = _RATINGS_EXAMINED
+
+    def evidence(self, result: CheckResult) -> Evidence:
+        ratings = result.ratings
+        if ratings is not None and self._ratings_left <= 0:
+            ratings = None
+        self._ratings_left -= 0 if ratings is None else len(ratings.item)
+        if result.diagnosis:
+            labels, found = result.diagnosis.labels, result.diagnosis.raters
+            raters = [row for row in found.table if row.judged or row.fault] if found else []
+        elif result.status == "pass" and ratings is not None and not result.check.fixed_effects:
+            labels, raters = _labels(result, ratings), _unblamed(result, ratings)
+        else:
+            labels, raters = None, []
+        if result.check.held_against:
+            raters = []  # The two "raters" are the ratings and their reference.
+        return Evidence(
+            result,
+            grid_of(result, labels),
+            labels,
+            raters[:_RATERS_LISTED],
+            _redo(result) if ratings is not None else _redo_as_diagnosed(result),
+            self._easel.charts(replace(result, ratings=ratings)),
+        )
+
+
+def _labels(result: CheckResult, ratings: Ratings) -> LabelFindings | None:
+    from reliability_checks.analysis.labels import label_findings
+
+    return label_findings(ratings, result.check.ratings_level)
+
+
+def _unblamed(result: CheckResult, ratings: Ratings) -> list[RaterRow]:
+    """The whole panel in order of name, since a list of the worst would be an accusation."""
+    from reliability_checks.analysis.metric import metric_for
+    from reliability_checks.analysis.raters import rater_findings
+
+    if not 0 < ratings.n_raters <= _RATERS_LISTED or len(ratings.item) > _RATINGS_FOR_RATERS:
+        return []
+    check = result.check
+    metric = metric_for(ratings, check.ratings_level, ignore_offsets=check.ignores_offsets)
+    table = rater_findings(ratings, metric, lambda _: None).table
+    rows = (replace(row, fault=None) for row in table if row.judged)
+    return sorted(rows, key=lambda row: natural_order(row.rater))
+
+
+def _redo(result: CheckResult) -> list[Redo]:
+    from reliability_checks.reports.redo import items_to_redo
+
+    most = _DISPUTES_MERGED if result.check.held_against else _ITEMS_LISTED
+    return list(islice(items_to_redo([result], most), _ITEMS_LISTED))
+
+
+def _redo_as_diagnosed(result: CheckResult) -> list[Redo]:
+    """For a result whose ratings are not at hand."""
+    from reliability_checks.reports.redo import Redo
+
+    listed: dict[str, Redo] = {}
+    for each in result.diagnosis.items.most_disputed if result.diagnosis else ():
+        given = [f"{r.rater}: {r.rating}" if r.rater else r.rating for r in each.ratings]
+        text = " | ".join([*given, *["…"] * bool(each.ratings_left_out)])
+        listed.setdefault(each.item, Redo(each.item, each.disagreement, text, "", each.frequency))
+    return list(listed.values())

@@ -1,0 +1,96 @@
+"""What the page shows and what it only counts, so that its size does not grow with the run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reliability_checks.gate.results import WORST_FIRST, CheckResult, RunResult, worst_first
+from reliability_checks.reports.html_report.evidence import Evidence, Gatherer
+
+_CHECKS_LISTED = 60
+_CHECKS_IN_FULL = 10
+_SLICES_LISTED = 25
+_SLICES_IN_FULL = 3
+_RESULTS_IN_FULL = 12
+_COPIES_LISTED = 10
+
+
+@dataclass
+class Section:
+    """One check. `results` are worst first."""
+
+    anchor: str
+    results: Sequence[CheckResult]
+    copies: list[str]
+    """A sentence for each pair of raters who look copied."""
+    in_full: bool = False
+    evidence: list[Evidence] = field(default_factory=list)
+
+    @property
+    def worst(self) -> CheckResult:
+        return self.results[0]
+
+    @property
+    def listed(self) -> Sequence[CheckResult]:
+        return self.results[:_SLICES_LISTED]
+
+    @property
+    def unlisted(self) -> Sequence[CheckResult]:
+        return self.results[_SLICES_LISTED:]
+
+    @property
+    def copies_listed(self) -> list[str]:
+        return self.copies[:_COPIES_LISTED]
+
+    @property
+    def unsettled(self) -> int:
+        return sum(each.is_unsettled for each in self.results)
+
+
+@dataclass(frozen=True)
+class Outline:
+    sections: list[Section]
+    """Every check, worst first."""
+
+    @property
+    def listed(self) -> list[Section]:
+        return self.sections[:_CHECKS_LISTED]
+
+    @property
+    def unlisted(self) -> list[CheckResult]:
+        """The worst result of each of the other checks."""
+        return [each.worst for each in self.sections[_CHECKS_LISTED:]]
+
+    @property
+    def in_full(self) -> list[Section]:
+        return [each for each in self.sections if each.in_full]
+
+
+def outline(run: RunResult) -> Outline:
+    sections = [
+        Section(
+            f"check-{number}",
+            worst_first(results),
+            [*dict.fromkeys(pair.sentence for each in results for pair in each.copied)],
+        )
+        for number, results in enumerate(run.by_check(), 1)
+    ]
+    sections.sort(key=lambda each: (WORST_FIRST.index(each.worst.status), not each.copies))
+    # An error has nothing to draw, and its message is in the table of results.
+    judged = [each for each in sections if any(result.counts for result in each.results)]
+    chosen = judged[:_CHECKS_IN_FULL]
+    # Every check's worst result comes before any check's second worst.
+    turns = [(at, each, r) for each in chosen for at, r in enumerate(_explained(each.results))]
+    gatherer = Gatherer()
+    for _, section, result in sorted(turns, key=lambda turn: turn[0])[:_RESULTS_IN_FULL]:
+        section.in_full = True
+        section.evidence.append(gatherer.evidence(result))
+    return Outline(sections)
+
+
+def _explained(results: Sequence[CheckResult]) -> list[CheckResult]:
+    """The worst few that do not pass; when all pass, the lowest."""
+    judged = [each for each in results if each.counts]
+    unwell = [each for each in judged if each.status != "pass" and each.measured]
+    return unwell[:_SLICES_IN_FULL] or judged[:1]

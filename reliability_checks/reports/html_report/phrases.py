@@ -1,0 +1,132 @@
+"""The page's own sentences about a result, for readers who are not statisticians."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from reliability_checks import __version__
+from reliability_checks.errors import counted, quoted
+from reliability_checks.gate.figures import bar, figure
+from reliability_checks.gate.results import CheckResult
+from reliability_checks.inputs.config.models import Check
+from reliability_checks.reports.wording import estimate_text, interval_text
+
+if TYPE_CHECKING:
+    from reliability_checks.analysis.pilot import Judges
+
+_REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
+_FULL_LABELS = {"Kripp. alpha": "Krippendorff's alpha", "Agreement": "Percent agreement"}
+
+
+def has_scores(check: Check) -> bool:
+    """Whether ratings are amounts. A weighted kappa's are labels in an order."""
+    return check.definition.scores or check.level in ("interval", "ratio")
+
+
+def amount(value: float) -> str:
+    """A number in the user's own units."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"
+
+
+def p_value(value: float | None) -> str:
+    return "" if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def label(result: CheckResult) -> str:
+    """The statistic's name, without the abbreviations that a terminal needs."""
+    return _FULL_LABELS.get(result.label, result.label)
+
+
+def reference(check: Check) -> str:
+    name = check.held_against
+    return _REFERENCES.get(name, quoted(name)) if name else ""
+
+
+def level(check: Check) -> str:
+    return f"{check.confidence * 100:g}%"
+
+
+def sample(result: CheckResult) -> str:
+    if (counts := result.counts) is None:
+        return ""
+    raters = [counted(counts.raters, "rater")] if counts.raters else []
+    return ", ".join([counted(counts.items, "item"), *raters, counted(counts.ratings, "rating")])
+
+
+def rule(check: Check) -> str:
+    subject = "estimate"
+    if check.gate_on == "lower_bound":
+        subject = f"lower limit of the {level(check)} interval"
+    text = f"To pass, the {subject} must be at least {bar(check.min)}"
+    if check.max_drop is not None:
+        text += f", and the estimate at most {bar(check.max_drop)} below the baseline"
+    warning = "" if check.warn_below is None else f" Under {bar(check.warn_below)} is a warning."
+    return f"{text}.{warning}"
+
+
+def finding(result: CheckResult) -> str:
+    """Why a result does not pass, in one sentence."""
+    check = result.check
+    if result.reason == "below_min":
+        who = f"Agreement with {reference(check)}" if check.held_against else "Reliability"
+        return f"{who} is {estimate_text(result)}, and at least {bar(check.min)} is required."
+    return result.messages[0] if result.messages else ""
+
+
+def remark(result: CheckResult) -> str:
+    """Why a result does not pass, where its figures alone would not show it."""
+    unseen = result.status == "error" or result.reason in ("too_few_items", "dropped")
+    return finding(result) if unseen else ""
+
+
+def slice_values(result: CheckResult) -> str:
+    return ", ".join(value or "(blank)" for value in result.slice.values())
+
+
+def change(result: CheckResult) -> str:
+    """Since the baseline. A fall past `max_drop` never shows as equal to it."""
+    moved, limit = result.baseline.change if result.baseline else 0.0, result.check.max_drop
+    return "+" * (moved > 0) + figure(moved, [None if limit is None else -limit])
+
+
+def judges_caption(judges: Judges, check: Check) -> str:
+    if judges.sentences:
+        return " ".join(judges.sentences)
+    goal, in_use = bar(judges.target), f"{round(judges.in_use, 1):g} in use"
+    if not judges.needed:
+        return f"{judges.explanation} ({in_use}.)"
+    needed = f"Ratings of each item needed for {goal}: {judges.needed:,} by the lower limit"
+    vote = " That is for averaged ratings, not a majority vote." * (
+        check.ratings_level == "nominal"
+    )
+    return f"{needed} ({judges.from_estimate:,} by the estimate; {in_use}).{vote}"
+
+
+def method(result: CheckResult) -> str:
+    check, measured = result.check, result.measured
+    parts = [f"{label(result)}. {check.definition.summary}."]
+    options = [
+        f"{key} {'as in the config' if isinstance(value, tuple) else value}"
+        for key, value in check.options.items()
+        if value and value not in ("none", "auto", "drop")
+    ]
+    if options and not (measured and measured.model):
+        parts.append(f"Options: {', '.join(options)}.")
+    if check.held_against:
+        parts.append(f"Held against {reference(check)}.")
+    if measured and (model := measured.model):
+        parts += [model.sentence, f"Estimated by {model.estimator}."]
+        if model.shrout_fleiss:
+            parts.append(f"Shrout and Fleiss call it {model.shrout_fleiss}.")
+    if measured:
+        parts.append(f"Interval: {level(check)}, two-sided, {measured.interval.method}.")
+    return " ".join(parts)
+
+
+def citation(result: CheckResult) -> str:
+    subject = f"Agreement with {reference(result.check)}" if result.check.held_against else ""
+    return (
+        f"{subject or 'Reliability'} for {result.title} was {label(result)} = "
+        f"{estimate_text(result)} ({level(result.check)} CI {interval_text(result, 3)}; "
+        f"{sample(result)}), computed with reliability-checks {__version__}."
+    )

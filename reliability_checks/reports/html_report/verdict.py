@@ -1,0 +1,149 @@
+"""The top of the page: the verdict, what to fix, and what to know before relying on a pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reliability_checks.analysis.findings import Diagnosis, RaterFindings
+from reliability_checks.errors import counted, listed, quoted
+from reliability_checks.gate.figures import bar, figure, reaches
+from reliability_checks.gate.results import CheckResult, RunResult
+from reliability_checks.inputs.config.models import Check
+from reliability_checks.reports.html_report.outline import Outline, Section
+from reliability_checks.reports.html_report.phrases import amount, finding, reference, slice_values
+
+_CHECKS_TO_FIX = 4
+_NAMED = 6
+_PRACTICAL_PANEL = 30
+_HEADLINES = {
+    "pass": ("Passed", "The ratings meet the required reliability."),
+    "warn": ("Passed with warnings", "The ratings meet the minimum, but not the warning level."),
+    "fail": ("Failed", "The ratings have not shown the required reliability."),
+    "error": ("No verdict", "An error kept the checks from finishing, so this is not a pass."),
+}
+_STRICT = "The ratings meet the minimum but not the warning level, and here a warning fails."
+Step = tuple[str, str]
+"""What to do, and why."""
+
+
+@dataclass(frozen=True)
+class Fix:
+    section: Section
+    finding: str
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    meaning: str
+    cautions: list[str]
+    fixes: list[Fix]
+    fixes_left_out: int
+
+
+def verdict(run: RunResult, page: Outline) -> Verdict:
+    headline, meaning = _HEADLINES[run.status]
+    if run.status == "fail" and all(each.status != "fail" for each in run.checks):
+        meaning = _STRICT
+    unwell = [each for each in page.sections if each.worst.status not in ("pass", "skip")]
+    fixes = [
+        Fix(each, finding(each.worst), [*_slices_to_fix(each), *_steps(each.worst)])
+        for each in unwell[:_CHECKS_TO_FIX]
+    ]
+    return Verdict(headline, meaning, [*_cautions(run, page)], fixes, len(unwell) - len(fixes))
+
+
+def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
+    if copied := [each.worst.name for each in page.sections if each.copies]:
+        yield (
+            f"In {listed(copied, 3)}, some raters are so alike that one may have copied another, "
+            "which would make agreement look better than it is."
+        )
+    if unsettled := [each.worst.name for each in page.sections if each.unsettled]:
+        yield (
+            f"In {listed(unsettled, 3)}, a pass is not settled: the estimate reaches the minimum, "
+            "but its interval leaves room for a true value below it."
+        )
+    left_out = sum(len(config.checks) for config in run.configs) - len(page.sections)
+    if run.checks and left_out > 0:
+        yield f"This run left out {counted(left_out, 'check')} of the config."
+
+
+def _slices_to_fix(section: Section) -> Iterator[Step]:
+    unwell = [each for each in section.results if each.status in ("fail", "warn", "error")]
+    if len(unwell) > 1:
+        names = map(slice_values, unwell)
+        yield (
+            f"Look at {len(unwell):,} of {len(section.results):,} slices.",
+            f"Worst first: {listed(names, _NAMED)}.",
+        )
+
+
+def _steps(result: CheckResult) -> Iterator[Step]:
+    if more := result.more_items:
+        action = "Add raters." if more.needs_raters else "Rate more items."
+        yield action if more.more or more.needs_raters else "Improve agreement.", more.sentence
+    if diagnosis := result.diagnosis:
+        if diagnosis.raters and not result.check.held_against:
+            yield from _about_raters(diagnosis.raters, result.check)
+        yield from _about_labels(diagnosis, result.check)
+        yield from _about_items(diagnosis, result.check)
+    judges = result.judges
+    needed = judges and result.reason == "below_min" and (judges.needed or judges.from_estimate)
+    if judges and needed and judges.in_use < needed <= _PRACTICAL_PANEL:
+        goal = f"{'should' if judges.needed else 'might'} reach {bar(judges.target)}"
+        vote = f" A majority vote needs about {judges.majority}." if judges.majority else ""
+        yield (
+            f"Consider {needed} ratings of each item.",
+            f"Their average {goal}; there are {round(judges.in_use, 1):g} now.{vote}",
+        )
+
+
+def _about_raters(raters: RaterFindings, check: Check) -> Iterator[Step]:
+    if gap := raters.offset:
+        yield (
+            "Agree on what each score means.",
+            f"{quoted(gap.higher)} scores {amount(gap.difference)} higher than "
+            f"{quoted(gap.lower)} on average.",
+        )
+    if not raters.suspects:
+        return
+    why = f"They gave {max(raters.suspect_share, 0.01):.0%} of the ratings."
+    if (without := raters.estimate_without) is not None:
+        shown = "about " * raters.estimate_is_sampled + figure(without, [check.min])
+        enough = "which reaches" if reaches(without, check.min) else "still under"
+        why += f" Without them the estimate is {shown}, {enough} the minimum."
+    yield f"Review the work of {listed((each.rater for each in raters.suspects), _NAMED)}.", why
+
+
+def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
+    if (labels := diagnosis.labels) is None:
+        return
+    if labels.strays:
+        yield (
+            f"Check the ratings of {listed((each.label for each in labels.strays), _NAMED)}.",
+            "Hardly anyone gave them, so they may be slips.",
+        )
+    if labels.confusion is None and labels.least_reliable:
+        yield (
+            f"Clarify when {quoted(labels.least_reliable[0].label)} applies.",
+            "Raters agree on it least.",
+        )
+    elif labels.confused and len(labels.least_reliable) > 2 and check.ratings_level == "nominal":
+        pair = labels.confused[0]
+        yield (
+            f"Clarify {quoted(pair.labels[0])} against {quoted(pair.labels[1])}.",
+            f"Confusing the two makes {pair.share:.0%} of all disagreement.",
+        )
+
+
+def _about_items(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
+    if not (count := diagnosis.items.to_redo):
+        return
+    worst = listed([*dict.fromkeys(each.item for each in diagnosis.items.most_disputed)][:3])
+    if check.held_against:
+        yield f"Redo {counted(count, 'rating')} at odds with {reference(check)}.", f"First {worst}."
+    else:
+        yield f"Redo {counted(count, 'disputed item')}.", f"Start with {worst}."
