@@ -10,10 +10,10 @@ import numpy as np
 from reliability_checks.analysis.copying import copied_pairs
 from reliability_checks.analysis.findings import CopiedPair
 from reliability_checks.analysis.pilot import Judges, plan_items, plan_judges
-from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed
+from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed, quoted
 from reliability_checks.gate.figures import figure
 from reliability_checks.gate.measuring import Measurer
-from reliability_checks.gate.outliers import far_values
+from reliability_checks.gate.outliers import far_values, stray_labels
 from reliability_checks.gate.results import CheckResult, Peers, worst_first
 from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.gate.verdict import judge
@@ -21,7 +21,7 @@ from reliability_checks.inputs.cleaning.groups import GOLD, Group
 from reliability_checks.inputs.cleaning.select import needs_order
 from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.inputs.dataset import Prepared
-from reliability_checks.ratings import Ratings
+from reliability_checks.ratings import Mask, Ratings
 from reliability_checks.stats.bands import band_of
 from reliability_checks.stats.estimate import Counts, Estimate
 
@@ -90,7 +90,7 @@ class Evaluation:
         try:
             estimate = self._measurer.estimate(piece, ratings)
             verdict = judge(check, estimate, piece.all_items)
-            far = self._far_scores(piece, ratings, passes=verdict.status != "fail")
+            far = self._doubts(piece, ratings, passes=verdict.status != "fail")
         except UndefinedStatistic as error:
             counts = piece.counts or Counts.of(ratings.shared())
             return replace(
@@ -111,37 +111,44 @@ class Evaluation:
             ratings=ratings,
         )
 
-    def _far_scores(self, piece: Slice, ratings: Ratings, *, passes: bool) -> tuple[str, ...]:
-        """Refuses a pass that rests on them, and otherwise points them out to one who failed."""
-        vouched = self._dataset.range or self._dataset.categories
-        far = None if vouched else far_values(ratings, as_scores=needs_order(self._check))
-        if far is None:
+    def _doubts(self, piece: Slice, ratings: Ratings, *, passes: bool) -> tuple[str, ...]:
+        """Refuses a pass that rests on likely slips, and points out far scores to one who failed."""
+        if self._dataset.range or self._dataset.categories:
             return ()
-        rows = far[ratings.value]
-        scores = listed((ratings.scale.labels[code] for code in np.flatnonzero(far)), 5)
-        items = listed((ratings.item_names[code] for code in np.unique(ratings.item[rows])[:4]), 3)
-        found = (
-            f"far outside the rest: {scores} ({counted(rows.sum(), 'rating')}; see item {items})"
-        )
-        advice = (
-            "If they mean no rating, list them under `missing`; "
-            "if they are real, declare `range` or `categories`."
-        )
-        if not passes:
-            return (f"Some scores are {found}. {advice}",)
+        if (far := far_values(ratings, as_scores=needs_order(self._check))) is not None:
+            found = f"scores far outside the rest: {_occurrences(ratings, far)}"
+            advice = (
+                "If they mean no rating, list them under `missing`; "
+                "if they are real, declare `range` or `categories`."
+            )
+            if not passes:
+                return (f"There are {found}. {advice}",)
+            self._refuse_if_decisive(piece, ratings, far, found, advice)
+        if (
+            passes
+            and self._check.definition.counts_labels
+            and (stray := stray_labels(ratings)) is not None
+        ):
+            found = f"labels that are hardly used: {_occurrences(ratings, stray)}"
+            advice = "Each label lowers the chance term, so list the real ones under `categories`."
+            self._refuse_if_decisive(piece, ratings, stray, found, advice)
+        return ()
+
+    def _refuse_if_decisive(
+        self, piece: Slice, ratings: Ratings, values: Mask, found: str, advice: str
+    ) -> None:
         try:
-            without = self._measurer.estimate(piece, ratings.select(~rows))
+            without = self._measurer.estimate(piece, ratings.select(~values[ratings.value]))
         except (UndefinedStatistic, DataError):
             without = None
-        if without is None or judge(self._check, without, 0).reason in (
-            "below_min",
-            "inconclusive",
-        ):
-            rest = "is undefined" if without is None else f"is {figure(without.value)} and fails"
-            raise DataError(
-                f"The pass rests on scores {found}. Without them the result {rest}. {advice}"
-            )
-        return ()
+        if without and judge(self._check, without, 0).reason not in ("below_min", "inconclusive"):
+            return
+        rest = (
+            f"is {figure(without.value, [self._check.min])} and fails"
+            if without
+            else "is undefined"
+        )
+        raise DataError(f"The pass rests on {found}. Without them the result {rest}. {advice}")
 
     def _judges(self, estimate: Estimate, ratings: Ratings, *, detailed: bool) -> Judges | None:
         if self._target is None:
@@ -188,7 +195,10 @@ class Evaluation:
         if judges and result.reason in ("below_min", "inconclusive"):
             sentences += judges.sentences
         sentences += estimate.advice
-        if not ratings.covariates or not check.fixed_effects:
+        if check.reference and not check.per and (estimate.counts.raters or 0) > 1:
+            sentences.append("Add `per: rater` to see who is furthest from the reference.")
+        # Raw scores differ by the fixed effects, which is no disagreement.
+        if not check.fixed_effects:
             diagnosis = diagnose(
                 ratings,
                 level=self._level,
@@ -200,3 +210,11 @@ class Evaluation:
         return replace(
             result, judges=judges, more_items=more, diagnosis=diagnosis, messages=messages
         )
+
+
+def _occurrences(ratings: Ratings, values: Mask) -> str:
+    rows = np.flatnonzero(values[ratings.value])
+    labels = listed((ratings.scale.labels[code] for code in np.flatnonzero(values)), 5)
+    first = quoted(ratings.item_names[ratings.item[rows[0]]])
+    count = ratings.frequency[ratings.item[rows]].sum()
+    return f"{labels} ({counted(max(count, 1), 'rating')}, the first in item {first})"

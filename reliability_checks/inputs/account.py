@@ -11,6 +11,10 @@ class Input:
     name: str
     sha256: str | None = None
     query: str | None = None
+    patterns: int | None = None
+    """How many patterns of ratings a lazy frame's engine merged its items into, if it did."""
+    rows_fetched: int | None = None
+    """How many rows left a lazy frame's engine."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from reliability_checks.inputs.config.models import Check
 from reliability_checks.inputs.layouts import LAYOUTS, is_saved_index
 from reliability_checks.inputs.long import Long
 from reliability_checks.inputs.reading import OnProgress, read_dataset
-from reliability_checks.inputs.roles import FREQUENCY, Roles
+from reliability_checks.inputs.roles import Roles
+from reliability_checks.inputs.sources.source import FREQUENCY
 from reliability_checks.inputs.table import Table
 from reliability_checks.inputs.text import fold
 
@@ -44,7 +45,7 @@ def load_dataset(
 class LoadedDataset:
     def __init__(self, roles: Roles, table: Table, inputs: tuple[Input, ...]) -> None:
         self._roles, self._inputs = roles, inputs
-        self._rows_read, self._table = table.size, without_filler(table)
+        self._rows_read, self._table = table.count(), without_filler(table)
         self._longs: dict[str, Long] = {}
         self._prepared: dict[str, Prepared] = {}
 
@@ -85,7 +86,8 @@ class LoadedDataset:
             selection.dropped,
             selection.recoded,
         ).narrowed(used - duplicates, "duplicate")
-        return Prepared(groups, account, selection.cautions, long.anonymous, visit)
+        cautions = (*selection.cautions, *table.cautions)
+        return Prepared(groups, account, cautions, long.anonymous, visit)
 
     def _refuse_hidden_duplicates(self, check: Check) -> None:
         """Without raters, a rating that is given twice would count as agreement."""

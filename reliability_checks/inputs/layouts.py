@@ -1,6 +1,7 @@
 """Each layout, as one function from a table to the long form."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -13,17 +14,18 @@ from reliability_checks.inputs.arrays import from_numpy, text_scalar
 from reliability_checks.inputs.cleaning.labels import MISSING_MARKERS
 from reliability_checks.inputs.cleaning.summaries import refuse_derived_raters, without_summaries
 from reliability_checks.inputs.column import Column, combine
-from reliability_checks.inputs.lists import split_lists
+from reliability_checks.inputs.lists import is_list, split_lists
 from reliability_checks.inputs.long import Long
 from reliability_checks.inputs.numbers import numbers_in
-from reliability_checks.inputs.roles import FREQUENCY, Roles
-from reliability_checks.inputs.table import MAX_RATINGS, UNNAMED, Table
+from reliability_checks.inputs.roles import Roles
+from reliability_checks.inputs.sources.source import FREQUENCY
+from reliability_checks.inputs.table import ITEM_JOINER, MAX_RATINGS, UNNAMED, Table
 from reliability_checks.inputs.text import fold
 from reliability_checks.ratings import Floats, Ints
 from reliability_checks.stats.pairs import spans
 
-ITEM_JOINER = " / "
 _SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|\.\.\.1|index|level_0|__index_level_\d+__")
+_NOTES = re.compile(r"(notes?|comments?|remarks?)")
 _MAX_TABLE_ITEMS = 10**12
 
 
@@ -44,8 +46,8 @@ def _long(table: Table, roles: Roles, rating: str) -> Long:
         item,
         rater,
         ratings,
-        anonymous=rater is None,
-        frequency=_frequency(table),
+        anonymous=rater is None or table.raters_numbered,
+        frequency=table.frequency,
         value_labels=table.value_labels.get(fold(rating), {}),
     )
     return without_summaries(long, dataset.decimal, keep=dataset.raters)
@@ -58,12 +60,14 @@ def _wide(table: Table, roles: Roles, rating: str) -> Long:
             table.column(name)
         keys = list(dict.fromkeys(map(fold, dataset.raters)))
     else:
-        keys = _other_columns(table, roles)
+        keys = [key for key in _other_columns(table, roles) if not _NOTES.fullmatch(key)]
     advice = "Name the one with the items as `item`, or list the raters' columns as `raters`."
     item = _items(table, roles, advice, optional=bool(dataset.raters))
     long = without_summaries(_melt(table, item, keys), dataset.decimal, keep=dataset.raters)
     if not dataset.raters:
         refuse_derived_raters(long)
+    if not (dataset.raters or dataset.categories or dataset.recode or dataset.multi_label):
+        _refuse_unlike_columns(table, keys, dataset.missing)
     labels = [table.value_labels[key] for key in keys if table.value_labels.get(key)]
     if any(
         fold(each.get(code, word)) != fold(word)
@@ -116,7 +120,8 @@ def _cross_table(table: Table, roles: Roles, rating: str) -> Long:
 
 def _lists(table: Table, roles: Roles, rating: str) -> Long:
     cells = table.column(rating, "Name the one with the lists as `rating`.").distinct()
-    long = Long(table, _items(table, roles, "", optional=True), None, cells)
+    item = _items(table, roles, "", optional=True)
+    long = Long(table, item, None, cells, frequency=table.frequency)
     lists = split_lists(
         cells.values.to_pylist(),
         roles.dataset.categories,
@@ -147,7 +152,11 @@ LAYOUTS: dict[str, Callable[[Table, Roles, str], Long]] = {
 
 def _items(table: Table, roles: Roles, advice: str, *, optional: bool = False) -> Column:
     if optional and not roles.dataset.item and not table.has(roles.item[0]):
-        return Column.numbered(table.size)
+        numbers = Column.numbered(table.size)
+        if table.ordered:
+            return numbers
+        names = pc.binary_join_element_wise(text_scalar("no id"), numbers.values, text_scalar(" #"))
+        return replace(numbers, values=names)
     columns = [table.column(name, advice) for name in roles.item]
     return columns[0] if len(columns) == 1 else _joined(columns)
 
@@ -174,11 +183,6 @@ def _file_names(table: Table) -> Column:
     return Column.of(codes.astype(np.int32), names).distinct()
 
 
-def _frequency(table: Table) -> Floats | None:
-    column = table.columns.get(FREQUENCY)
-    return None if column is None else numbers_in(column.values)[column.codes]
-
-
 def _other_columns(table: Table, roles: Roles) -> list[str]:
     """The columns that the config does not name, less those that a program added in saving."""
     items = list(map(fold, roles.item))
@@ -197,9 +201,29 @@ def _other_columns(table: Table, roles: Roles) -> list[str]:
                 f"{table.locate(row)}: {quoted(column.text(row))} is in a column with no name. "
                 "Name the column or remove it, or list the raters' columns as `raters`."
             )
-        if not key.startswith(UNNAMED) and not (at < first_item and _counts_rows(column)):
+        may_count_rows = at < first_item and FREQUENCY not in table.columns
+        if not key.startswith(UNNAMED) and not (may_count_rows and _counts_rows(column)):
             others.append(key)
     return others
+
+
+def _refuse_unlike_columns(table: Table, keys: Sequence[str], missing: Sequence[str]) -> None:
+    """A column of words that no other column uses is a description of the item, not a rater."""
+    if len(keys) < 3:
+        return
+    markers = set(map(fold, (*MISSING_MARKERS, *missing)))
+    used = [set(map(fold, table.columns[key].values[:200].to_pylist())) - markers for key in keys]
+    columns_using = Counter(text for texts in used for text in texts)
+    for key, texts in zip(keys, used, strict=True):
+        is_alone = texts and all(columns_using[text] == 1 for text in texts)
+        if is_alone and all(any(map(str.isalpha, t)) and not is_list(t) for t in texts):
+            if not np.isnan(numbers_in(table.columns[key].values)).all():
+                continue
+            raise DataError(
+                f"{table.name}: column {quoted(table.heading(key))} holds "
+                f"{listed(sorted(texts), 3)}, which no other column does, so it may not be a "
+                "rater. List the raters' columns as `raters`."
+            )
 
 
 def _counts_rows(column: Column) -> bool:
@@ -216,7 +240,7 @@ def _melt(table: Table, item: Column, keys: Sequence[str]) -> Long:
     _refuse_past_limit(table, table.size * len(keys))
     row = np.repeat(np.arange(table.size, dtype=np.int32), len(keys))
     heading = np.tile(np.arange(len(keys), dtype=np.int32), table.size)
-    frequency = _frequency(table)
+    frequency = table.frequency
     return Long(
         table,
         Column(item.codes.repeat(len(keys)), item.values),

@@ -15,10 +15,11 @@ from typing import Any
 
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.inputs.account import Input
+from reliability_checks.inputs.lazy.engines import Engine, engine_of
 from reliability_checks.inputs.paths import find_files
 from reliability_checks.inputs.roles import Roles
 from reliability_checks.inputs.sources.formats import first_bytes, open_file
-from reliability_checks.inputs.sources.frames import open_frame
+from reliability_checks.inputs.sources.frames import open_frame, unwrapped
 from reliability_checks.inputs.sources.source import InputFile, Source
 from reliability_checks.inputs.table import Table, read_table
 from reliability_checks.inputs.text import fold
@@ -48,7 +49,11 @@ def read_dataset(
                 files = find_files(paths or dataset.path, Path() if paths else base)
             return _read_files([_rereadable(each, cleanup) for each in files], roles, on_progress)
     if supplied is not None:
-        source = open_frame(f"The data for {quoted(name)}", supplied)
+        title, frame = f"The data for {quoted(name)}", unwrapped(supplied)
+        if engine := engine_of(frame):
+            table, patterns = _read_lazy(title, engine, frame, roles)
+            return table, (Input(name, patterns=patterns, rows_fetched=table.size),)
+        source = open_frame(title, frame)
     elif dataset.sql:
         from reliability_checks.inputs.sources.sql import open_sql
 
@@ -60,6 +65,20 @@ def read_dataset(
         )
     table = read_table([source], roles.keys_to_read, set(map(fold, roles.item)))
     return table, (Input(name if supplied is not None else source.name, query=source.query),)
+
+
+def _read_lazy(title: str, engine: Engine, frame: Any, roles: Roles) -> tuple[Table, int | None]:
+    try:
+        import narwhals  # noqa: F401
+    except ImportError:
+        raise DataError(
+            f"{title} is a lazy frame, which needs narwhals. "
+            "Run: pip install 'reliability-checks[lazy]'"
+        ) from None
+    from reliability_checks.inputs.lazy.frame import Frame
+    from reliability_checks.inputs.lazy.reading import read_lazy
+
+    return read_lazy(Frame.of(title, engine, frame), roles)
 
 
 def _rereadable(file: InputFile, cleanup: ExitStack) -> InputFile:

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING
 from reliability_checks.errors import DataError, listed
 from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.inputs.sources.formats import EXPORTS
-from reliability_checks.inputs.sources.source import NOT_A_RATING, Request, Source
+from reliability_checks.inputs.sources.source import FREQUENCY, NOT_A_RATING, Request, Source
 from reliability_checks.inputs.table import Table, keys_of
 from reliability_checks.inputs.text import fold
 
 if TYPE_CHECKING:
     from reliability_checks.inputs.sources.exports import Preset
 
-FREQUENCY = "(frequency)"
-"""A column that a source may add: how many items, all rated alike, a row's item stands for."""
 _VISIT_COLUMNS = ("visit", "occasion", "session", "time", "week", "day", "days", "date")
 
 

@@ -13,12 +13,14 @@ import numpy as np
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.inputs.column import Column
 from reliability_checks.inputs.encoding import Piece, encode, join
-from reliability_checks.inputs.sources.source import Batch, Source
+from reliability_checks.inputs.numbers import numbers_in
+from reliability_checks.inputs.sources.source import FREQUENCY, Batch, Source
 from reliability_checks.inputs.text import fold
-from reliability_checks.ratings import Ints, Mask
+from reliability_checks.ratings import Floats, Ints, Mask
 
 MAX_RATINGS = 500_000_000
 UNNAMED = "unnamed: "
+ITEM_JOINER = " / "
 _BATCHES_AHEAD = 4
 _SMALL_BATCH = 10_000
 
@@ -46,6 +48,23 @@ class Table:
     breaks: Sequence[int] = ()
     """The positions, as read, at which files that were joined end to end begin."""
     dropped: Mapping[str, int] = field(default_factory=dict)
+    ordered: bool = True
+    """False for an engine's rows, of which none is first or last."""
+    raters_numbered: bool = False
+    """The rater column names nobody: it only shows which of an item's rows share a rater."""
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def frequency(self) -> Floats | None:
+        """For each row, that of its item."""
+        column = self.columns.get(FREQUENCY)
+        return None if column is None else numbers_in(column.values)[column.codes]
+
+    def count(self, rows: Ints | None = None) -> int:
+        """How many of the source's rows these stand for; by default, all."""
+        if (frequency := self.frequency) is None:
+            return self.size if rows is None else len(rows)
+        return round(float(frequency[slice(None) if rows is None else rows].sum()))
 
     @property
     def name(self) -> str:
@@ -87,8 +106,13 @@ class Table:
             columns={key: column.take(keep) for key, column in self.columns.items()},
             size=self.size - len(rows),
             origin=self.positions()[keep],
-            dropped={**self.dropped, reason: len(rows)},
+            dropped={**self.dropped, reason: self.count(rows)},
         )
+
+
+def like(item: str, frequency: float) -> str:
+    """What to call an item that stands for several."""
+    return item if frequency == 1 else f"{frequency:,.0f} items like {item}"
 
 
 def keys_of(source: Source) -> list[str]:

@@ -18,6 +18,8 @@ from reliability_checks.inputs.config.models import Check
 from reliability_checks.inputs.long import Long
 from reliability_checks.inputs.numbers import numbers_in
 from reliability_checks.inputs.roles import Roles
+from reliability_checks.inputs.sources.source import FREQUENCY
+from reliability_checks.inputs.table import like
 from reliability_checks.inputs.text import fold
 from reliability_checks.ratings import (
     Covariate,
@@ -35,6 +37,10 @@ from reliability_checks.ratings import (
 MAX_SLICES = 200_000
 GOLD = "(gold)"
 """For `reference: gold`, the known answers join the ratings as a last rater of this name."""
+_NO_ORDER = (
+    "A lazy frame's rows have no order, so none is `first` or `last`. "
+    "Keep one rating in your query, or set `duplicates: mean` for scores"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +108,7 @@ def split(selection: Selection, roles: Roles, check: Check) -> tuple[list[Group]
     if check.definition.raters == "ignored":
         entries, covariates, visit = _measurements(long, entries, roles, check)
     elif long.rater:
-        entries, scale = _settled(long, entries, scale, roles.dataset.duplicates)
+        entries, scale = _settled(long, units, entries, scale, roles.dataset.duplicates)
         rater = None if long.anonymous else entries.of(long.rater.codes)
     duplicates = before - _weight(entries, units)
     names = long.rater.names if long.rater and rater is not None else Names.of(())
@@ -157,7 +163,12 @@ def _units(long: Long, by: Sequence[str], case_sensitive: bool) -> _Units:
     if long.frequency is not None:
         frequency = np.ones(len(names))
         frequency[unit] = long.frequency
+        names = _as_examples(names, frequency) if FREQUENCY in long.table.columns else names
     return _Units(unit, names, frequency, keys, bounds)
+
+
+def _as_examples(names: Names, frequency: Floats) -> Names:
+    return Names(len(names), lambda code: like(names[code], frequency[code]))
 
 
 def _weight(entries: _Entries, units: _Units) -> int:
@@ -173,21 +184,26 @@ def _unrated(long: Long, units: _Units, rated: Ints) -> Floats:
     return np.add.reduceat(weight, units.bounds[:-1])
 
 
-def _settled(long: Long, entries: _Entries, scale: Scale, policy: str) -> tuple[_Entries, Scale]:
+def _settled(
+    long: Long, units: _Units, entries: _Entries, scale: Scale, policy: str
+) -> tuple[_Entries, Scale]:
     """One rating for each item and rater."""
     rater = long.rater or long.item
     repeats = Repeats.find(entries.unit, entries.of(rater.codes), entries.value)
     if repeats is None:
         return entries, scale
-    conflicts = np.count_nonzero(repeats.conflicts)
-    if conflicts and policy == "error":
+    conflicts = _weight(entries.take(repeats.first[repeats.conflicts]), units)
+    has_order = long.table.ordered
+    if conflicts and policy not in (("first", "last", "mean") if has_order else ("mean",)):
         first, second = map(entries.place, repeats.first_conflict())
         who = "Two rows give" if long.anonymous else f"Rater {quoted(rater.text(first))} gave"
         more = f" {conflicts - 1:,} more like it." if conflicts > 1 else ""
+        remedy = "Set `duplicates` to first, last or mean" if has_order else _NO_ORDER
+        other_row = f" ({long.locate(first)})" if has_order else ""
         raise DataError(
             f"{long.locate(second)}: {who} item {quoted(long.item.text(first))} both "
-            f"{quoted(long.rating.text(second))} and {quoted(long.rating.text(first))} "
-            f"({long.locate(first)}).{more} Set `duplicates` to first, last or mean; or if these "
+            f"{quoted(long.rating.text(second))} and {quoted(long.rating.text(first))}"
+            f"{other_row}.{more} {remedy}; or if these "
             "are different questions or rounds, add that column to `by` or `item`."
         )
     kept = entries.take(repeats.last if policy == "last" else repeats.first)
@@ -233,9 +249,10 @@ def _with_gold(
     if repeats := Repeats.find(gold.unit, np.zeros_like(gold.unit), gold.value):
         if repeats.conflicts.any():
             first, second = map(gold.place, repeats.first_conflict())
+            other_row = long.locate(first) if long.table.ordered else "another row"
             raise DataError(
                 f"{long.locate(second)}: item {quoted(long.item.text(first))} has another known "
-                f"answer here than in {long.locate(first)}. Correct one."
+                f"answer here than in {other_row}. Correct one."
             )
         gold = gold.take(repeats.first)
     if scale is not selection.scale:

@@ -9,15 +9,17 @@ import pyarrow.compute as pc
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.arrays import from_strings, to_numpy
 from reliability_checks.inputs.column import Column
+from reliability_checks.inputs.sources.source import FREQUENCY
 from reliability_checks.inputs.table import Table
 from reliability_checks.ratings import Ints, Mask
 
 
 def without_filler(table: Table) -> Table:
-    if not table.columns:
+    headings = {key: table.heading(key) for key in table.columns if key != FREQUENCY}
+    if not headings:
         return table
-    table = table.without(_rows_where(table.columns.values(), lambda c: c.is_blank), "empty")
-    headings = {key: table.heading(key) for key in table.columns}
+    empty = _rows_where((table.columns[key] for key in headings), lambda c: c.is_blank)
+    table = table.without(empty, "empty")
     # In a table of counts, headings may be numbers, which a row could well repeat.
     words = [key for key, heading in headings.items() if any(map(str.isalpha, heading))]
     if len(words) < min(2, len(headings)):

@@ -19,16 +19,20 @@ _SURE = (
 _LIKELY = r"all|count|n|sd|std|stdev|var|variance|min|max|minimum|maximum|range|std\. dev"
 """These may be a person's name or initials, so they need more proof."""
 _SURE_HEADING = rf"(^|[^a-z0-9])({_SURE})($|[^a-z0-9])"
-_HEADING = rf"{_SURE_HEADING}|^({_LIKELY})[.:]?$"
+SUMMARY_HEADING = rf"{_SURE_HEADING}|^({_LIKELY})[.:]?$"
 _VERDICT_HEADING = r"(^|[^a-z0-9])(majority|consensus|adjudicated)($|[^a-z0-9])"
 _ALL_ITEMS_SEARCHED = 50_000
 _FOOTER = 1000
-_MOST_CANDIDATES = 50
+MOST_CANDIDATES = 50
 
 
 def without_summaries(long: Long, decimal: str | None, *, keep: Collection[str]) -> Long:
     """Drop each item and rater that is headed as a summary of the others, and is one."""
     items = _headed_items(long)
+    if long.frequency is not None:
+        # An item that stands for several is no total.
+        several = np.isin(items, long.item.codes[long.frequency > 1])
+        items = [code for code, is_many in zip(items, several, strict=True) if not is_many]
     raters = _headed(long.rater, keep) if long.rater else []
     if not items and not raters:
         return long
@@ -59,10 +63,10 @@ def refuse_derived_raters(long: Long) -> None:
 
 def _headed(column: Column, keep: Collection[str] = ()) -> list[int]:
     kept = set(map(fold, keep))
-    codes = np.flatnonzero(column.matching(_HEADING)).tolist()
+    codes = np.flatnonzero(column.matching(SUMMARY_HEADING)).tolist()
     # Sentences may be items, and may hold such a word. The shortest names are the likeliest.
     codes.sort(key=lambda code: len(column.names[code]))
-    return [code for code in codes[:_MOST_CANDIDATES] if fold(column.names[code]) not in kept]
+    return [code for code in codes[:MOST_CANDIDATES] if fold(column.names[code]) not in kept]
 
 
 def _headed_items(long: Long) -> list[int]:
@@ -93,6 +97,7 @@ def _summaries(
     usable = ~long.rating.is_blank[long.rating.codes] & ~ignored
     headed = np.isin(line.codes, candidates)
     cross, crosses = compact(cross, int(cross.max()) + 1)
+    weight = np.ones(long.size) if long.frequency is None or line is long.rater else long.frequency
     found: list[int] = []
     sure = [c for c in candidates if re.search(_SURE_HEADING, line.names[c], re.IGNORECASE)]
     for code in [*sure, *(code for code in candidates if code not in sure)]:
@@ -104,9 +109,12 @@ def _summaries(
         tolerance = _rounding(long.rating.take(own)) + 1e-9 * np.abs(numbers[own])
         # "Average" may be a category that the total includes.
         for others in (usable & ~headed, usable & ~np.isin(line.codes, [code, *found])):
-            if len(compact(line.codes[others], len(line.values))[1]) < 2:
+            lines = len(compact(line.codes[others], len(line.values))[1])
+            if max(lines, weight[others].max(initial=0)) < 2:
                 continue
-            aggregates = _aggregates(cross[others], numbers[others], len(crosses), fewest_kinds)
+            aggregates = _aggregates(
+                cross[others], numbers[others], weight[others], len(crosses), fewest_kinds
+            )
             misses = (np.abs(each[cross[own]] - numbers[own]) for each in aggregates)
             if any(not (miss > tolerance).any() and (miss <= tolerance).any() for miss in misses):
                 found.append(code)
@@ -120,13 +128,17 @@ def _rounding(cells: Column) -> float:
     return 0.5 * 0.1 ** max(len(match[1]) if match else 0 for match in decimals)
 
 
-def _aggregates(cross: Ints, numbers: Floats, size: int, totals_only: bool) -> Iterator[Floats]:
+def _aggregates(
+    cross: Ints, numbers: Floats, weight: Floats, size: int, totals_only: bool
+) -> Iterator[Floats]:
     """What a spreadsheet's footer might hold for each cross; NaN where there is nothing to sum."""
-    filled = np.bincount(cross, minlength=size).astype(np.float64)
-    cross, numbers = cross[~np.isnan(numbers)], numbers[~np.isnan(numbers)].clip(-1e150, 1e150)
-    count = np.bincount(cross, minlength=size).astype(np.float64)
+    filled = np.bincount(cross, weight, size).astype(np.float64)
+    known = ~np.isnan(numbers)
+    cross, numbers, weight = cross[known], numbers[known].clip(-1e140, 1e140), weight[known]
+    count = np.bincount(cross, weight, size).astype(np.float64)
+    before = np.cumsum(count) - count
     count[count == 0] = np.nan
-    total = np.bincount(cross, numbers, size) + 0 * count
+    total = np.bincount(cross, weight * numbers, size) + 0 * count
     yield total
     if not len(numbers):
         yield filled
@@ -134,13 +146,13 @@ def _aggregates(cross: Ints, numbers: Floats, size: int, totals_only: bool) -> I
         return
     mean = total / count
     yield from (mean, filled)
-    squares = np.bincount(cross, (numbers - mean[cross]) ** 2, size)
+    squares = np.bincount(cross, weight * (numbers - mean[cross]) ** 2, size)
     for variance in (squares / np.maximum(count - 1, 1), squares / count):
         yield from (variance, np.sqrt(variance))
-    ordered = np.append(numbers[np.lexsort((numbers, cross))], np.nan)
-    first = np.searchsorted(np.sort(cross), np.arange(size))
+    order = np.lexsort((numbers, cross))
+    ordered, reached = np.append(numbers[order], np.nan), np.cumsum(weight[order])
     low, under, over, high = (
-        ordered[np.nan_to_num(first + place, nan=-1).astype(np.int64)]
+        ordered[reached.searchsorted(before + place, side="right")]
         for place in (0 * count, (count - 1) // 2, count // 2, count - 1)
     )
     yield from ((under + over) / 2, low, high, high - low)

@@ -22,8 +22,14 @@ def open_frame(name: str, frame: Any) -> Source:
         return _source(name, table.column_names, table.column)
     raise DataError(
         f"{name} was given as a {type(frame).__name__}. "
-        "Pass a pandas or Polars DataFrame, an Arrow table or a path."
+        "Pass a pandas, Polars, PySpark, Ibis or DuckDB frame, an Arrow table or a path."
     )
+
+
+def unwrapped(frame: Any) -> Any:
+    """The engine's own frame, if this is narwhals' wrapper of a lazy one."""
+    narwhals = sys.modules.get("narwhals")
+    return frame.to_native() if narwhals and isinstance(frame, narwhals.LazyFrame) else frame
 
 
 def flattened(table: pa.Table) -> pa.Table:

@@ -82,3 +82,5 @@ class Source:
 
 NOT_A_RATING = "(not a rating)"
 """A column that a source may add. Text in it drops the row, and is counted as the reason."""
+FREQUENCY = "(frequency)"
+"""A column that a source may add: how many items, all rated alike, a row's item stands for."""
