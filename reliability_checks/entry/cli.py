@@ -13,12 +13,13 @@ from reliability_checks import __version__
 from reliability_checks.entry.config_commands import schema, validate
 from reliability_checks.entry.console import Exit, complain, outlast_reader
 from reliability_checks.entry.hook_command import hook
+from reliability_checks.entry.init_command import init
 from reliability_checks.entry.plan_command import plan
 from reliability_checks.entry.run_command import run
 
 
 @click.group(
-    commands=[run, validate, plan, hook, schema],
+    commands=[run, init, validate, plan, hook, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="""\b
 Examples:

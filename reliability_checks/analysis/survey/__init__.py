@@ -1,0 +1,1 @@
+"""Recognising what a data file holds, to propose a config for it."""
