@@ -1,0 +1,102 @@
+"""Writes the recipes' data. All of it is simulated: no person or model gave these ratings.
+
+Run `python examples/simulate.py [FOLDER]`; the same files come out every time.
+"""
+
+import csv
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from statistics import NormalDist
+
+Row = Sequence[object]
+SENTIMENTS = ("negative", "neutral", "positive")
+INTENTS = ("billing", "delivery", "returns", "account")
+
+
+def normal(rng: Random, mean: float, sd: float) -> float:
+    # Of Random's methods, only random() is promised to stay the same between Python versions.
+    return NormalDist(mean, sd).inv_cdf(rng.random())
+
+
+def pick(rng: Random, labels: Sequence[str]) -> str:
+    return labels[int(rng.random() * len(labels))]
+
+
+def answer(rng: Random, truth: str, labels: Sequence[str], care: float) -> str:
+    """The truth with probability `care`, and otherwise a guess."""
+    return truth if rng.random() < care else pick(rng, labels)
+
+
+def sentiments(seed: int, first: int, items: int, care: Sequence[float]) -> Iterator[Row]:
+    rng = Random(seed)
+    yield "item", "rater", "rating"
+    for item in range(first, first + items):
+        truth = pick(rng, SENTIMENTS)
+        for rater, own in enumerate(care, 1):
+            yield f"review-{item}", f"rater{rater}", answer(rng, truth, SENTIMENTS, own)
+
+
+def delivery() -> Iterator[Row]:
+    """Three of five workers label each ticket. Half of the tickets have a known answer."""
+    rng, care = Random(5), (0.97, 0.96, 0.97, 0.45, 0.95)
+    yield "ticket", "worker", "intent", "known_intent"
+    for ticket in range(160):
+        truth = pick(rng, INTENTS)
+        for worker in sorted((ticket + turn) % len(care) for turn in range(3)):
+            label = answer(rng, truth, INTENTS, care[worker])
+            yield f"t{ticket + 1}", f"w{worker + 1}", label, "" if ticket % 2 else truth
+
+
+def judged_answers() -> Iterator[Row]:
+    """Three humans and two judges score from 1 to 5. The second judge is generous and noisy."""
+    rng = Random(6)
+    habits = [(0, 0.5), (0, 0.5), (0, 0.5), (0, 0.5), (0.9, 0.9)]
+    yield "answer", "human1", "human2", "human3", "judge_a", "judge_b"
+    for item in range(150):
+        quality = normal(rng, 3, 1.2)
+        scores = (round(normal(rng, quality + offset, noise)) for offset, noise in habits)
+        yield f"a{item + 1}", *(min(max(score, 1), 5) for score in scores)
+
+
+def retest() -> Iterator[Row]:
+    """A questionnaire from 0 to 100, answered twice."""
+    rng = Random(7)
+    yield "patient", "day0", "day14"
+    for patient in range(60):
+        level = normal(rng, 52, 14)
+        yield f"p{patient + 1}", *(round(normal(rng, level, 4.5)) for _ in range(2))
+
+
+def biomarker() -> Iterator[Row]:
+    """Up to three visits of each subject. The level rises with age."""
+    rng = Random(8)
+    yield "subject", "visit", "age", "log_level"
+    for subject in range(70):
+        age = 35 + int(rng.random() * 40)
+        level = normal(rng, 1 + 0.02 * age, 0.5)
+        for visit in (1, 2, 3):
+            if visit == 1 or rng.random() < 0.85:
+                yield f"s{subject + 1}", visit, age, f"{normal(rng, level, 0.25):.3f}"
+
+
+def main(folder: Path) -> None:
+    tables: dict[str, Iterable[Row]] = {
+        "pre_commit/labels/batch-1.csv": sentiments(1, 1, 50, (0.93, 0.93, 0.93)),
+        "pre_commit/incoming/batch-2.csv": sentiments(2, 51, 50, (0.93, 0.1, 0.93)),
+        "nightly/labels.csv": sentiments(3, 1, 150, (0.95, 0.95, 0.95)),
+        "nightly/labels-later.csv": sentiments(4, 151, 150, (0.95, 0.95, 0.75)),
+        "data/vendor_delivery.csv": delivery(),
+        "data/judged_answers.csv": judged_answers(),
+        "data/retest.csv": retest(),
+        "data/biomarker.csv": biomarker(),
+    }
+    for name, rows in tables.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream, lineterminator="\n").writerows(rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)
