@@ -2,60 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from reliability_checks.analysis.items import disputed_codes
 from reliability_checks.gate.results import CheckResult
+from reliability_checks.inputs.config.models import Check
 from reliability_checks.ratings import Ints, Names, Ratings, compact
 from reliability_checks.stats.pairs import blocks, spans
-
-_JOINER = " | "
 
 
 class Redo(NamedTuple):
     item: str
     disagreement: float
-    ratings: str
-    slices: str
+    ratings: list[str]
+    slices: list[str]
     stands_for: int
     """Over 1 for a row of a cross-table, or of a table with frequencies."""
 
 
 class _Dispute(NamedTuple):
+    item: str
     disagreement: float
     frequency: float
     given: list[str]
     result: CheckResult
 
 
+def has_scores(check: Check) -> bool:
+    """Whether ratings are amounts. A weighted kappa's are labels in an order."""
+    return check.definition.scores or check.level in ("interval", "ratio")
+
+
 def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> Iterator[Redo]:
     """Worst first, and then the most often disputed. `most` bounds the disputes of each result."""
-    found: dict[str, list[_Dispute]] = {}
-    for result in results:
-        for item, dispute in _disputes(result, most):
-            found.setdefault(item, []).append(dispute)
-    worst = np.array([max(each.disagreement for each in same) for same in found.values()])
-    times = np.array([len(same) for same in found.values()])
-    items, slices = list(found), {result: result.slice_name for result in results}
-    order = np.lexsort((-times, -worst.round(12)))
-    for at, disagreement in zip(order.tolist(), worst[order].tolist(), strict=True):
-        same = found[items[at]]
-        if len(same) == 1:
-            ((_, frequency, given, result),) = same
-            ratings, places = _listed(given, result), slices[result]
-        else:
+    unwell = [each for each in results if each.status in ("fail", "warn")]
+    slices = {result: result.slice_name for result in unwell}
+    disputes = (each for result in unwell for each in _disputes(result, most))
+    may_repeat = len(unwell) > 1 or results[0].check.held_against
+    for same in _by_item(disputes) if may_repeat else ([each] for each in disputes):
+        item, disagreement, frequency, ratings, result = same[0]
+        places = [slices[result]]
+        if len(same) > 1:
+            disagreement = max(each.disagreement for each in same)
             frequency, ratings = max(each.frequency for each in same), _merged(same)
-            places = _JOINER.join(dict.fromkeys(slices[each.result] for each in same))
-        yield Redo(items[at], disagreement, ratings, places, max(round(frequency), 1))
+            places = [*dict.fromkeys(slices[each.result] for each in same)]
+        yield Redo(item, disagreement, ratings, places, round(frequency) or 1)
 
 
-def _disputes(result: CheckResult, most: int | None) -> Iterator[tuple[str, _Dispute]]:
+def _by_item(disputes: Iterable[_Dispute]) -> list[list[_Dispute]]:
+    found: dict[str, list[_Dispute]] = {}
+    for each in disputes:
+        found.setdefault(each.item, []).append(each)
+
+    def badness(same: list[_Dispute]) -> tuple[float, float]:
+        worst = max(each.disagreement for each in same)
+        return round(worst, 12), sum(each.frequency for each in same)
+
+    return sorted(found.values(), key=badness, reverse=True)
+
+
+def _disputes(result: CheckResult, most: int | None) -> Iterator[_Dispute]:
     check, ratings = result.check, result.ratings
     # With fixed effects, raw scores differ for reasons that the model has taken out.
-    if result.status not in ("fail", "warn") or ratings is None or check.fixed_effects:
+    if ratings is None or check.fixed_effects:
         return
     items, disagreement = disputed_codes(
         ratings, level=check.ratings_level, ignore_offsets=check.ignores_offsets, most=most
@@ -63,10 +75,13 @@ def _disputes(result: CheckResult, most: int | None) -> Iterator[tuple[str, _Dis
     sizes = ratings.sizes[items]
     for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
         codes = items[part]
-        given = _against_reference(ratings, codes) if check.held_against else _given(ratings, codes)
+        if check.held_against:
+            given = _against_reference(ratings, codes, check)
+        else:
+            given = _given(ratings, codes)
         figures = disagreement[part].tolist(), ratings.frequency[codes].tolist()
         for code, distance, frequency, own in zip(codes.tolist(), *figures, given, strict=True):
-            yield ratings.item_names.lookup(code), _Dispute(distance, frequency, own, result)
+            yield _Dispute(ratings.item_names.lookup(code), distance, frequency, own, result)
 
 
 def _given(ratings: Ratings, items: Ints) -> list[list[str]]:
@@ -86,9 +101,18 @@ def _given(ratings: Ratings, items: Ints) -> list[list[str]]:
     return [texts[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
 
 
-def _against_reference(ratings: Ratings, items: Ints) -> list[list[str]]:
+def _against_reference(ratings: Ratings, items: Ints, check: Check) -> list[list[str]]:
     """Here an item is one rating beside its reference, and the two belong together."""
-    return [[f"{own} ({reference})"] for own, reference in _given(ratings, items)]
+    own, reference = (ratings.value[ratings.starts[items] + side] for side in (0, 1))
+    labels = references = ratings.scale.labels
+    if check.held_against == "consensus" and has_scores(check):
+        means = np.asarray(ratings.scale.scores)
+        references = Names(len(labels), lambda code: f"{means[code]:.6g}")
+    rater, other = ratings.rater_names
+    # A tied majority splits a rating among the labels that lead.
+    ties = np.where(ratings.frequency[items] % 1 > 0, ", in a tie", "").tolist()
+    rows = zip(_spelled(labels, own), _spelled(references, reference), ties, strict=True)
+    return [[f"{rater}: {given} ({other}: {expected}{tie})"] for given, expected, tie in rows]
 
 
 def _spelled(names: Names, codes: Ints) -> list[str]:
@@ -98,24 +122,16 @@ def _spelled(names: Names, codes: Ints) -> list[str]:
     return [texts[each] for each in code.tolist()]
 
 
-def _listed(given: Sequence[str], result: CheckResult) -> str:
-    """Bare ratings get brackets, so that a spreadsheet does not take `-1 | 2` for a formula."""
-    is_bare = result.ratings is not None and result.ratings.rater is None
-    return f"[{_JOINER.join(given)}]" if is_bare else _JOINER.join(given)
-
-
-def _merged(same: Sequence[_Dispute]) -> str:
+def _merged(same: Sequence[_Dispute]) -> list[str]:
     """Slices by rater or pair share one set of ratings. Groups and labels each have their own."""
-    first = same[0].result
-    shared = first.check.per if first.check.per in ("rater", "pair") else None
+    per = same[0].result.check.per
+    shared = per if per in ("rater", "pair") else None
     parts: dict[str, list[str]] = {}
     for each in same:
         place = ", ".join(value for key, value in each.result.slice.items() if key != shared)
         parts.setdefault(place, []).extend(each.given)
-    lists = {
-        place: _listed([*dict.fromkeys(given)] if shared else given, first)
+    return [
+        f"({place}) {rating}" if len(parts) > 1 else rating
         for place, given in parts.items()
-    }
-    return " || ".join(
-        f"({place}) {given}" if len(lists) > 1 else given for place, given in lists.items()
-    )
+        for rating in (dict.fromkeys(given) if shared else given)
+    ]

@@ -3,12 +3,15 @@
 import csv
 import io
 import re
+from collections.abc import Iterator, Sequence
 
-from reliability_checks.gate.results import RunResult
-from reliability_checks.reports.controls import clipped, without_controls
+from reliability_checks.gate.results import CheckResult, RunResult
+from reliability_checks.reports.controls import without_controls
+from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.redo import items_to_redo
 
 _HEADER = ("check", "item", "disagreement", "ratings", "slice", "stands_for")
+_JOINER = " | "
 _EXCEL_CELL = 32_000
 # The full-width signs start a formula in East Asian editions of Excel.
 _FORMULA = re.compile(r"\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
@@ -21,12 +24,18 @@ def render(run: RunResult) -> str:
     writer = csv.writer(text)
     writer.writerow(_HEADER)
     for results in run.by_check():
-        check = _cell(results[0].name)
-        writer.writerows(
-            (check, _cell(item), f"{disagreement:.3f}", _cell(ratings), _cell(slices), stands_for)
-            for item, disagreement, ratings, slices, stands_for in items_to_redo(results)
-        )
+        writer.writerows(_rows(results))
     return text.getvalue()
+
+
+def _rows(results: Sequence[CheckResult]) -> Iterator[tuple[str | int, ...]]:
+    check = _cell(results[0].name)
+    # Without a name before it, `-1 | 2` would look like a formula.
+    is_bare = any(each.ratings is not None and each.ratings.rater is None for each in results)
+    for item, disagreement, ratings, slices, stands_for in items_to_redo(results):
+        given, places = _JOINER.join(ratings), _cell(_JOINER.join(slices))
+        given = _cell(f"[{given}]" if is_bare else given)
+        yield check, _cell(item), f"{disagreement:.3f}", given, places, stands_for
 
 
 def _cell(text: str) -> str:

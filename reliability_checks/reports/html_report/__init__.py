@@ -11,12 +11,14 @@ from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar, figure
 from reliability_checks.gate.results import RunResult
 from reliability_checks.reports import wording
-from reliability_checks.reports.controls import clipped, without_controls
+from reliability_checks.reports.controls import without_controls
+from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.html_report import phrases
 from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record
 from reliability_checks.reports.html_report.ruler import Ruler
 from reliability_checks.reports.html_report.verdict import verdict
+from reliability_checks.reports.redo import has_scores
 
 _LONGEST_TEXT = 1500
 _LONGEST_NAME = 100
@@ -47,6 +49,7 @@ def _environment() -> Environment:
         "wording": wording,
         "phrases": phrases,
         "Ruler": Ruler,
+        "has_scores": has_scores,
     }
     environment.filters |= {
         "figure": figure,

@@ -11,7 +11,8 @@ from markupsafe import Markup
 from reliability_checks.analysis.planning import judges_curve
 from reliability_checks.errors import quoted
 from reliability_checks.gate.results import CheckResult
-from reliability_checks.reports.html_report.phrases import amount, has_scores, judges_caption
+from reliability_checks.reports.html_report.phrases import amount, judges_caption
+from reliability_checks.reports.redo import has_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 
 _MOST_CHARTS = 9
 _MOST_VISITS = 12
-_LARGEST_DRAWN = 1e150
-"""Squares of larger scores overflow."""
 Plan = tuple[str, str, Callable[["Axes"], None]]
 
 
@@ -58,7 +57,7 @@ def _differences(result: CheckResult) -> Iterator[Plan]:
     if result.ratings is None or not has_scores(result.check):
         return
     ratings = result.ratings.shared()
-    if ratings.n_raters != 2 or abs(ratings.scores).max() > _LARGEST_DRAWN:
+    if ratings.n_raters != 2:
         return
     found = Differences.of(ratings)
     first, second = map(quoted, ratings.rater_names)
@@ -77,7 +76,7 @@ def _differences(result: CheckResult) -> Iterator[Plan]:
 def _residuals(residuals: Residuals | None) -> Iterator[Plan]:
     from reliability_checks.reports.html_report import plots
 
-    if residuals is None or not abs(residuals.fitted).max() < _LARGEST_DRAWN:
+    if residuals is None:
         return
     yield (
         "Residuals against fitted values",

@@ -38,7 +38,9 @@ class Differences:
             drawn = tickets < size
             drawn[[difference.argmin(), difference.argmax()]] = True
             places = (first[drawn] + second[drawn]) / 2 + 1j * difference[drawn]
-            spots, spot = np.unique(places, return_inverse=True)
+            # Means that are equal on paper may differ in their last bits.
+            grain = float(abs(places).max()) * 1e-12 or 1.0
+            spots, spot = np.unique((places / grain).round() * grain, return_inverse=True)
             if len(spots) <= MOST_DOTS:
                 break
         weight = np.bincount(spot, frequency[drawn]).astype(np.float64)

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from reliability_checks.analysis.findings import LabelFindings, LabelReliability, RaterRow
 from reliability_checks.gate.results import CheckResult
 from reliability_checks.inputs.text import natural_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.reports.html_report.charts import Chart, Easel
 from reliability_checks.reports.html_report.matrix import Grid, grid_of
-from reliability_checks.reports.html_report.phrases import has_scores
-
-if TYPE_CHECKING:
-    from reliability_checks.ratings import Ratings
-    from reliability_checks.reports.redo import Redo
+from reliability_checks.reports.redo import Redo, has_scores, items_to_redo
 
 _RATERS_LISTED = 20
 _ITEMS_LISTED = 10
@@ -54,7 +50,8 @@ class Evidence:
     @property
     def weak_labels(self) -> tuple[LabelReliability, ...]:
         """Of two labels neither is the weaker, unless they are members of sets."""
-        if self.labels is None or has_scores(self.result.check):
+        check = self.result.check
+        if self.labels is None or has_scores(check) or check.held_against:
             return ()
         weakest = self.labels.least_reliable
         return weakest if len(weakest) > 2 or self.labels.confusion is None else ()
@@ -112,19 +109,15 @@ def _unblamed(result: CheckResult, ratings: Ratings) -> list[RaterRow]:
 
 
 def _redo(result: CheckResult) -> list[Redo]:
-    from reliability_checks.reports.redo import items_to_redo
-
     most = _DISPUTES_MERGED if result.check.held_against else _ITEMS_LISTED
     return list(islice(items_to_redo([result], most), _ITEMS_LISTED))
 
 
 def _redo_as_diagnosed(result: CheckResult) -> list[Redo]:
     """For a result whose ratings are not at hand."""
-    from reliability_checks.reports.redo import Redo
-
     listed: dict[str, Redo] = {}
     for each in result.diagnosis.items.most_disputed if result.diagnosis else ():
         given = [f"{r.rater}: {r.rating}" if r.rater else r.rating for r in each.ratings]
-        text = " | ".join([*given, *["…"] * bool(each.ratings_left_out)])
-        listed.setdefault(each.item, Redo(each.item, each.disagreement, text, "", each.frequency))
+        given += ["..."] * bool(each.ratings_left_out)
+        listed.setdefault(each.item, Redo(each.item, each.disagreement, given, [], each.frequency))
     return list(listed.values())

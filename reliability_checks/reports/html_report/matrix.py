@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reliability_checks.analysis.findings import LabelFindings
 from reliability_checks.gate.results import CheckResult
-from reliability_checks.reports.html_report.phrases import has_scores
+from reliability_checks.reports.redo import has_scores
 from reliability_checks.stats.estimate import Matrix
 
 _MOST_LABELS = 20

@@ -44,6 +44,12 @@ class Section:
         return self.copies[:_COPIES_LISTED]
 
     @property
+    def gone(self) -> list[str]:
+        """Slices that the baseline had and this run lacks are noted on whichever came first."""
+        said = (message for each in self.results for message in each.messages)
+        return [message for message in said if message.startswith("Gone since the baseline")]
+
+    @property
     def unsettled(self) -> int:
         return sum(each.is_unsettled for each in self.results)
 

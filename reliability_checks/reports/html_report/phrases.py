@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from reliability_checks import __version__
@@ -12,20 +14,23 @@ from reliability_checks.inputs.config.models import Check
 from reliability_checks.reports.wording import estimate_text, interval_text
 
 if TYPE_CHECKING:
+    from reliability_checks.analysis.findings import RaterRow
     from reliability_checks.analysis.pilot import Judges
 
 _REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
-_FULL_LABELS = {"Kripp. alpha": "Krippendorff's alpha", "Agreement": "Percent agreement"}
-
-
-def has_scores(check: Check) -> bool:
-    """Whether ratings are amounts. A weighted kappa's are labels in an order."""
-    return check.definition.scores or check.level in ("interval", "ratio")
 
 
 def amount(value: float) -> str:
     """A number in the user's own units."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"
+
+
+def offset(value: float, panel: Sequence[RaterRow]) -> str:
+    """With the decimals that give the panel's largest offset two digits."""
+    largest = max(abs(row.offset or 0) for row in panel)
+    if not 1e-4 < largest < 1e12:
+        return amount(value)
+    return f"{value:+z,.{max(1 - math.floor(math.log10(largest)), 0)}f}"
 
 
 def p_value(value: float | None) -> str:
@@ -34,7 +39,10 @@ def p_value(value: float | None) -> str:
 
 def label(result: CheckResult) -> str:
     """The statistic's name, without the abbreviations that a terminal needs."""
-    return _FULL_LABELS.get(result.label, result.label)
+    check = result.check
+    if check.statistic == "krippendorff_alpha":
+        return f"Krippendorff's alpha ({check.ratings_level})"
+    return "Percent agreement" if result.label == "Agreement" else result.label
 
 
 def reference(check: Check) -> str:
@@ -70,7 +78,7 @@ def finding(result: CheckResult) -> str:
     if result.reason == "below_min":
         who = f"Agreement with {reference(check)}" if check.held_against else "Reliability"
         return f"{who} is {estimate_text(result)}, and at least {bar(check.min)} is required."
-    return result.messages[0] if result.messages else ""
+    return " ".join(result.messages[: 1 if result.counts else None])
 
 
 def remark(result: CheckResult) -> str:
@@ -95,7 +103,9 @@ def judges_caption(judges: Judges, check: Check) -> str:
     goal, in_use = bar(judges.target), f"{round(judges.in_use, 1):g} in use"
     if not judges.needed:
         return f"{judges.explanation} ({in_use}.)"
-    needed = f"Ratings of each item needed for {goal}: {judges.needed:,} by the lower limit"
+    if judges.needed == 1:
+        return f"One rating of each item is enough for {goal}, even by the lower limit ({in_use})."
+    needed = f"Judges needed for {goal}: {judges.needed:,}"
     vote = " That is for averaged ratings, not a majority vote." * (
         check.ratings_level == "nominal"
     )
@@ -108,7 +118,7 @@ def method(result: CheckResult) -> str:
     options = [
         f"{key} {'as in the config' if isinstance(value, tuple) else value}"
         for key, value in check.options.items()
-        if value and value not in ("none", "auto", "drop")
+        if value and value not in ("none", "auto", "drop", check.ratings_level)
     ]
     if options and not (measured and measured.model):
         parts.append(f"Options: {', '.join(options)}.")
@@ -124,9 +134,9 @@ def method(result: CheckResult) -> str:
 
 
 def citation(result: CheckResult) -> str:
-    subject = f"Agreement with {reference(result.check)}" if result.check.held_against else ""
+    against = f" against {reference(result.check)}" * bool(result.check.held_against)
     return (
-        f"{subject or 'Reliability'} for {result.title} was {label(result)} = "
-        f"{estimate_text(result)} ({level(result.check)} CI {interval_text(result, 3)}; "
-        f"{sample(result)}), computed with reliability-checks {__version__}."
+        f"In {quoted(result.title, 200)}, {label(result)}{against} was {estimate_text(result)} "
+        f"({level(result.check)} CI {interval_text(result, 3)}; {sample(result)}), "
+        f"as computed by reliability-checks {__version__}."
     )

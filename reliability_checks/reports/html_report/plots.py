@@ -7,13 +7,15 @@ from statistics import NormalDist
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from reliability_checks.analysis.pilot import Judges
 from reliability_checks.analysis.planning import CurvePoint
 from reliability_checks.gate.figures import bar
 from reliability_checks.inputs.text import natural_order
 from reliability_checks.ratings import Floats
-from reliability_checks.reports.controls import clipped, without_controls
+from reliability_checks.reports.controls import without_controls
+from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.html_report.differences import MOST_DOTS, Differences
 from reliability_checks.stats.estimate import Residuals
 
@@ -42,6 +44,8 @@ def judges_curve(axes: Axes, judges: Judges, curve: Sequence[CurvePoint]) -> Non
     if max(counts[-1], judges.in_use) > _LINEAR_UP_TO:
         axes.set_xscale("log")
         axes.minorticks_off()
+        if counts[-1] < 300:
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(lambda x, _: f"{x:,.0f}" if x < 1e6 else f"{x:.0e}")
     else:
         axes.locator_params(axis="x", integer=True)
@@ -58,8 +62,8 @@ def judges_curve(axes: Axes, judges: Judges, curve: Sequence[CurvePoint]) -> Non
 
 
 def bland_altman(axes: Axes, found: Differences) -> None:
-    is_even = found.weight.max() == found.weight.min()
-    sizes = np.round(4 + (0 if is_even else 11) * np.sqrt(found.weight / found.weight.max()))
+    radii = np.sqrt(found.weight / found.weight.min())
+    sizes = np.round(np.maximum(radii * min(5, 16 / radii.max()), 3))
     # Dots of one size share one definition, which keeps the SVG small.
     for size in np.unique(sizes):
         _dots(axes, found.mean[sizes == size], found.difference[sizes == size], size)
@@ -92,11 +96,11 @@ def residuals_by_visit(axes: Axes, residuals: Residuals) -> None:
     by_visit: dict[str, list[float]] = {}
     for visit, residual in zip(residuals.visit or (), residuals.residual.tolist(), strict=True):
         by_visit.setdefault(visit, []).append(residual)
-    visits = sorted(by_visit, key=natural_order)
+    visits, room = sorted(by_visit, key=natural_order), max(_TICK_ROOM // len(by_visit), 5)
     axes.axhline(0, color=_GREY, linewidth=0.8)
     axes.boxplot(
         [by_visit[visit] for visit in visits],
-        tick_labels=[clipped(without_controls(v), _TICK_ROOM // len(visits)) for v in visits],
+        tick_labels=[clipped(without_controls(v), room) for v in visits],
         medianprops={"color": _BLUE, "linewidth": 2},
         flierprops={"markersize": 3, "markeredgecolor": _GREY},
     )

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reliability_checks.analysis.findings import Diagnosis, RaterFindings
+from reliability_checks.analysis.raters import amount
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import CheckResult, RunResult
 from reliability_checks.inputs.config.models import Check
 from reliability_checks.reports.html_report.outline import Outline, Section
-from reliability_checks.reports.html_report.phrases import amount, finding, reference, slice_values
+from reliability_checks.reports.html_report.phrases import finding, reference, slice_values
 
 _CHECKS_TO_FIX = 4
 _NAMED = 6
+_DESCRIBED = 3
+_FAR_APART = 3
 _PRACTICAL_PANEL = 30
 _HEADLINES = {
     "pass": ("Passed", "The ratings meet the required reliability."),
@@ -86,19 +90,24 @@ def _steps(result: CheckResult) -> Iterator[Step]:
         action = "Add raters." if more.needs_raters else "Rate more items."
         yield action if more.more or more.needs_raters else "Improve agreement.", more.sentence
     if diagnosis := result.diagnosis:
-        if diagnosis.raters and not result.check.held_against:
+        if diagnosis.raters:
             yield from _about_raters(diagnosis.raters, result.check)
         yield from _about_labels(diagnosis, result.check)
         yield from _about_items(diagnosis, result.check)
-    judges = result.judges
-    needed = judges and result.reason == "below_min" and (judges.needed or judges.from_estimate)
-    if judges and needed and judges.in_use < needed <= _PRACTICAL_PANEL:
-        goal = f"{'should' if judges.needed else 'might'} reach {bar(judges.target)}"
-        vote = f" A majority vote needs about {judges.majority}." if judges.majority else ""
-        yield (
-            f"Consider {needed} ratings of each item.",
-            f"Their average {goal}; there are {round(judges.in_use, 1):g} now.{vote}",
-        )
+    yield from _about_judges(result)
+
+
+def _about_judges(result: CheckResult) -> Iterator[Step]:
+    judges, measured = result.judges, result.measured
+    if not (judges and measured and measured.single) or result.reason != "below_min":
+        return
+    needed = judges.needed or judges.from_estimate
+    if not needed or not judges.in_use < needed <= _PRACTICAL_PANEL:
+        return
+    why = f"Their average {'should' if judges.needed else 'might'} reach {bar(judges.target)}"
+    if math.isclose(measured.single.estimate, measured.value):
+        why += ", though this check is of a single rating"
+    yield f"Consider {needed} ratings an item, up from {round(judges.in_use, 1):g}.", f"{why}."
 
 
 def _about_raters(raters: RaterFindings, check: Check) -> Iterator[Step]:
@@ -108,13 +117,17 @@ def _about_raters(raters: RaterFindings, check: Check) -> Iterator[Step]:
             f"{quoted(gap.higher)} scores {amount(gap.difference)} higher than "
             f"{quoted(gap.lower)} on average.",
         )
-    if not raters.suspects:
+    if not raters.suspects or check.held_against:
         return
-    why = f"They gave {max(raters.suspect_share, 0.01):.0%} of the ratings."
+    share = f"{raters.suspect_share:.0%}" if raters.suspect_share >= 0.01 else "under 1%"
+    why = f"That is {share} of the ratings."
     if (without := raters.estimate_without) is not None:
         shown = "about " * raters.estimate_is_sampled + figure(without, [check.min])
         enough = "which reaches" if reaches(without, check.min) else "still under"
-        why += f" Without them the estimate is {shown}, {enough} the minimum."
+        why += f" Without it the estimate is {shown}, {enough} the minimum."
+    if len(raters.suspects) <= _DESCRIBED:
+        habits = (f"{quoted(each.rater)} {each.description}" for each in raters.suspects)
+        why = f"{'; '.join(habits)}. {why}"
     yield f"Review the work of {listed((each.rater for each in raters.suspects), _NAMED)}.", why
 
 
@@ -142,8 +155,13 @@ def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
 def _about_items(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
     if not (count := diagnosis.items.to_redo):
         return
+    first = diagnosis.items.most_disputed[0]
+    if first.disagreement > _FAR_APART and not (diagnosis.labels and diagnosis.labels.strays):
+        scores = listed(dict.fromkeys(given.rating for given in first.ratings), _NAMED)
+        yield f"Check {quoted(first.item)} for a slip.", f"Its scores are far apart: {scores}."
     worst = listed([*dict.fromkeys(each.item for each in diagnosis.items.most_disputed)][:3])
     if check.held_against:
-        yield f"Redo {counted(count, 'rating')} at odds with {reference(check)}.", f"First {worst}."
+        action = f"Redo {counted(count, 'rating')} at odds with {reference(check)}."
     else:
-        yield f"Redo {counted(count, 'disputed item')}.", f"Start with {worst}."
+        action = f"Redo {counted(count, 'disputed item')}."
+    yield action, f"Start with {worst}." if count > 1 else f"See {worst}."
