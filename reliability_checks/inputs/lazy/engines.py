@@ -92,8 +92,14 @@ class _Ibis:
         rows = ibis.struct({name: frame[name] for name in cells}).collect().sort()
         return frame.group_by(list(keys)).aggregate(**{ROWS: rows, SIZE: frame[REPEATS].sum()})
 
-    def batches(self, frame: Any) -> Iterator[pa.RecordBatch]:
-        yield from frame.to_pyarrow_batches(chunk_size=BATCH_ROWS)
+    def batches(self, frame: Any) -> Iterator[pa.RecordBatch | pa.Table]:
+        import ibis
+
+        # Ibis 12 cannot stream from DuckDB 2, and trying leaves the user's connection unusable.
+        if ibis.get_backend(frame).name == "duckdb":
+            yield frame.to_pyarrow()
+        else:
+            yield from frame.to_pyarrow_batches(chunk_size=BATCH_ROWS)
 
 
 _ENGINES: dict[tuple[str, str], Engine] = {

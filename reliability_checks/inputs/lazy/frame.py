@@ -26,7 +26,7 @@ class Field:
 
     heading: str
     cells: nw.Expr
-    kind: nw.dtypes.DType
+    kind: Any
 
     @property
     def is_text(self) -> bool:

@@ -16,7 +16,9 @@ from reliability_checks.inputs.text import fold
 ITEM = "item_id"
 PART_JOINER = "\x1f"
 SPACE = "[\\t-\\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
-_UNSETTLED = "[^\\t-\\r -\u02ff\u0391-\u03ce\u0400-\u0482\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3]"
+_LETTERS = "\u0391-\u03ce\u0400-\u0482\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
+"""Plain Greek, Cyrillic, kana, Han and Hangul."""
+_UNSETTLED = f"[^\\t-\\r -\u02ff{_LETTERS}]"
 """Text without these characters is in Unicode's composed form, whatever else it holds."""
 _HIDDEN = "[\x1c-\x1f\ufeff]"
 _LONGEST_SUMMARY = 16

@@ -7,6 +7,7 @@ is a real item's rows, the usual cleaning does to it just what it would do to ea
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import narwhals as nw
@@ -54,16 +55,24 @@ def collapse(frame: Frame, wanted: Sequence[int], roles: Roles, rows: int) -> Pa
     summaries = items.surveyed(frame, [frame.fields[at] for at in ids])
     grouping = _Grouping(frame, roles, ids, summaries, most)
     rater = position.get(fold(roles.rater)) if roles.dataset.layout == "long" else None
-    try:
+    if rater is None or rows <= ALWAYS_NAMED_ROWS:
         return grouping.patterns(cells, nameless=None)
-    except NoCollapse as too_many:
-        if rater is None or rows <= ALWAYS_NAMED_ROWS:
-            raise
+    return _named_or_not(grouping, cells, rater)
+
+
+def _named_or_not(grouping: _Grouping, cells: Mapping[int, nw.Expr], rater: int) -> Patterns:
+    """Names stay if a check needs them, or if they are a panel's and the items still collapse."""
+    frame, roles, field = grouping.frame, grouping.roles, grouping.frame.fields[rater]
+    try:
+        raters.refuse_needed_names(roles, grouping.summaries)
+        if raters.is_panel(frame, field):
+            with suppress(NoCollapse):
+                return grouping.patterns(cells, nameless=None)
+        key = raters.rater_key(frame, field, case_sensitive=roles.dataset.case_sensitive)
+    except NoCollapse as needed:
         try:
-            raters.refuse_needed_names(roles, summaries)
-            field, case_sensitive = frame.fields[rater], roles.dataset.case_sensitive
-            key = raters.rater_key(frame, field, case_sensitive=case_sensitive)
-        except NoCollapse as needed:
+            return grouping.patterns(cells, nameless=None)
+        except NoCollapse as too_many:
             raise NoCollapse(f"{too_many}, and the raters' names must stay: {needed}") from None
     return grouping.patterns(cells | {rater: key}, nameless=rater)
 
@@ -124,7 +133,8 @@ class _Grouping:
         for at, name in zip(cells, _named(cells), strict=True):
             columns[at] = distinct_rows.field(name).take(from_numpy(row))
         if nameless is not None:
-            columns[nameless] = raters.numbered(columns[nameless], pattern)
+            heading = self.frame.fields[nameless].heading
+            columns[nameless] = raters.numbered(columns[nameless], pattern, heading)
         frequency = to_numpy(found[_COPIES].combine_chunks())[pattern]
         return Patterns(columns, frequency, len(found), nameless is not None)
 
@@ -141,7 +151,7 @@ class _Grouping:
             marks[_SUMMARY] = nw.when(whole.is_in(self.summaries)).then(whole).otherwise(nw.lit(""))
         rows = rows.select(*named, whole.alias(ITEM), **marks)
         if nameless is not None:
-            rows = raters.without_names(rows, f"cell{nameless}")
+            rows = raters.without_names(rows, f"cell{nameless}", frame.fields[nameless].heading)
         # Counting equal rows first keeps a list short where one item has very many ratings.
         rows = _counted(rows, [ITEM, *marks, *named], REPEATS)
         nested = frame.engine.nested(rows.to_native(), [ITEM, *marks], [*named, REPEATS])

@@ -8,23 +8,25 @@ from collections.abc import Sequence
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reliability_checks.errors import quoted
 from reliability_checks.inputs.arrays import from_numpy, to_numpy
 from reliability_checks.inputs.cleaning.summaries import SUMMARY_HEADING
 from reliability_checks.inputs.encoding import encode, join
-from reliability_checks.inputs.lazy.frame import Field, Frame, NoCollapse, Query, fetch
+from reliability_checks.inputs.lazy.frame import Field, Frame, NoCollapse, Query, fetch, totals
 from reliability_checks.inputs.lazy.items import ITEM, SPACE, trimmed
 from reliability_checks.inputs.roles import Roles
 from reliability_checks.inputs.text import fold, name_key
 from reliability_checks.ratings import Ints
 
 MAX_SPELLINGS = 2_000_000
+LARGEST_PANEL = 25
 NOTE = (
     "The engine merged items without their raters' names, so raters were not counted, diagnosed "
     "or checked for copying. A check with `per: rater` keeps the names."
 )
-_BLANK, _ONCE = -1, 0
+_HEADING, _BLANK, _ONCE = -2, -1, 0
 
 
 def refuse_needed_names(roles: Roles, summaries: Sequence[str]) -> None:
@@ -42,6 +44,11 @@ def refuse_needed_names(roles: Roles, summaries: Sequence[str]) -> None:
             raise NoCollapse(f"check {quoted(check.name)} needs to know who gave each rating")
     if summaries:
         raise NoCollapse(f"item {quoted(summaries[0])} may hold each rater's total")
+
+
+def is_panel(frame: Frame, field: Field) -> bool:
+    names = frame.query.select(spelling=field.text()).unique()
+    return totals(names, name_count=nw.len())[0] <= LARGEST_PANEL
 
 
 def rater_key(frame: Frame, field: Field, *, case_sensitive: bool) -> nw.Expr:
@@ -68,19 +75,23 @@ def rater_key(frame: Frame, field: Field, *, case_sensitive: bool) -> nw.Expr:
     return key
 
 
-def without_names(rows: Query, column: str) -> Query:
-    """In place of each key, only what cleaning needs: is it blank, and which rows share it."""
+def without_names(rows: Query, column: str, heading: str) -> Query:
+    """In place of each key, what cleaning needs: is it blank or a heading, and who shares it."""
     key = nw.col(column)
-    rows = rows.with_columns(
-        times=nw.len().over(ITEM, column), seat=key.rank("dense").over(ITEM).cast(nw.Int64)
-    )
-    seat = nw.when(nw.col("times") > 1).then(nw.col("seat")).otherwise(nw.lit(_ONCE, nw.Int64))
-    seat = nw.when(key == "").then(nw.lit(_BLANK, nw.Int64)).otherwise(seat)
-    return rows.with_columns(seat.alias(column)).drop("times", "seat")
+    rows = rows.with_columns(times=nw.len().over(ITEM, column), seat=key.rank("dense").over(ITEM))
+    seat = nw.col("seat").cast(nw.Int64)
+    for applies, instead in (
+        (nw.col("times") == 1, _ONCE),
+        (key == "", _BLANK),
+        (key.str.to_lowercase() == heading.strip().lower(), _HEADING),
+    ):
+        seat = nw.when(applies).then(nw.lit(instead, nw.Int64)).otherwise(seat)
+    return rows.with_columns(seat.cast(nw.Int64).alias(column)).drop("times", "seat")
 
 
-def numbered(seats: pa.Array, item: Ints) -> pa.Array:
+def numbered(seats: pa.Array, item: Ints, heading: str) -> pa.Array:
     """Stand-in raters for `without_names`: the same within an item only where the rater was."""
     seat = to_numpy(seats)
     place = np.arange(len(item)) - item.searchsorted(item)
-    return pa.array(np.where(seat == _ONCE, -1 - place, seat), mask=seat == _BLANK)
+    numbers = pa.array(np.where(seat == _ONCE, -1 - place, seat), mask=seat == _BLANK)
+    return pc.if_else(from_numpy(seat == _HEADING), heading, numbers.cast(pa.string()))
