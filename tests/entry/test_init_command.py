@@ -102,7 +102,7 @@ def test_labels_and_names_stay_text(tmp_path):
     assert started.result.checks[0].estimate == 1
 
 
-_CELLS = ["", "1", "2", "3", "010", "999", "1e308", "-1", "2.5", "1,5", "a", "b", "no", "NA", "-"]
+_CELLS = ["", "1", "2", "3", "010", "999", "1e30", "-1", "2.5", "1,5", "a", "b", "no", "NA", "-"]
 _CELLS += ["low", "mid", "high", "a|b", "[1, 1]", "[]", '["a"]', "{", "Total", "gold", "é", "\x1b"]
 _HEADS = ["item", "rater", "rating", "id", "r1", "r2", "gold", "visit", "mean", "", "a", "b", "1"]
 

@@ -188,6 +188,24 @@ CASES = {
         long(panel(["2 - so-so", "10 - top", "1 - weak"])),
         {"categories": ["1 - weak", "2 - so-so", "10 - top"]},
     ),
+    "steps with a subject": (
+        long(panel(["high risk", "low risk", "medium risk"])),
+        {"categories": ["low risk", "medium risk", "high risk"]},
+    ),
+    "a rare end is not vouched for": (
+        with_ids(panel(FIVE).assign(Ann=[0, *panel(FIVE)["Ann"][1:]])),
+        {"range": None},
+    ),
+    "a third score that is the mean": (
+        with_ids(scores(["s_1", "s_2"])).assign(s_3=scores(["s_1", "s_2"]).mean(axis=1)),
+        {"raters": ["s_1", "s_2"]},
+    ),
+    "a reference beside numbered readers": (
+        with_ids(panel(raters=["Reader 1", "Reader 2", "Histology"]), "Case"),
+        {"raters": ["Reader 1", "Reader 2"]},
+    ),
+    "a rater who gives one score": (with_ids(scores()).assign(Cy=50), {"raters": THREE}),
+    "a harsh rater": (with_ids(scores()).assign(Cy=scores()["Cy"] - 40), {"raters": THREE}),
     "class numbers": (long(panel([0, 1, 2]), rating="class"), {"statistic": "fleiss_kappa"}),
     "zero and one": (with_ids(panel([0, 1])), {"raters": THREE, "statistic": "fleiss_kappa"}),
 }
@@ -253,6 +271,12 @@ def test_nested_json_and_the_sheet_with_the_ratings(tmp_path):
         pd.DataFrame({"term": WORDS, "meaning": NOTES[:3]}).to_excel(book, sheet_name="Key")
         with_ids(panel()).to_excel(book, sheet_name="Data", index=False)
     assert_keys(initialised(tmp_path / "r.xlsx"), {"sheet": "Data"})
+
+
+def test_a_statistics_packages_value_labels(tmp_path):
+    frame = with_ids(panel(LIKERT).apply(pd.Categorical, categories=LIKERT))
+    frame.to_stata(tmp_path / "r.dta", write_index=False)
+    assert_keys(initialised(tmp_path / "r.dta"), {"raters": THREE, "categories": LIKERT})
 
 
 def test_a_file_for_each_rater(tmp_path):
@@ -321,6 +345,7 @@ def test_a_tools_export(tmp_path):
         with_ids(panel(FIVE, raters=["ann_look", "bob_look", "ann_feel", "bob_feel"])),
         pd.concat([with_ids(panel(raters=["label"]))] * 2),
         with_ids(counts(panel(raters="abcd")) * 25),
+        with_ids(pd.Series([["O", "O", "O"], ["B", "B"]] * 30).to_frame("ner_tags")),
         pd.concat([long(panel(seed=1)), long(panel(seed=2))]),
     ],
 )
@@ -337,7 +362,7 @@ def slipped(frame, *values):
 
 
 @pytest.mark.parametrize(
-    ("labels", "slip"), [("AB", "19"), (WORDS, "smap"), (["good", "bad"], "good."), (FIVE, "55")]
+    ("labels", "slip"), [("AB", "19"), (WORDS, "smap"), (["good", "bad"], "good!"), (FIVE, "55")]
 )
 def test_a_suspicious_value_is_flagged_and_not_vouched_for(tmp_path, labels, slip):
     started = initialised(write(tmp_path, slipped(panel(list(labels)), slip)))

@@ -21,6 +21,7 @@ from reliability_checks.ratings import Floats, Ints, Mask
 _MISSING = f"^({'|'.join(map(re.escape, MISSING_MARKERS))})$"
 _MOMENT = r"^\d{4}-\d\d-\d\d|^\d\d?[/.]\d\d?[/.]\d{2,4}\b|\d:\d\d:\d\d"
 _COMMONEST = 300
+_SHORT_SCALE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +101,11 @@ class Field:
         return self.is_whole and len(steps) > 2 and bool(np.mean(steps == 1) > 0.85)
 
     @cached_property
+    def is_shuffled_serial(self) -> bool:
+        is_distinct = self.is_whole and self.distinct == self.filled > 10
+        return is_distinct and bool(np.ptp(self.known_numbers) < self.filled)
+
+    @cached_property
     def is_bracketed(self) -> bool:
         return self.share(self.column.matching(r"""^\[(["'\[\]]|.*[, ].*\]$)|^\{[^:]*\}$""")) > 0.02
 
@@ -139,12 +145,20 @@ class Field:
         """Whether the two could be on one scale. A rater who is harsh or lazy still is."""
         if self.is_numeric and other.is_numeric:
             (low, high), (other_low, other_high) = self.bulk, other.bulk
-            narrow, wide = sorted([high - low, other_high - other_low])
+            wide = max(high - low, other_high - other_low)
             gap = max(low - other_high, other_low - high)
-            return gap <= max(wide, 1) and (wide <= max(5 * narrow, 10) or gap <= 0 < narrow - 10)
+            return gap <= 0 or gap <= max(wide, 1) <= _SHORT_SCALE or self._follows(other)
         mine, theirs = self.vocabulary, other.vocabulary
         shared = mine.keys() & theirs.keys()
         return any(sum(each[k] for k in shared) > each.total() / 2 for each in (mine, theirs))
+
+    def _follows(self, other: Field) -> bool:
+        """Whether the two rise together, over ranges of a like size."""
+        rows = ~np.isnan(self.numbers) & ~np.isnan(other.numbers)
+        first, second = (each.numbers[rows].clip(-1e50, 1e50) for each in (self, other))
+        if len(first) < 4 or not second.std() / 3 < first.std() < 3 * second.std():
+            return False
+        return bool(np.corrcoef(first, second)[0, 1] > 0.5)
 
 
 def names_of(fields: Iterable[Field]) -> list[str]:

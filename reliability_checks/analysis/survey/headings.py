@@ -31,8 +31,8 @@ _ITEM = _words(
     "guid id idx key proband sujet sujeto"
 )
 _ID = _words("id ids no nr num number name key idx index hash email")
-LABEL_WORDS = _words("label class category code tag diagnosis topic intent type choice")
-_RATING = LABEL_WORDS | _words(
+_LABEL = _words("label class category code tag diagnosis topic intent type choice")
+_RATING = _LABEL | _words(
     "rating score answer response annotation judgment judgement grade value vote verdict decision "
     "mark stars measurement measure result outcome reading assessment prediction pred bewertung "
     "wert urteil puntuación etiqueta"
@@ -58,13 +58,14 @@ _DERIVED = _MADE | _words(
 )
 _ASIDE = _words(
     "note remark reason rationale justification explanation feedback timestamp ts date datetime "
-    "created updated submitted started at duration seconds secs sec ms elapsed latency spent lead "
-    "confidence conf certainty probability prob status row rowid unnamed version ip"
+    "created updated submitted started duration seconds secs sec ms elapsed latency spent lead "
+    "confidence conf certainty probability prob status row rowid unnamed version"
 )
 _TEXT = _words("text comment description title prompt body premise hypothesis input output")
 _GROUP = _words(
     "group batch language lang locale site centre center split arm sex gender age country region "
-    "domain source cohort condition treatment vendor team school year length genre fold"
+    "domain source cohort condition treatment vendor team school year length genre fold "
+    "weight height bmi dose tokens"
 )
 
 
@@ -73,15 +74,28 @@ def words_in(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", fold(spaced))
 
 
+def _with_singulars(words: list[str]) -> set[str]:
+    return {*words, *(word.removesuffix("s") for word in words)}
+
+
+def names_labels(name: str) -> bool:
+    """Whether numbers under this name are likelier to be codes than scores."""
+    return bool(_with_singulars(words_in(name)) & _LABEL)
+
+
 def role_of(name: str) -> Role:
     words = words_in(name)
-    has = {*words, *(word.removesuffix("s") for word in words)}
+    has = _with_singulars(words)
     if len(words) == 1 and words[0].endswith("id") and words[0][:-2] in _RATER | _ITEM:
         words, has = [words[0][:-2], "id"], {words[0][:-2], "id"}
     is_id = bool(words) and words[-1] in _ID
     is_numbered = any(map(str.isdigit, words))
-    if is_id and has & _RATER:
+    if is_id and (has & _RATER or _rater_mark(words)):
         return "aside" if is_numbered else "rater"
+    # `rater1_total` is one rater's own, but `total_r1_r2` is not.
+    is_own = _rater_mark(words) and sum(map(str.isdigit, words)) == 1
+    if is_own and has & {"correct", "total", "final", "count", "weight", "height", "length"}:
+        return "one_rater"
     if has & _GOLD and not is_id:
         return "gold"
     if has & _DERIVED:
@@ -103,7 +117,7 @@ def _plain_role(words: list[str], has: set[str], is_id: bool, is_numbered: bool)
     if has & _VISIT and not is_numbered and not has & _RATING:
         return "visit"
     if is_id and len(words) > 1:
-        if has & (LABEL_WORDS - {"topic"}):
+        if has & (_LABEL - {"topic"}):
             return "rating"
         return "aside" if has & (_RATING | {"assignment"}) else "item"
     if has & _ASPECT:

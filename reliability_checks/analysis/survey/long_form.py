@@ -26,17 +26,9 @@ _KEY_ROLES = ("item", "question", "visit", "text", "unknown", "group")
 def with_named_rater(sample: Sample) -> list[Draft]:
     fields = sample.fields
     raters = [f for f in fields if f.role == "rater" and f.is_complete]
-    answers = [f for f in fields if f.role in ("rater", "unknown", "one_rater")]
-    # `annotator` and `reviewer` may each head a column of labels.
-    raters = [
-        rater
-        for rater in raters
-        if any(f.role == "item" and f.repeats for f in fields)
-        or rater.is_numeric
-        or not any(f is not rater and f.is_like(rater) for f in answers)
-    ]
+    raters = [f for f in raters[:_MOST_TRIED] if not _holds_answers(f, fields)]
     drafts: list[Draft] = []
-    for rater in sorted(raters, key=lambda f: f.distinct == 1)[:_MOST_TRIED]:
+    for rater in sorted(raters, key=lambda f: f.distinct == 1):
         if drafts := _around_rater(sample, rater):
             break
     if drafts and len(raters) > 1:
@@ -44,17 +36,27 @@ def with_named_rater(sample: Sample) -> list[Draft]:
     return drafts
 
 
+def _holds_answers(rater: Field, fields: Sequence[Field]) -> bool:
+    """`annotator` and `reviewer` may each head a column of labels, and not of names."""
+    others = [f for f in fields if f is not rater]
+    if not any(f.role in ("rater", "unknown", "one_rater") and f.is_like(rater) for f in others):
+        return False
+    keys = [f for f in key_candidates(others) if f.repeats]
+    if any(f.role == "item" for f in keys) and any(f.role == "rating" for f in others):
+        return False
+    return not any(crossing([f], rater) for f in keys)
+
+
 def _around_rater(sample: Sample, rater: Field) -> list[Draft]:
     others = [f for f in sample.fields if f is not rater]
     keys = [f for f in key_candidates(others) if not determines([rater], f)]
     named = [f for f in keys if f.role == "item"]
     rest = [f for f in keys if f.role != "item" and crossing([f], rater)]
-    repeated = [f for f in named if f.repeats] if sample.is_whole else []
-    if not sample.is_whole:
-        # Rows in the order of raters show no item twice at first.
-        repeated = [f for f in named if f.repeats or rater.distinct == 1]
+    # Rows in the order of raters show no item twice at first.
+    repeated = [f for f in named if f.repeats or not sample.is_whole]
+    repeated.sort(key=lambda f: (not f.repeats, round(repeat_share([f, rater]), 1)))
     rest = [f for f in rest if repeat_share([f, rater]) < 0.1] or rest
-    choices = sorted(repeated, key=lambda f: round(repeat_share([f, rater]), 1)) or rest or named
+    choices = repeated or rest or named
     if not choices:
         return []
     item = completed([choices[0]], [rater], keys)
@@ -116,7 +118,7 @@ def _drafts(
     ratings = (
         [f for f in named if f in varying]
         or [f for f in unnamed if f in varying]
-        or [f for f in varying if f.role == "derived" and len(spare) == 1]
+        or [f for f in varying if rater and f.role in ("derived", "gold") and f.is_complete]
         or (named if len(named) == 1 else [])
     )
     drafts = []
@@ -201,17 +203,13 @@ def with_no_rater(sample: Sample) -> list[Draft]:
     items = [f for f in items if f.role == "item" or len(sample.fields) == 2]
     if len(items) != 1 or any(f.role == "question" for f in sample.fields):
         return []
-    drafts = _drafts(sample.fields, items, [], {"anonymous": True})
+    # Rows that were only repeated would agree perfectly.
+    varying = [f for f in sample.fields if not determines(items, f)]
+    drafts = _drafts(varying, items, [], {"anonymous": True})
     for draft in drafts:
         draft.doubt(
             "anonymous",
             "No column seems to name the rater, so a row that is there twice counts as agreement. "
             "If one does, name it as `rater` in place of `anonymous`.",
         )
-    # Rows that were only repeated would agree perfectly.
-    varies = any(not determines(items, f) for f in sample.fields if f.name in _ratings(drafts))
-    return drafts if varies else []
-
-
-def _ratings(drafts: Sequence[Draft]) -> list[str]:
-    return [draft.dataset["rating"] for draft in drafts]
+    return drafts

@@ -48,7 +48,8 @@ def in_order(labels: Sequence[str]) -> list[str] | None:
     rankings = [[int(match[1][:9]) if match else None for match in numbered]]
     for ladder in _LADDERS:
         rank = {word: at for at, step in enumerate(ladder.split(", ")) for word in step.split("|")}
-        rankings.append([rank.get(key) for key in keys])
+        # A step may be followed by what it is about, as in `low risk`.
+        rankings.append([rank.get(key, rank.get(key.rpartition(" ")[0])) for key in keys])
     for ranks in rankings:
         if len(set(ranks) - {None}) == len(labels):
             return [label for _, label in sorted(zip(ranks, labels, strict=True))]

@@ -19,7 +19,9 @@ from reliability_checks.inputs.reading import OnProgress
 from reliability_checks.inputs.sources.exports import recognise
 from reliability_checks.inputs.sources.formats import format_of
 from reliability_checks.inputs.sources.source import InputFile
+from reliability_checks.ratings import Ratings
 
+_MANY_ITEMS = 20
 _SAMPLE_CELLS = (300_000, 30_000_000)
 """The larger is for a file whose first rows do not show its shape, as when sorted by rater."""
 
@@ -87,6 +89,11 @@ def _leave_out_made_files(draft: Draft, files: Sequence[InputFile]) -> None:
         draft.guess("path", f"Left out, as known or combined answers: {listed(made, 5)}.")
 
 
+def _is_unanimous(ratings: Ratings) -> bool:
+    differs = ratings.value[1:] != ratings.value[:-1]
+    return not (differs & (ratings.item[1:] == ratings.item[:-1])).any()
+
+
 def _describe(draft: Draft, prepared: Prepared) -> None:
     groups = [group.ratings for group in prepared.groups]
     items = sum(ratings.frequency.sum() for ratings in groups)
@@ -96,7 +103,9 @@ def _describe(draft: Draft, prepared: Prepared) -> None:
         draft.size += f" by {counted(raters - ('reference' in draft.check), 'rater')}"
     if all(len(ratings.item) == ratings.n_items for ratings in groups):
         draft.doubt("item", "No item is rated twice, so the check will fail. Is `item` right?")
-    told = ("missing", "invalid", "where", "other_raters")
+    elif items >= _MANY_ITEMS and all(map(_is_unanimous, groups)):
+        draft.doubt("found", "The raters never differ. Make sure that none is a copy of another.")
+    told: tuple[str, ...] = ("missing", "invalid", "where", "other_raters")
     told += ("duplicate",) if "duplicates" in draft.dataset else ()
     dropped = prepared.account.ratings_dropped
     if rest := [

@@ -110,7 +110,7 @@ def _heads_are_data(fields: Sequence[Field]) -> bool:
     is_joined = len(headed) > 2 and all(np.array_equal(rows, recurs[0]) for rows in recurs)
     if is_joined and recurs[0].any():
         return False
-    like = [rows.any() or _is_shaped_alike(f) for f, rows in zip(headed, recurs, strict=True)]
+    like = [bool(rows.any()) or _is_shaped_alike(f) for f, rows in zip(headed, recurs, strict=True)]
     # An id made of words occurs once, and so shows nothing either way.
     telling = [each for f, each in zip(headed, like, strict=True) if each or f.repeats]
     return sum(like) >= max(len(like) - 1, 1) and all(telling) and (like[0] or _are_words(headed))

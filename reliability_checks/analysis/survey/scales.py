@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability_checks.analysis.labels import label_findings
 from reliability_checks.analysis.survey.draft import Draft
-from reliability_checks.analysis.survey.headings import LABEL_WORDS, words_in
+from reliability_checks.analysis.survey.headings import names_labels
 from reliability_checks.analysis.survey.orders import in_order
 from reliability_checks.analysis.survey.strays import (
     blanks_among,
@@ -133,8 +133,7 @@ def _far(draft: Draft, ratings: Ratings, far: Mask | None) -> bool:
 
 def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats, far_values: FarValues) -> None:
     is_whole = bool((scores % 1 == 0).all())
-    named = {word.removesuffix("s") for word in words_in(draft.question)}
-    if is_whole and named & LABEL_WORDS and "visit" not in draft.check:
+    if is_whole and names_labels(draft.question) and "visit" not in draft.check:
         draft.guess(
             "statistic",
             "The column's name suggests that the numbers are codes with no order. "
@@ -152,10 +151,17 @@ def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats, far_values: 
             "`statistic: krippendorff_alpha`.",
         )
     is_usual = scores[0] in (0, 1) and scores[-1] in (4, 5, 7, 10) and np.diff(scores).max() == 1
-    if is_short and is_usual and not is_doubtful:
-        draft.dataset["range"] = [int(scores[0]), int(scores[-1])]
-        draft.tell("range", "Any other score will be an error.")
+    # A lone 0 among 1 to 5 may be a slip, or a code for no answer.
+    if is_short and is_usual and not is_doubtful and _uses(ratings)[[0, -1]].min() > 2:
+        _declare(draft, "range", [int(scores[0]), int(scores[-1])])
     _icc(draft, ratings)
+
+
+def _declare(draft: Draft, key: str, values: Sequence[object]) -> None:
+    """Not when ratings were dropped unseen: they may hold other values."""
+    if not {key, "duplicates", "invalid"} & draft.dataset.keys():
+        draft.dataset[key] = values
+        draft.tell(key, "Any other rating will be an error.")
 
 
 def _flag(draft: Draft, counts: Mapping[str, int], rare: Sequence[str]) -> dict[str, str]:
@@ -181,8 +187,7 @@ def _settle_labels(draft: Draft, ratings: Ratings, far_values: FarValues) -> Non
     if not _settle_order(draft, counts, rare):
         is_far = _far(draft, ratings, far_values(ratings, as_scores=False))
         if not _flag(draft, counts, rare) and not is_far and 1 < len(counts) <= _SHOWN:
-            draft.dataset.setdefault("categories", list(ratings.scale.labels))
-            draft.tell("categories", "Any other label will be an error.")
+            _declare(draft, "categories", list(ratings.scale.labels))
         draft.scale = "labels with no order"
         _kappa(draft, ratings)
 

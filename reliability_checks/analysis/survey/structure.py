@@ -12,6 +12,7 @@ from reliability_checks.errors import listed, quoted
 from reliability_checks.inputs.sources.exports import PRESETS
 
 _MOST_QUESTIONS = 10
+_NO_RATERS = ("gold", "derived", "aside", "group", "item")
 _COLUMN_KEYS = ("item", "rater", "rating", "raters", "gold", "by", "visit")
 
 
@@ -56,7 +57,7 @@ def _of_table(sample: Sample) -> list[Draft]:
         long_form.with_named_rater,
         wide_form.as_lists,
         wide_form.as_counts,
-        _wide_unless_files_are_raters,
+        _wide_unless_rows_are_raters,
         long_form.with_rater_by_shape,
         long_form.with_a_file_per_rater,
         long_form.with_no_rater,
@@ -65,7 +66,7 @@ def _of_table(sample: Sample) -> list[Draft]:
     return next((drafts for reading in readings if (drafts := reading(sample))), [])
 
 
-def _wide_unless_files_are_raters(sample: Sample) -> list[Draft]:
+def _wide_unless_rows_are_raters(sample: Sample) -> list[Draft]:
     """A rater's name over answers to several questions must not make those into raters."""
     if any(f.role == "rater" and not f.repeats and not f.is_numeric for f in sample.fields):
         return []
@@ -116,6 +117,14 @@ def _account_for_other_columns(sample: Sample, drafts: Sequence[Draft]) -> None:
     first = drafts[0]
     if unused:
         first.guess("", f"Not used: {listed(names_of(unused), 12)}.")
+    rater = next((f for f in sample.fields if f.name in first.dataset.get("raters", ())), None)
+    alike = [f for f in unused if rater and f.role not in _NO_RATERS and f.is_like(rater)]
+    if alike:
+        first.doubt(
+            "raters",
+            f"On the raters' scale, but left out: {listed(names_of(alike), 6)}. "
+            "Add any that is a rater.",
+        )
     gold = [field for field in unused if field.role == "gold"]
     if len(gold) == 1 and len(drafts) == 1:
         first.tell(

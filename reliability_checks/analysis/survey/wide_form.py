@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ from reliability_checks.inputs.text import name_key
 
 _MARGINS = {"total", "totals", "sum", "all", "n"}
 _MOST_CENTRES = 12
+_RATER_ROLES = ("one_rater", "rater", "rating", "unknown")
 
 
 def as_cross_table(sample: Sample) -> list[Draft]:
@@ -77,16 +79,23 @@ def as_counts(sample: Sample) -> list[Draft]:
     return [draft]
 
 
-def as_lists(sample: Sample) -> list[Draft]:
+def _holds_ratings(field: Field) -> bool:
     """A set of labels has none twice, but an item's ratings do whenever raters agree."""
-    fields = [f for f in sample.fields if f.holds_lists and f.role not in ("gold", "aside", "text")]
+    if field.role not in ("rating", "aspect", "unknown") or "tags" in words_in(field.heading):
+        return False
+    if field.role == "rating" and re.search(r"\d\.\d", "".join(field.commonest)):
+        return True
+    lists = split_lists(list(field.commonest), (), lambda _: quoted(field.name), nested=True)
+    return any(len(set(each)) < len(each) for each in lists)
+
+
+def as_lists(sample: Sample) -> list[Draft]:
+    fields = [f for f in sample.fields if f.holds_lists]
+    # Beside a list of words, a list has a label for each word and not from each rater.
+    if any(words_in(f.heading)[-1:] in (["tokens"], ["words"]) for f in fields):
+        return []
     drafts = []
-    for field in fields:
-        lists = split_lists(list(field.commonest), (), lambda _, f=field: f.name, nested=True)  # type: ignore[misc]
-        if not any(len(set(each)) < len(each) for each in lists) and not (
-            field.role == "rating" and len(fields) == 1 and "." in "".join(field.commonest)
-        ):
-            continue
+    for field in filter(_holds_ratings, fields):
         draft = keyed(_item_of_rows(sample, fields), {"rating": field.name})
         draft.dataset = {"layout": "lists"} | draft.dataset
         if any(text.startswith("[[") for text in field.commonest):
@@ -106,6 +115,9 @@ def _is_id(field: Field, fields: Sequence[Field]) -> bool:
         return False
     if not field.is_numeric:
         return not any(each is not field and each.is_like(field) for each in fields)
+    # Raters who rank the items all give such numbers.
+    if field.is_shuffled_serial and not all(f.is_shuffled_serial for f in fields if f.is_numeric):
+        return True
     ascends = field.filled > 7 and bool((np.diff(field.known_numbers) > 0).all())
     is_first = field is fields[0] and field.role == "unknown" and not family_of(field.heading)
     return field.is_whole and (ascends or is_first)
@@ -122,38 +134,31 @@ def _item_of_rows(sample: Sample, raters: Sequence[Field]) -> list[Field]:
 
 
 def as_wide(sample: Sample) -> list[Draft]:
-    fields = sample.fields
-    roles = ("one_rater", "rater", "rating", "unknown")
-    families: dict[str | None, list[Field]] = {}
+    fields = [f for f in sample.fields if not f.is_prose]
+    families: dict[str, list[Field]] = {}
     for field in fields:
-        is_numbered_aspect = field.role == "aspect" and words_in(field.heading)[1:]
-        is_question = words_in(field.heading)[:1] in (["q"], ["question"], ["item"])
-        if field.role in roles or (is_numbered_aspect and not is_question):
-            families.setdefault(family_of(field.heading), []).append(field)
-    usable = [f for f in fields if f.role in roles and not f.is_prose and not _is_id(f, fields)]
-    numbered = {
-        name: members
-        for name, members in families.items()
-        if name is not None and len(members) > 1 and not any(f.is_prose for f in members)
-    }
-    if any(f.role != "unknown" for members in numbered.values() for f in members):
-        numbered = {n: m for n, m in numbered.items() if m[0].role != "unknown" or len(m) > 2}
-    if not numbered:
+        words, family = words_in(field.heading), family_of(field.heading)
+        # `q1` and `q2` are questions, but `q1_a` and `q1_b` are two answers to one.
+        is_question = len(words) == 2 and words[0] in ("q", "question", "item")
+        if family is not None and field.role in (*_RATER_ROLES, "aspect") and not is_question:
+            families.setdefault(family, []).append(field)
+    families = {name: members for name, members in families.items() if len(members) > 1}
+    named = {name: members for name, members in families.items() if members[0].role != "unknown"}
+    usable = [f for f in fields if f.role in _RATER_ROLES and not _is_id(f, sample.fields)]
+    if not named and len(families) < 2:
         return _with_raters(sample, _on_one_scale(usable), "")
-    if len(numbered) == 1:
-        # A named rater beside numbered ones counts too: leaving out a poor one would flatter.
-        ((name, members),) = numbered.items()
-        named = [f for f in usable if f.role in ("unknown", "rater") and f.is_like(members[0])]
-        return _with_raters(sample, [f for f in fields if f in members or f in named], name)
-    return [d for name, each in numbered.items() for d in _with_raters(sample, each, name)]
+    return [
+        d for name, each in (named or families).items() for d in _with_raters(sample, each, name)
+    ]
 
 
 def _on_one_scale(fields: Sequence[Field]) -> list[Field]:
     step = len(fields) // _MOST_CENTRES + 1
     groups = [[f for f in fields if f.is_like(centre)] for centre in fields[::step]]
     group = max(groups, key=lambda g: (len(g), sum(f.role != "unknown" for f in g)), default=[])
-    # A plain `label` beside the raters' own is their combined answer.
-    own = [f for f in group if f.role != "rating" or len(words_in(f.heading)) > 1]
+    # A plain `label` beside the raters' own is their combined answer. Mark is a name too.
+    plain = [f for f in group if f.role == "rating" and len(words_in(f.heading)) == 1]
+    own = [f for f in group if f not in plain or f.heading == "Mark"]
     group = own if len(own) > 1 else group
     parts = [words for f in group if len(words := words_in(f.heading)) > 1]
     heads, tails = {tuple(words[:-1]) for words in parts}, {words[-1] for words in parts}
@@ -168,13 +173,13 @@ def _on_one_scale(fields: Sequence[Field]) -> list[Field]:
 
 def _with_raters(sample: Sample, raters: list[Field], question: str) -> list[Draft]:
     dropped = []
-    while len({family_of(f.heading) for f in raters} | {None}) != 2 or not all(
-        family_of(f.heading) is not None for f in raters
-    ):
-        if not (found := derived_column(raters)) or found[0].role == "one_rater":
+    while found := derived_column(raters):
+        field, rule = found
+        # A numbered rater may well side with the majority every time, but not hit every mean.
+        if family_of(field.heading) is not None and (field.is_whole or not field.is_numeric):
             break
-        raters = [f for f in raters if f is not found[0]]
-        dropped.append(f"{quoted(found[0].name)} is always the others' {found[1]}, so is no rater.")
+        raters = [f for f in raters if f is not field]
+        dropped.append(f"{quoted(field.name)} is always the others' {rule}, so is no rater.")
     item = _item_of_rows(sample, raters)
     if len(raters) < 2 or _is_long(sample, raters, item):
         return []
@@ -200,7 +205,7 @@ def _is_long(sample: Sample, raters: Sequence[Field], item: Sequence[Field]) -> 
     """Whether these columns only happen to hold like values, in a file with a row per rating."""
     if all(field.role == "one_rater" for field in raters):
         return False
-    if item and repeat_share(item) > 0.3:
+    if item and repeat_share(item) > 0.3 + repeat_share([*item, *raters]):
         return True
     keys = [f for f in key_candidates(sample.fields) if f.repeats]
     crossed = [(a, b) for a in keys for b in keys if b.role == "unknown" and crossing([a], b) > 1.5]
@@ -212,10 +217,9 @@ def _is_long(sample: Sample, raters: Sequence[Field], item: Sequence[Field]) -> 
 def against_gold(sample: Sample) -> list[Draft]:
     """One rater, and the known answers."""
     gold = [f for f in sample.fields if f.role == "gold"]
-    roles = ("one_rater", "rater", "rating", "aspect", "unknown")
-    raters = [f for f in sample.fields if f.role in roles and gold and f.is_like(gold[0])]
+    raters = [f for f in sample.fields if gold and f not in gold and f.is_like(gold[0])]
     raters = [f for f in raters if not _is_id(f, sample.fields)]
-    if len(gold) != 1 or len(raters) != 1:
+    if len(gold) != 1 or len(raters) != 1 or raters[0].role not in (*_RATER_ROLES, "aspect"):
         return []
     draft = keyed(_item_of_rows(sample, raters), {"raters": names_of(raters), "gold": gold[0].name})
     draft.dataset = {"layout": "wide"} | draft.dataset
