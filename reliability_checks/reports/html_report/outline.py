@@ -78,7 +78,7 @@ def outline(run: RunResult) -> Outline:
         Section(
             f"check-{number}",
             worst_first(results),
-            [*dict.fromkeys(pair.sentence for each in results for pair in each.copied)],
+            _copies(results),
         )
         for number, results in enumerate(run.by_check(), 1)
     ]
@@ -93,6 +93,15 @@ def outline(run: RunResult) -> Outline:
         section.in_full = True
         section.evidence.append(gatherer.evidence(result))
     return Outline(sections)
+
+
+def _copies(results: Sequence[CheckResult]) -> list[str]:
+    """A pair may be found in many groups. The one with the most items speaks for them."""
+    found = sorted((pair for each in results for pair in each.copied), key=lambda p: -p.items)
+    sentences: dict[tuple[str, str], str] = {}
+    for pair in found:
+        sentences.setdefault(pair.raters, pair.sentence)
+    return list(sentences.values())
 
 
 def _explained(results: Sequence[CheckResult]) -> list[CheckResult]:

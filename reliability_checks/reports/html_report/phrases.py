@@ -77,7 +77,8 @@ def finding(result: CheckResult) -> str:
     check = result.check
     if result.reason == "below_min":
         who = f"Agreement with {reference(check)}" if check.held_against else "Reliability"
-        return f"{who} is {estimate_text(result)}, and at least {bar(check.min)} is required."
+        value = "far below zero" if result.estimate == -math.inf else estimate_text(result)
+        return f"{who} is {value}, and at least {bar(check.min)} is required."
     return " ".join(result.messages[: 1 if result.counts else None])
 
 

@@ -18,6 +18,7 @@ from reliability_checks.reports.html_report.phrases import finding, reference, s
 _CHECKS_TO_FIX = 4
 _NAMED = 6
 _DESCRIBED = 3
+_WORTH_CLARIFYING = 0.1
 _FAR_APART = 3
 _PRACTICAL_PANEL = 30
 _HEADLINES = {
@@ -77,7 +78,13 @@ def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
 
 def _slices_to_fix(section: Section) -> Iterator[Step]:
     unwell = [each for each in section.results if each.status in ("fail", "warn", "error")]
-    if len(unwell) > 1:
+    low = [each for each in unwell if each.reason == "below_min" and "rater" in each.slice]
+    if low and section.worst.check.per == "rater":
+        raters = listed(dict.fromkeys(each.slice["rater"] for each in low), _NAMED)
+        everyone = counted(len(section.results), "slice" if section.worst.check.by else "rater")
+        passed = sum(each.status == "pass" for each in section.results)
+        yield f"Review the work of {raters}.", f"Of {everyone}, {passed:,} passed."
+    elif len(unwell) > 1:
         names = map(slice_values, unwell)
         yield (
             f"Look at {len(unwell):,} of {len(section.results):,} slices.",
@@ -145,7 +152,8 @@ def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
             "Raters agree on it least.",
         )
     elif labels.confused and len(labels.least_reliable) > 2 and check.ratings_level == "nominal":
-        pair = labels.confused[0]
+        if (pair := labels.confused[0]).share < _WORTH_CLARIFYING:
+            return
         yield (
             f"Clarify {quoted(pair.labels[0])} against {quoted(pair.labels[1])}.",
             f"Confusing the two makes {pair.share:.0%} of all disagreement.",
