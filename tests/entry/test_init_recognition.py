@@ -387,10 +387,11 @@ def test_a_missing_code_cannot_carry_a_pass(tmp_path):
         (slipped(panel(LIKERT), "Agre"), {"categories": LIKERT, "invalid": "drop"}),
         (slipped(scores(), "absent"), {"missing": ["absent"], "statistic": "icc"}),
         (slipped(panel(), "-"), {"missing": ["-"]}),
+        (slipped(panel(), 999), {"missing": [999]}),
         (long(panel()).to_csv(index=False) + "d000,Ann,other\n", {"duplicates": "first"}),
         (long(panel()).to_csv(index=False) + "d000,,ham\n", {"invalid": "drop"}),
     ],
-    ids=["slip", "word", "dash", "conflict", "no rater"],
+    ids=["slip", "word", "dash", "code", "conflict", "no rater"],
 )
 def test_whatever_is_dropped_is_said(tmp_path, content, expected):
     started = initialised(write(tmp_path, content))

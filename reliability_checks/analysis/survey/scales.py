@@ -85,7 +85,7 @@ def _list_labels(draft: Draft, ratings: Ratings) -> None:
 
 
 def _no_ratings(ratings: Ratings) -> dict[str, int]:
-    """Marks such as `-`, and any few words among scores."""
+    """Marks such as `-` or 999 among labels, and any few words among scores."""
     if ratings.scale.scores is not None:
         return {}
     labels, uses = ratings.scale.labels, _uses(ratings)
@@ -95,8 +95,8 @@ def _no_ratings(ratings: Ratings) -> dict[str, int]:
     numbers = len(labels) - len(words)
     if numbers > 2 and sum(words.values()) <= _MOST_WORDS_AMONG_SCORES * uses.sum():
         return words if len(words) <= _SHOWN else {}
-    some = [*words, *islice(labels, min(numbers, 2))]
-    return {word: words[word] for word in blanks_among(some)}
+    counts = _counts(ratings)
+    return {label: counts[label] for label in blanks_among(counts)}
 
 
 def _missing_codes(ratings: Ratings, far_values: FarValues) -> dict[str, int]:
@@ -186,7 +186,8 @@ def _settle_labels(draft: Draft, ratings: Ratings, far_values: FarValues) -> Non
     rare = _rare(ratings)
     if not _settle_order(draft, counts, rare):
         is_far = _far(draft, ratings, far_values(ratings, as_scores=False))
-        if not _flag(draft, counts, rare) and not is_far and 1 < len(counts) <= _SHOWN:
+        is_mixed = len(set(map(is_number, counts))) > 1
+        if not (_flag(draft, counts, rare) or is_far or is_mixed) and 1 < len(counts) <= _SHOWN:
             _declare(draft, "categories", list(ratings.scale.labels))
         draft.scale = "labels with no order"
         _kappa(draft, ratings)

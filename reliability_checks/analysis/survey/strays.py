@@ -9,6 +9,7 @@ from reliability_checks.inputs.text import fold
 
 _BLANKS = {"-", "--", "---", "\u2013", "\u2014", ".", "?", "??", "n.a.", "n.a", "<na>", "missing"}
 _BLANKS |= {"skip", "skipped", "not rated", "unrated", "(blank)", "\\n"}
+_BLANKS |= {"99", "999", "9999", "-99", "-999", "-9999"}
 _ABSTENTIONS = {"don't know", "dont know", "do not know", "not sure", "unsure", "unknown"}
 _ABSTENTIONS |= {"not applicable", "no opinion", "no answer", "can't tell", "cannot tell"}
 _MOST_COMPARED = 200
@@ -31,13 +32,16 @@ def is_abstention(label: str) -> bool:
 def suspicious(counts: Mapping[str, int], rare: Collection[str]) -> dict[str, str]:
     """Why each doubtful label is so. `counts` descend, and `rare` labels are known to be."""
     labels, total = list(counts)[:_MOST_COMPARED], sum(counts.values())
-    numeric_share = sum(counts[label] for label in labels if is_number(label)) / total
+    numbers = list(filter(is_number, labels))
+    are_odd = sum(map(counts.__getitem__, numbers)) < 0.15 * total or 3 * len(numbers) <= len(
+        labels
+    )
     reasons = {}
     for at, label in enumerate(labels):
         meant = next((each for each in labels[:at] if _is_slip(label, each, counts)), None)
         if meant:
             reasons[label] = f"perhaps {quoted(meant, 30)}"
-        elif is_number(label) and numeric_share < 0.15:
+        elif are_odd and label in numbers:
             reasons[label] = "a number among words"
         elif label in rare:
             reasons[label] = "hardly used"
