@@ -14,7 +14,7 @@ class Input:
     patterns: int | None = None
     """How many patterns of ratings a lazy frame's engine merged its items into, if it did."""
     rows_fetched: int | None = None
-    """How many rows left a lazy frame's engine."""
+    """How many rows of ratings were fetched from a lazy frame's engine."""
 
 
 @dataclass(frozen=True)

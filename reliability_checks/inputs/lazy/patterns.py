@@ -28,6 +28,8 @@ MAX_PATTERN_ROWS = 5_000_000
 ALWAYS_NAMED_ROWS = 10_000
 """So few rows are not worth the loss of the raters' diagnosis."""
 _COPIES, _SUMMARY = "copies", "summary_id"
+_Nameless = tuple[int, raters.Seating]
+"""The position of the rater column, and what replaces its names."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def collapse(frame: Frame, wanted: Sequence[int], roles: Roles, rows: int) -> Pa
     grouping = _Grouping(frame, roles, ids, summaries, most)
     rater = position.get(fold(roles.rater)) if roles.dataset.layout == "long" else None
     if rater is None or rows <= ALWAYS_NAMED_ROWS:
-        return grouping.patterns(cells, nameless=None)
+        return grouping.patterns(cells)
     return _named_or_not(grouping, cells, rater)
 
 
@@ -67,14 +69,14 @@ def _named_or_not(grouping: _Grouping, cells: Mapping[int, nw.Expr], rater: int)
         raters.refuse_needed_names(roles, grouping.summaries)
         if raters.is_panel(frame, field):
             with suppress(NoCollapse):
-                return grouping.patterns(cells, nameless=None)
-        key = raters.rater_key(frame, field, case_sensitive=roles.dataset.case_sensitive)
+                return grouping.patterns(cells)
+        seating = raters.Seating.of(frame, field, case_sensitive=roles.dataset.case_sensitive)
     except NoCollapse as needed:
         try:
-            return grouping.patterns(cells, nameless=None)
+            return grouping.patterns(cells)
         except NoCollapse as too_many:
             raise NoCollapse(f"{too_many}, and the raters' names must stay: {needed}") from None
-    return grouping.patterns(cells | {rater: key}, nameless=rater)
+    return grouping.patterns(cells | {rater: seating.key}, (rater, seating))
 
 
 def _comparable(field: Field) -> nw.Expr:
@@ -114,7 +116,7 @@ class _Grouping:
     summaries: Sequence[str]
     most: int
 
-    def patterns(self, cells: Mapping[int, nw.Expr], *, nameless: int | None) -> Patterns:
+    def patterns(self, cells: Mapping[int, nw.Expr], nameless: _Nameless | None = None) -> Patterns:
         found = _fetched(self._query(cells, nameless), self.most)
         # Engines return groups in any order. Totals go last, where cleaning looks for them.
         found = found.append_column("letters", pc.utf8_length(found[ITEM]))
@@ -132,13 +134,13 @@ class _Grouping:
         }
         for at, name in zip(cells, _named(cells), strict=True):
             columns[at] = distinct_rows.field(name).take(from_numpy(row))
-        if nameless is not None:
-            heading = self.frame.fields[nameless].heading
-            columns[nameless] = raters.numbered(columns[nameless], pattern, heading)
+        if nameless:
+            rater, seating = nameless
+            columns[rater] = seating.stand_ins(columns[rater], pattern)
         frequency = to_numpy(found[_COPIES].combine_chunks())[pattern]
         return Patterns(columns, frequency, len(found), nameless is not None)
 
-    def _query(self, cells: Mapping[int, nw.Expr], nameless: int | None) -> Query:
+    def _query(self, cells: Mapping[int, nw.Expr], nameless: _Nameless | None) -> Query:
         frame, named = self.frame, _named(cells)
         fields = {f"part{at}": frame.fields[at] for at in self.ids}
         rows = frame.query.select(**{name: items.trimmed(f) for name, f in fields.items()}, **named)
@@ -150,8 +152,9 @@ class _Grouping:
         if self.summaries:
             marks[_SUMMARY] = nw.when(whole.is_in(self.summaries)).then(whole).otherwise(nw.lit(""))
         rows = rows.select(*named, whole.alias(ITEM), **marks)
-        if nameless is not None:
-            rows = raters.without_names(rows, f"cell{nameless}", frame.fields[nameless].heading)
+        if nameless:
+            rater, seating = nameless
+            rows = seating.seated(rows, f"cell{rater}")
         # Counting equal rows first keeps a list short where one item has very many ratings.
         rows = _counted(rows, [ITEM, *marks, *named], REPEATS)
         nested = frame.engine.nested(rows.to_native(), [ITEM, *marks], [*named, REPEATS])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import narwhals as nw
 import numpy as np
@@ -11,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.errors import quoted
-from reliability_checks.inputs.arrays import from_numpy, to_numpy
-from reliability_checks.inputs.cleaning.summaries import SUMMARY_HEADING
+from reliability_checks.inputs.arrays import TEXT, from_numpy, from_strings, to_numpy
+from reliability_checks.inputs.cleaning.summaries import MOST_CANDIDATES, SUMMARY_HEADING
 from reliability_checks.inputs.encoding import encode, join
 from reliability_checks.inputs.lazy.frame import Field, Frame, NoCollapse, Query, fetch, totals
 from reliability_checks.inputs.lazy.items import ITEM, SPACE, trimmed
@@ -26,7 +27,6 @@ NOTE = (
     "The engine merged items without their raters' names, so raters were not counted, diagnosed "
     "or checked for copying. A check with `per: rater` keeps the names."
 )
-_HEADING, _BLANK, _ONCE = -2, -1, 0
 
 
 def refuse_needed_names(roles: Roles, summaries: Sequence[str]) -> None:
@@ -51,47 +51,59 @@ def is_panel(frame: Frame, field: Field) -> bool:
     return totals(names, name_count=nw.len())[0] <= LARGEST_PANEL
 
 
-def rater_key(frame: Frame, field: Field, *, case_sensitive: bool) -> nw.Expr:
-    """One key for all of a rater's spellings, once it is shown to merge just what cleaning does."""
-    key = trimmed(field)
-    if field.is_text:
-        key = key.str.replace_all(f"{SPACE}+", " ")
-        key = key if case_sensitive else key.str.to_lowercase()
-        is_whole = key.str.contains(r"^[0-9]+\.0+$")
-        key = nw.when(is_whole).then(key.str.replace_all(r"\.0+$", "")).otherwise(key)
-    spellings = frame.query.select(spelling=field.cells, rater_key=key).unique()
-    found = fetch(spellings.head(MAX_SPELLINGS + 1))
+@dataclass(frozen=True)
+class Seating:
+    """Replaces each rater by a seat, which shows only what cleaning needs to know."""
+
+    key: nw.Expr
+    """The same for all of a rater's spellings."""
+    kept: Mapping[str, str]
+    """By key, the names that mean something: blank, a repeated heading, or perhaps a total."""
+
+    @staticmethod
+    def of(frame: Frame, field: Field, *, case_sensitive: bool) -> Seating:
+        key = trimmed(field)
+        if field.is_text:
+            key = key.str.replace_all(f"{SPACE}+", " ")
+            key = key if case_sensitive else key.str.to_lowercase()
+            is_whole = key.str.contains(r"^[0-9]+\.0+$")
+            key = nw.when(is_whole).then(key.str.replace_all(r"\.0+$", "")).otherwise(key)
+        names = _names_by_key(frame.query.select(spelling=field.cells, key=key), case_sensitive)
+        is_headed = re.compile(SUMMARY_HEADING, re.IGNORECASE).search
+        headed = sorted(filter(is_headed, names), key=lambda each: (len(each), each))
+        heading = [each for each in names if fold(each) == fold(field.heading)]
+        kept = {each: names[each] for each in (*heading, *headed[:MOST_CANDIDATES])}
+        return Seating(key, {"": "", **kept})
+
+    def seated(self, rows: Query, column: str) -> Query:
+        """Seats are positive where an item's rows share a rater, and negative for kept names."""
+        key = nw.col(column)
+        rows = rows.with_columns(times=nw.len().over(ITEM, column), at=key.rank("dense").over(ITEM))
+        shared = nw.when(nw.col("times") > 1).then(nw.col("at").cast(nw.Int64)).otherwise(0)
+        seats = {each: -1 - at for at, each in enumerate(self.kept)}
+        seat = key.replace_strict(seats, default=shared, return_dtype=nw.Int64)
+        return rows.with_columns(seat.alias(column)).drop("times", "at")
+
+    def stand_ins(self, seats: pa.Array, item: Ints) -> pa.Array:
+        """Raters that are the same within an item only where the real ones were."""
+        seat = to_numpy(seats)
+        place = np.arange(len(item)) - item.searchsorted(item)
+        numbers = from_numpy(np.where(seat == 0, -1 - place, seat)).cast(TEXT)
+        names = from_strings([*self.kept.values()]).take(from_numpy((-1 - seat).clip(0)))
+        return pc.if_else(from_numpy(seat < 0), names, numbers)
+
+
+def _names_by_key(spellings: Query, case_sensitive: bool) -> dict[str, str]:
+    """Raises `NoCollapse` unless the engine's keys merge just the spellings that cleaning would."""
+    found = fetch(spellings.unique().head(MAX_SPELLINGS + 1))
     if len(found) > MAX_SPELLINGS:
         raise NoCollapse(f"there are over {MAX_SPELLINGS:,} raters")
     column = join([encode(found["spelling"].combine_chunks())], distinct=False)
     texts = column.values.take(from_numpy(column.codes)).to_pylist()
+    keys = found["key"].to_pylist()
     ours_of, theirs_of = {"": ""}, {"": ""}
-    for text, theirs in zip(texts, found["rater_key"].to_pylist(), strict=True):
+    for text, theirs in zip(texts, keys, strict=True):
         ours = name_key(text, case_sensitive=case_sensitive)
         if ours_of.setdefault(theirs, ours) != ours or theirs_of.setdefault(ours, theirs) != theirs:
             raise NoCollapse(f"the engine cannot match the spellings of rater {quoted(text)}")
-        if re.search(SUMMARY_HEADING, text, re.IGNORECASE):
-            raise NoCollapse(f"rater {quoted(text)} may hold the others' total or mean")
-    return key
-
-
-def without_names(rows: Query, column: str, heading: str) -> Query:
-    """In place of each key, what cleaning needs: is it blank or a heading, and who shares it."""
-    key = nw.col(column)
-    rows = rows.with_columns(times=nw.len().over(ITEM, column), seat=key.rank("dense").over(ITEM))
-    seat = nw.col("seat").cast(nw.Int64)
-    for applies, instead in (
-        (nw.col("times") == 1, _ONCE),
-        (key == "", _BLANK),
-        (key.str.to_lowercase() == heading.strip().lower(), _HEADING),
-    ):
-        seat = nw.when(applies).then(nw.lit(instead, nw.Int64)).otherwise(seat)
-    return rows.with_columns(seat.cast(nw.Int64).alias(column)).drop("times", "seat")
-
-
-def numbered(seats: pa.Array, item: Ints, heading: str) -> pa.Array:
-    """Stand-in raters for `without_names`: the same within an item only where the rater was."""
-    seat = to_numpy(seats)
-    place = np.arange(len(item)) - item.searchsorted(item)
-    numbers = pa.array(np.where(seat == _ONCE, -1 - place, seat), mask=seat == _BLANK)
-    return pc.if_else(from_numpy(seat == _HEADING), heading, numbers.cast(pa.string()))
+    return dict(zip(keys, texts, strict=True))

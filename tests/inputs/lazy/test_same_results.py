@@ -62,6 +62,15 @@ def test_a_dirty_crowd_loses_its_names_but_not_its_duplicates(engine):
     assert "raters were not counted, diagnosed" in result.checks[0].messages[-1]
 
 
+def test_a_crowd_collapses_with_a_mean_and_a_rater_called_max(engine):
+    table = simulated(3000, pool=2000)
+    means = table.group_by("item").aggregate([("rating", "mean")]).to_pylist()
+    rows = [(row["item"], "Mean", f"{row['rating_mean']:.2f}") for row in means]
+    table = with_rows(table, *rows, ("x", "Max", "3"), ("x", "w1", "1"), ("x", "w2", "1"))
+    account = collapsed(engine, table, {}, FLEISS).checks[0].account
+    assert (account.ratings_dropped, account.inputs[0].patterns) == ({"summary": 3000}, 11)
+
+
 ROW = st.tuples(
     st.sampled_from(["{}", "{}", " {}", "{}\t"]),
     st.sampled_from(["ann", "Ann ", "bo", "cy", "7", "7.0", "", None]),
