@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import narwhals as nw
 import numpy as np
@@ -62,13 +62,17 @@ class Seating:
 
     @staticmethod
     def of(frame: Frame, field: Field, *, case_sensitive: bool) -> Seating:
-        key = trimmed(field)
-        if field.is_text:
-            key = key.str.replace_all(f"{SPACE}+", " ")
-            key = key if case_sensitive else key.str.to_lowercase()
-            is_whole = key.str.contains(r"^[0-9]+\.0+$")
-            key = nw.when(is_whole).then(key.str.replace_all(r"\.0+$", "")).otherwise(key)
-        names = _names_by_key(frame.query.select(spelling=field.cells, key=key), case_sensitive)
+        spellings = frame.query.select(spelling=field.cells).unique()
+        spelled = replace(field, cells=nw.col("spelling"))
+        found = fetch(
+            spellings.head(MAX_SPELLINGS + 1).with_columns(
+                key=_key(spelled, case_sensitive), text=spelled.text()
+            )
+        )
+        names = _names_by_key(found, case_sensitive)
+        # Tidying every row's rater is a large part of the engine's work, and seldom needed.
+        is_tidy = found["key"].equals(found["text"])
+        key = field.text() if is_tidy else _key(field, case_sensitive)
         is_headed = re.compile(SUMMARY_HEADING, re.IGNORECASE).search
         headed = sorted(filter(is_headed, names), key=lambda each: (len(each), each))
         heading = [each for each in names if fold(each) == fold(field.heading)]
@@ -93,9 +97,18 @@ class Seating:
         return pc.if_else(from_numpy(seat < 0), names, numbers)
 
 
-def _names_by_key(spellings: Query, case_sensitive: bool) -> dict[str, str]:
+def _key(field: Field, case_sensitive: bool) -> nw.Expr:
+    """As near to `name_key` as every engine can come."""
+    if not field.is_text:
+        return field.text()
+    key = trimmed(field).str.replace_all(f"{SPACE}+", " ")
+    key = key if case_sensitive else key.str.to_lowercase()
+    is_whole = key.str.contains(r"^[0-9]+\.0+$")
+    return nw.when(is_whole).then(key.str.replace_all(r"\.0+$", "")).otherwise(key)
+
+
+def _names_by_key(found: pa.Table, case_sensitive: bool) -> dict[str, str]:
     """Raises `NoCollapse` unless the engine's keys merge just the spellings that cleaning would."""
-    found = fetch(spellings.unique().head(MAX_SPELLINGS + 1))
     if len(found) > MAX_SPELLINGS:
         raise NoCollapse(f"there are over {MAX_SPELLINGS:,} raters")
     column = join([encode(found["spelling"].combine_chunks())], distinct=False)
