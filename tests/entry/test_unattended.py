@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,6 +70,15 @@ def test_a_slow_read_shows_progress_on_the_terminal_only(folder):
     assert logged.communicate(GOOD.encode())[1] == b""
 
 
+def open_once_read(fifo, process):
+    """A plain `open` would wait for ever if the command ended without reading."""
+    while process.poll() is None:
+        with suppress(OSError):
+            return os.fdopen(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "w")
+        time.sleep(0.02)
+    pytest.fail(str(process.communicate()))
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_is_no_verdict_and_leaves_nothing(folder, number):
     os.mkfifo(folder / "slow.csv")
@@ -81,9 +91,9 @@ def test_an_interruption_is_no_verdict_and_leaves_nothing(folder, number):
         # A test run in the background would hand down an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    with (folder / "slow.csv").open("w"):
+    with open_once_read(folder / "slow.csv", process):
         process.send_signal(number)
-    out, err = process.communicate()
+    out, err = process.communicate(timeout=60)
     assert (process.returncode, out) == (2, b"")
     assert err.strip() == b"reliability-checks: Interrupted, so there is no verdict."
     assert set(folder.rglob("*")) == before
