@@ -9,6 +9,8 @@ from typing import Any
 import narwhals as nw
 import pyarrow as pa
 
+from reliability_checks.inputs.arrays import from_numpy
+from reliability_checks.inputs.encoding import encode, join
 from reliability_checks.inputs.lazy.engines import Engine, engine_errors
 from reliability_checks.inputs.sources.frames import BATCH_ROWS
 
@@ -76,6 +78,12 @@ def fetch(query: Query) -> pa.Table:
 def totals(query: Query, **aggregates: nw.Expr) -> list[int]:
     (row,) = fetch(query.select(**aggregates)).to_pylist()
     return [int(total or 0) for total in row.values()]
+
+
+def as_read(cells: pa.Array) -> pa.Array:
+    """Each cell as the text that cleaning would be given."""
+    column = join([encode(cells)], distinct=False)
+    return column.values.take(from_numpy(column.codes))
 
 
 def _leaves(field: Field) -> Iterator[Field]:

@@ -9,7 +9,15 @@ import pyarrow.compute as pc
 
 from reliability_checks.errors import quoted
 from reliability_checks.inputs.cleaning.summaries import MOST_CANDIDATES, SUMMARY_HEADING
-from reliability_checks.inputs.lazy.frame import Field, Frame, NoCollapse, Query, fetch, totals
+from reliability_checks.inputs.lazy.frame import (
+    Field,
+    Frame,
+    NoCollapse,
+    Query,
+    as_read,
+    fetch,
+    totals,
+)
 from reliability_checks.inputs.roles import Roles
 from reliability_checks.inputs.text import fold
 
@@ -19,8 +27,7 @@ SPACE = "[\\t-\\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 _LETTERS = "\u0391-\u03ce\u0400-\u0482\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 """Plain Greek, Cyrillic, kana, Han and Hangul."""
 _UNSETTLED = f"[^\\t-\\r -\u02ff{_LETTERS}]"
-"""Text without these characters is in Unicode's composed form, whatever else it holds."""
-_HIDDEN = "[\x1c-\x1f\ufeff]"
+"""Reading only trims an id that has none of these characters."""
 _LONGEST_SUMMARY = 16
 
 
@@ -53,12 +60,12 @@ def _refuse_uncomposed(frame: Frame, ids: Query, most: int) -> None:
     """Most engines cannot see that an accent typed apart from its letter makes the same id."""
     for batch in frame.batches(ids, most):
         for texts in batch:
-            is_uncomposed = pc.not_equal(texts, pc.utf8_normalize(texts, "NFC"))
-            odd = texts.filter(pc.or_(is_uncomposed, pc.match_substring_regex(texts, _HIDDEN)))
+            is_respelled = pc.not_equal(texts, as_read(texts))
+            odd = texts.filter(pc.or_(is_respelled, pc.match_substring(texts, PART_JOINER)))
             if len(odd):
                 raise NoCollapse(
-                    f"the id {quoted(odd[0].as_py())} has a hidden character or is not in "
-                    "Unicode's composed form (NFC), so the engine cannot match it"
+                    f"the id {quoted(odd[0].as_py())} has a hidden or full-width character or is "
+                    "not in Unicode's composed form (NFC), so the engine cannot match it"
                 )
 
 

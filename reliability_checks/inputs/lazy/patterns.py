@@ -76,7 +76,7 @@ def _named_or_not(grouping: _Grouping, cells: Mapping[int, nw.Expr], rater: int)
             return grouping.patterns(cells)
         except NoCollapse as too_many:
             raise NoCollapse(f"{too_many}, and the raters' names must stay: {needed}") from None
-    return grouping.patterns(cells | {rater: seating.key}, (rater, seating))
+    return grouping.patterns({**cells, rater: seating.key}, (rater, seating))
 
 
 def _comparable(field: Field) -> nw.Expr:

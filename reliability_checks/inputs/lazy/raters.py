@@ -14,8 +14,15 @@ import pyarrow.compute as pc
 from reliability_checks.errors import quoted
 from reliability_checks.inputs.arrays import TEXT, from_numpy, from_strings, to_numpy
 from reliability_checks.inputs.cleaning.summaries import MOST_CANDIDATES, SUMMARY_HEADING
-from reliability_checks.inputs.encoding import encode, join
-from reliability_checks.inputs.lazy.frame import Field, Frame, NoCollapse, Query, fetch, totals
+from reliability_checks.inputs.lazy.frame import (
+    Field,
+    Frame,
+    NoCollapse,
+    Query,
+    as_read,
+    fetch,
+    totals,
+)
 from reliability_checks.inputs.lazy.items import ITEM, SPACE, trimmed
 from reliability_checks.inputs.roles import Roles
 from reliability_checks.inputs.text import fold, name_key
@@ -111,8 +118,7 @@ def _names_by_key(found: pa.Table, case_sensitive: bool) -> dict[str, str]:
     """Raises `NoCollapse` unless the engine's keys merge just the spellings that cleaning would."""
     if len(found) > MAX_SPELLINGS:
         raise NoCollapse(f"there are over {MAX_SPELLINGS:,} raters")
-    column = join([encode(found["spelling"].combine_chunks())], distinct=False)
-    texts = column.values.take(from_numpy(column.codes)).to_pylist()
+    texts = as_read(found["spelling"].combine_chunks()).to_pylist()
     keys = found["key"].to_pylist()
     ours_of, theirs_of = {"": ""}, {"": ""}
     for text, theirs in zip(texts, keys, strict=True):

@@ -119,7 +119,9 @@ def _figures(result, nameless):
             del kept["account"]["inputs"]
         if nameless and kept["counts"]:
             del kept["counts"]["raters"]
-        figures |= dict(_flat(f"{check['name']} {check['slice']}".lower(), kept))
+        # Which of a name's spellings is shown depends on the order of the rows.
+        title = f"{check['name']} {check['slice']}".lower().replace(".0", "")
+        figures |= dict(_flat(title, kept))
     return figures
 
 

@@ -149,8 +149,9 @@ def test_ids_of_other_kinds(engine, spell):
     collapsed(engine, table, {"invalid": "drop"}, FLEISS)
 
 
-def test_ids_in_two_unicode_forms_are_one_item(engine):
-    table = with_rows(simulated(200), ("café", "w0", "1"), ("cafe\u0301", "w1", "2"))
+@pytest.mark.parametrize("twin", ["cafe\u0301", "\ufeffcafé", "\uff43afé"])
+def test_ids_in_two_unicode_forms_are_one_item(engine, twin):
+    table = with_rows(simulated(200), ("café", "w0", "1"), (twin, "w1", "2"))
     assert assert_same(lazy(engine, table), table, {}, FLEISS).checks[0].counts.items == 201
 
 
