@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs only once it runs."""
 
+import atexit
 import gc
 import os
 import signal
@@ -46,6 +47,8 @@ def main() -> NoReturn:
         signal.signal(signal.SIGINT, _interrupt)
     outlast_reader()
     code = _outcome()
+    with suppress(KeyboardInterrupt):
+        atexit._run_exitfuncs()  # Libraries remove their temporary files here.
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()

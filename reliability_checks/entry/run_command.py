@@ -99,6 +99,8 @@ def run(
     baseline: str | None,
 ) -> Exit:
     """Evaluate the checks of each CONFIG; by default reliability.yaml."""
+    import logging
+
     from reliability_checks.entry.progress import progress_bar
     from reliability_checks.entry.report_files import (
         for_each_report,
@@ -109,6 +111,8 @@ def run(
     from reliability_checks.gate.runner import RunOptions, load_configs, run_configs
     from reliability_checks.reports.formats import NEED_RATINGS, known_format
 
+    # It remarks on its font cache wherever the home folder is read-only, as under a scheduler.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     configs = configs or [DEFAULT_CONFIG]
     loaded, problems = load_configs(configs)
     inputs = [*configs, *filter(None, [baseline]), *(p for paths in data.values() for p in paths)]

@@ -11,7 +11,7 @@ import reliability_checks
 from tests.command import ROOT
 from tests.entry.gates import shell
 
-RECIPES = sorted(path.parent.name for path in ROOT.glob("examples/*/README.md"))
+RECIPES = ("pre_commit", "nightly", "vendor", "llm_judge", "clinical")
 WORKFLOW = ROOT / "examples/nightly/github-workflow.yml"
 
 

@@ -160,6 +160,14 @@ def test_a_crash_in_one_report_loses_neither_the_results_nor_the_others(folder):
     assert not (folder / "out.xml").exists()
 
 
+def test_without_a_home_folder_the_log_is_clean_and_nothing_is_left(folder):
+    (folder / "scratch").mkdir()
+    env = {"HOME": str(folder / "good.csv"), "TMPDIR": str(folder / "scratch")}
+    done = cli("run", "--report", "out.html", cwd=folder, env=env)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert not list((folder / "scratch").iterdir())
+
+
 def test_an_ascii_console(tmp_path):
     write(tmp_path, {"reliability.yaml": config({"name": "naïve"}, d="d.csv"), "d.csv": BAD})
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
