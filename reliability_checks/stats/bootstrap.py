@@ -56,9 +56,9 @@ def linearised_bootstrap(
 def _redraw(frequency: Floats) -> Iterator[Floats]:
     rng = np.random.default_rng(_SEED)
     total = round(frequency.sum())
-    shares = frequency / total
+    shares, plain = frequency / frequency.sum(), (frequency == 1).all()
     for _ in range(DRAWS):
-        if total == len(frequency):
+        if plain:
             # Several times faster than the multinomial when no item is repeated.
             yield tally(rng.integers(total, size=total), None, total)
         else:

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
-from reliability_checks.stats.estimate import Counts, informative
+from reliability_checks.stats.estimate import Counts
 from reliability_checks.stats.pairs import blocks
 from reliability_checks.stats.patterns import collapse
+from reliability_checks.stats.variance.scores import comparable
 
 RatedOnce = Literal["drop", "keep"]
 _COLLAPSE_FROM = 2000
@@ -32,13 +32,8 @@ def evidence(
     # A bootstrap of merged items is the same whether copies came as rows or as a frequency.
     if len(ratings.item) >= _COLLAPSE_FROM or method == "bootstrap":
         ratings = collapse(ratings, keep_raters=keep_raters or raters == 2)
-    shared = informative(ratings)
+    shared = comparable(ratings)
     counts = replace(Counts.of(shared), raters=raters or None)
-    if counts.items < 2:
-        raise UndefinedStatistic(
-            "Only one item was rated twice, so the data cannot show that raters tell items "
-            "apart. Add items, and check that the raters' item ids match."
-        )
     return Evidence(ratings if rated_once == "keep" else shared, counts)
 
 

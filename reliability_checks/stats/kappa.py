@@ -51,7 +51,7 @@ class Kappa:
         estimate = self._fit(used, distance, self._label(weights), counts).estimate(
             confidence, interval
         )
-        left_out = ratings.frequency.sum() - counts.items if self.two_raters else 0
+        left_out = ratings.frequency[ratings.sizes < 2].sum() if self.two_raters else 0
         from_margins = self.chance_model in (chance.own_chance, chance.pooled_chance)
         return replace(
             estimate,

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.stats.bootstrap import bootstrap_interval
 from reliability_checks.stats.catalog import STATISTICS
-from tests.builders import compute, from_long
+from tests.builders import compute, from_long, from_wide
 
 ITEMS = 25
 OTHER_OPTIONS = {
@@ -110,3 +112,35 @@ def test_the_bootstrap_repeats_and_brackets_the_estimate(name):
     value, lower, upper, *_ = first = measured(name, {}, *columns, interval="bootstrap")
     assert -1 < lower < value < upper <= 1
     assert measured(name, {}, *columns, interval="bootstrap") == first
+
+
+@every_statistic
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_an_item_split_into_fractions_is_one_item(name, options, gaps):
+    item, rater, score = simulated(name, 2, gaps)
+    share = np.where(np.arange(ITEMS) % 2, 0.3, 1)
+    again = np.flatnonzero(item % 2)
+    rows = np.concatenate([np.arange(len(item)), again])
+    split = np.concatenate([item, item[again] + ITEMS]), rater[rows], score[rows]
+    found = measured(name, options, *split, frequency=np.concatenate([share, 1 - share]))
+    assert found == same(name, measured(name, options, item, rater, score))
+
+
+@pytest.mark.parametrize("name", STATISTICS)
+def test_fractions_that_add_up_to_less_than_two_items_show_nothing(name):
+    with pytest.raises(UndefinedStatistic, match="Only one item"):
+        compute(name, from_wide([[1, 1], [2, 3], [4, 4]], frequency=[0.5, 0.25, 0.25]))
+
+
+@pytest.mark.parametrize("name", ["cohen_kappa", "scott_pi"])
+def test_a_fractional_total_leaves_nothing_out(name):
+    ratings = from_wide([[1, 1], [1, 2], [2, 2]], frequency=[10, 1.3, 10])
+    assert compute(name, ratings).cautions == ()
+
+
+@pytest.mark.parametrize("frequency", [[0.1, 0.1, 0.1, 3.7], [2, 2, 0.3, 0.1]])
+def test_the_bootstrap_draws_items_by_their_fractional_frequency(frequency):
+    frequency = np.array(frequency)
+    draws = []
+    bootstrap_interval(frequency, lambda drawn: draws.append(drawn) or 0.0, 0.95)
+    assert np.mean(draws, axis=0) == pytest.approx(4 * frequency / frequency.sum(), abs=0.08)

@@ -65,3 +65,15 @@ def test_calibrated_limits_hold_where_the_textbook_ones_do_not(study, statistic)
     design = Design("test", study.describe(), study.items, study.icc, study.sample, statistic, {})
     outcome = simulate(design, 500)
     assert outcome.calibrated.lower <= 0.04 < 0.1 < outcome.classic.lower
+
+
+def test_light_tailed_items_do_not_hide_heavy_tailed_errors():
+    """The same mean squares and errors, with item levels at two points or spread like a bell."""
+    errors = np.tile([0.2, -0.2, 0.1, -0.1, 1.0, -0.2, 0.2, -0.1, 0.1, -1.0], 10)
+    bell = np.random.default_rng(0).normal(size=100)
+    two_points, bell_shaped = (
+        compute("icc", from_wide(np.c_[level + errors, level - errors]), model="oneway")
+        for level in (np.repeat([-2, 2], 50), 2 * (bell - bell.mean()) / bell.std())
+    )
+    assert two_points.value == approx(bell_shaped.value)
+    assert two_points.interval.lower == approx(bell_shaped.interval.lower, abs=0.002)

@@ -83,7 +83,7 @@ class _Model:
     ) -> _Model | None:
         """None when the equations would be too large."""
         groups, member, levels, variance = ratings, rater, rough.rater_levels, guess.rater_variance
-        swapped = ratings.n_raters > max(ratings.n_items, _CHEAP) and ratings.frequency.max() == 1
+        swapped = ratings.n_raters > max(ratings.n_items, _CHEAP) and all(ratings.frequency == 1)
         if swapped:
             order = stable_order(rater)
             member, scores = ratings.item[order], scores[order]
@@ -99,7 +99,7 @@ class _Model:
         if len(levels) > MOST_DENSE or stored_pairs(groups.sizes, len(levels)) > _MOST_PAIRS:
             return None
         offsets = levels if variance > 1000 * rough.residual else np.zeros(len(levels))
-        return _Model(ratings, rough, Equations(groups, member, scores, offsets), bool(swapped))
+        return _Model(ratings, rough, Equations(groups, member, scores, offsets), swapped)
 
     def solve(self, item: float, rater: float) -> tuple[float, float]:
         return self.equations.solve(*((rater, item) if self.swapped else (item, rater)))

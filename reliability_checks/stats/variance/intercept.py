@@ -69,7 +69,7 @@ def fit_intercept(
     columns = used[used < len(total) - 1]
     count, items = float(products.counts @ products.sizes), float(products.counts.sum())
     item_df, residual_df = items - len(columns) + len(varying), count - items - len(varying)
-    if min(item_df, residual_df) < 1:
+    if terms and min(item_df, residual_df) < 1:
         raise _saturated(terms, between=item_df < 1)
     if len(columns) == len(used):
         raise UndefinedStatistic(
@@ -124,7 +124,7 @@ def _sum_products(ratings: Ratings, scores: Scores, terms: Sequence[Term]) -> _P
             term.write(rows, block[span])
         means = np.add.reduceat(block, edges[first:last] - rows.start, axis=1) / size
         block -= np.repeat(means, size, axis=1)
-        if ratings.frequency[first:last].max() > 1:
+        if (ratings.frequency[first:last] != 1).any():
             root = np.sqrt(ratings.frequency[first:last])
             block *= np.repeat(root, size)
             means *= root

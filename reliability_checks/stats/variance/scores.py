@@ -12,6 +12,8 @@ from reliability_checks.ratings import Floats, Ints, Ratings, Scale
 from reliability_checks.stats.estimate import informative
 
 _LARGEST = 1e150
+_FEWEST_ITEMS = 2 - 1e-9
+"""Fractional frequencies may add up to a hair under two."""
 ROUNDING = 1e-26
 """A mean square this small, of scores within -1 and 1, is what rounding leaves of zero."""
 
@@ -45,9 +47,9 @@ class Scores:
 
 
 def comparable(ratings: Ratings) -> Ratings:
-    """The informative items, of which a variance between items needs two."""
+    """The informative items, of which it takes two to tell items apart."""
     shared = informative(ratings)
-    if shared.n_items == 1 and shared.frequency[0] == 1:
+    if shared.frequency.sum() < _FEWEST_ITEMS:
         raise UndefinedStatistic(
             "Only one item was rated twice, so the data cannot show that raters tell items apart. "
             "Add items, and check that the raters' item ids match."
@@ -66,7 +68,7 @@ def complete_items(ratings: Ratings) -> tuple[Ratings, tuple[str, ...]]:
     informative(ratings)
     keep = ratings.sizes == ratings.n_raters
     everyone = "both raters" if ratings.n_raters == 2 else f"all {ratings.n_raters:,} raters"
-    if ratings.frequency[keep].sum() < 2:
+    if ratings.frequency[keep].sum() < _FEWEST_ITEMS:
         raise UndefinedStatistic(
             f"This statistic needs items scored by {everyone}, and there are fewer than two. "
             "Use `icc`, which allows gaps, or name the panel with `raters`."

@@ -17,8 +17,8 @@ from reliability_checks.stats.variance.table import MeanSquares
 
 _BLOCK = 1 << 15
 _UNSEEN_ITEMS = 1.5
-"""With one, the limit was too high in 4.6% of samples of 50 items with a rare yes/no score."""
-_DOUBT, _SMALL_SAMPLE = 2.5, 20
+"""Set by simulation, on samples of 50 items with a rare yes/no score."""
+_DOUBT, _SMALL_SAMPLE = 3.5, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,8 @@ def design_effect(items: ItemSums, table: MeanSquares) -> float:
     """The sampling variance of log F over its normal-theory value.
 
     It is the observed ratio, if above 1, times an allowance for tails that a small sample has not
-    shown. The allowance was set by simulation, on items of which one in five is hard.
+    shown: one that misses the hard items has both a small residual and normal-looking tails. The
+    allowance was set by simulation, on items of which one in five is hard.
     """
     count, df = float(items.frequency.sum()), _residual_df(items)
     spread = max(table.item_variance, 0.0)
@@ -63,7 +64,12 @@ def design_effect(items: ItemSums, table: MeanSquares) -> float:
         influence[:2] = -1 / count, 1 / sums[1]
     if sums[3] and table.residual:
         influence[2:] = 1 / df, -1 / sums[3]
-    observed = float(influence @ products @ influence) * count / (count - 1)
+    both, residuals = (
+        float(influence[part] @ products[part, part] @ influence[part]) * count / (count - 1)
+        for part in (slice(None), slice(2, None))
+    )
+    # By chance, light-tailed item means or hard items at the extremes can hide the residuals' tail.
+    observed = max(both, 2 / count + residuals)
     allowance = 1 + _DOUBT / math.sqrt(max(count, _SMALL_SAMPLE))
     return max(1.0, observed / (2 / count + 2 / df)) * allowance
 
