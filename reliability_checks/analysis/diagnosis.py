@@ -33,12 +33,18 @@ _HEADINGS: dict[Fault, str] = {
 
 
 def diagnose(
-    ratings: Ratings, *, level: Level, refit: Refit, ignore_offsets: bool = False
+    ratings: Ratings,
+    *,
+    level: Level,
+    refit: Refit,
+    ignore_offsets: bool = False,
+    unit: str = "item",
 ) -> Diagnosis:
     """Find the raters, labels and items behind a low estimate, among the items rated twice.
 
     `refit` is the check's own statistic. It is called at most once, without the suspects.
     `ignore_offsets` is for statistics to which a harsh or lenient rater makes no difference.
+    `unit` is what to call an item: against a reference, each is one rating.
     """
     if ratings.sizes.max(initial=0) < 2:
         return Diagnosis(None, None, ItemFindings(0, ()), ())
@@ -49,7 +55,7 @@ def diagnose(
     sentences = [
         *(_about_raters(raters) if raters else ()),
         *(_about_labels(labels, level) if labels else ()),
-        *_about_items(items, strays_named=bool(labels and labels.strays)),
+        *_about_items(items, unit, strays_named=bool(labels and labels.strays)),
         *(_about_workloads(raters) if raters else ()),
     ]
     return Diagnosis(raters, labels, items, tuple(sentences))
@@ -65,7 +71,11 @@ def _about_raters(raters: RaterFindings) -> Iterator[str]:
         return
     stand = "stands" if len(suspects) == 1 else "stand"
     share = f"{raters.suspect_share:.0%}" if raters.suspect_share >= 0.01 else "under 1%"
-    without, about = raters.estimate_without, "about " * raters.estimate_is_sampled
+    about = "about " * raters.estimate_is_sampled
+    without = raters.estimate_without
+    if without is not None:
+        # Rounded down, so that it never seems to reach a bar that it misses.
+        without -= (without + 1e-12) % 0.001 - 1e-12 if without > 0 else 0
     yield (
         f"{len(suspects):,} of {raters.count:,} raters {stand} out, with {share} of the ratings."
         + ("" if without is None else f" Without them the estimate is {about}{without:.3f}.")
@@ -102,7 +112,7 @@ def _about_labels(labels: LabelFindings, level: Level) -> Iterator[str]:
         )
 
 
-def _about_items(items: ItemFindings, *, strays_named: bool) -> Iterator[str]:
+def _about_items(items: ItemFindings, unit: str, *, strays_named: bool) -> Iterator[str]:
     if not items.to_redo:
         return
     worst = items.most_disputed[0]
@@ -110,18 +120,16 @@ def _about_items(items: ItemFindings, *, strays_named: bool) -> Iterator[str]:
         scores = listed(dict.fromkeys(given.rating for given in worst.ratings), 6)
         yield f"The scores of {quoted(worst.item)} are very far apart ({scores}). Is one a slip?"
     if items.to_redo == 1:
-        yield f"Redo the one disputed item, {quoted(worst.item)}."
+        yield f"Redo the one disputed {unit}, {quoted(worst.item)}."
     else:
-        first = listed(item.item for item in items.most_disputed[:3])
-        yield f"Redo the {items.to_redo:,} disputed items, starting with {first}."
+        first = listed([*dict.fromkeys(item.item for item in items.most_disputed)][:3])
+        yield f"Redo the {items.to_redo:,} disputed {unit}s, starting with {first}."
 
 
 def _about_workloads(raters: RaterFindings) -> Iterator[str]:
     if raters.count <= 2:
         return
-    if raters.too_few_ratings == raters.count:
-        yield f"No rater can be judged: each rated fewer than {FEWEST_RATINGS} shared items."
-    elif raters.too_few_ratings >= raters.count / 5:
+    if raters.count > raters.too_few_ratings >= raters.count / 5:
         yield (
             f"{raters.too_few_ratings:,} of {raters.count:,} raters rated fewer than "
             f"{FEWEST_RATINGS} shared items, too few to judge them."

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from reliability_checks.analysis.findings import DisputedItem, GivenRating, ItemFindings
@@ -24,7 +22,7 @@ def item_findings(ratings: Ratings, metric: Metric) -> ItemFindings:
     worst = _worst_first(metric, within, disputed, LISTED_ITEMS)
     return ItemFindings(
         round(ratings.frequency.sum(where=disputed)),
-        tuple(_item(ratings, *each, _LISTED_RATINGS) for each in zip(*worst, strict=True)),
+        tuple(_item(ratings, *each) for each in zip(*worst, strict=True)),
     )
 
 
@@ -40,14 +38,6 @@ def disputed_codes(
         return ratings.item[:0], np.zeros(0)
     metric = metric_for(ratings, level, ignore_offsets=ignore_offsets)
     return _worst_first(metric, *_disputes(ratings, metric), most)
-
-
-def disputed_items(
-    ratings: Ratings, *, level: Level, ignore_offsets: bool = False
-) -> Iterator[DisputedItem]:
-    """Every item to rate again, worst first, with all its ratings. Each is made on demand."""
-    worst = disputed_codes(ratings, level=level, ignore_offsets=ignore_offsets)
-    return (_item(ratings, *each, None) for each in zip(*worst, strict=True))
 
 
 def _disputes(ratings: Ratings, metric: Metric) -> tuple[Floats, Mask]:
@@ -68,11 +58,9 @@ def _worst_first(
     return items, np.sqrt(within[items] / 2) if isinstance(metric, ScoreMetric) else within[items]
 
 
-def _item(
-    ratings: Ratings, item: np.integer, disagreement: float, most: int | None
-) -> DisputedItem:
+def _item(ratings: Ratings, item: np.integer, disagreement: float) -> DisputedItem:
     start, size = int(ratings.starts[item]), int(ratings.sizes[item])
-    rows = slice(start, start + min(size, most or size))
+    rows = slice(start, start + min(size, _LISTED_RATINGS))
     labels = map(ratings.scale.labels.lookup, ratings.value[rows].tolist())
     if ratings.rater is None:
         given = tuple(GivenRating(None, label) for label in labels)

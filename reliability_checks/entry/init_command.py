@@ -40,7 +40,6 @@ def init(datafiles: Sequence[str], output: str) -> Exit:
     """Look at the data, and write a commented config that runs as it stands."""
     from reliability_checks.analysis.survey.proposal import propose
     from reliability_checks.entry.progress import progress_bar
-    from reliability_checks.gate.outliers import far_values
     from reliability_checks.reports.starter_config import config_text, refusal_text, summary_text
 
     config = None if output == "-" else Path(output)
@@ -48,7 +47,7 @@ def init(datafiles: Sequence[str], output: str) -> Exit:
         base = _folder_of(config)
         paths = _relative(datafiles, base)
         with progress_bar() as on_progress:
-            drafts = propose(paths, base, far_values, lambda share: on_progress("Reading", share))
+            drafts = propose(paths, base, lambda share: on_progress("Reading", share))
         if config is None:
             show(config_text(drafts, None), encoding="utf-8")
             return Exit.PASSED

@@ -9,11 +9,11 @@ import numpy as np
 
 from reliability_checks.analysis.copying import copied_pairs
 from reliability_checks.analysis.findings import CopiedPair
+from reliability_checks.analysis.outliers import far_values, stray_labels
 from reliability_checks.analysis.pilot import Judges, plan_items, plan_judges
 from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed, quoted
 from reliability_checks.gate.figures import figure
 from reliability_checks.gate.measuring import Measurer
-from reliability_checks.gate.outliers import far_values, stray_labels
 from reliability_checks.gate.results import CheckResult, Peers, worst_first
 from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.gate.verdict import judge
@@ -112,7 +112,7 @@ class Evaluation:
         )
 
     def _doubts(self, piece: Slice, ratings: Ratings, *, passes: bool) -> tuple[str, ...]:
-        """Refuses a pass that rests on likely slips, and points out far scores to one who failed."""
+        """Refuses a pass that rests on likely slips, and points out far scores on a failure."""
         if self._dataset.range or self._dataset.categories:
             return ()
         if (far := far_values(ratings, as_scores=needs_order(self._check))) is not None:
@@ -204,6 +204,7 @@ class Evaluation:
                 level=self._level,
                 refit=self._measurer.value,
                 ignore_offsets=check.ignores_offsets,
+                unit="rating" if check.held_against else "item",
             )
             sentences += diagnosis.sentences
         messages = (*result.messages, *sentences)

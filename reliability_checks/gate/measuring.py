@@ -52,6 +52,11 @@ class Measurer:
         return each_category(base, self._dataset.categories, keep_raters=self._needs_raters), None
 
     def estimate(self, piece: Slice, ratings: Ratings) -> Estimate:
+        if piece.counts and 0 < ratings.frequency.sum() * piece.independent_share < 2 - 1e-9:
+            raise UndefinedStatistic(
+                "Nearly all the comparisons are of one item, so the data cannot show that raters "
+                "tell items apart. Add items that can be compared."
+            )
         estimate = self._compute(ratings, self._check.interval_method)
         if piece.independent_share < 1 - 1e-9:
             wary = self._compute(

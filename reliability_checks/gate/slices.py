@@ -38,7 +38,7 @@ class Slice:
 def whole(group: Group) -> Slice:
     ratings = group.ratings
     total = Counts.of(ratings)
-    shared = round(ratings.shared().frequency.sum())
+    shared = round(ratings.frequency.sum(where=ratings.sizes > 1))
     return Slice(
         group.key, lambda: ratings, shared, total.items + group.unrated_items, total.ratings
     )

@@ -46,7 +46,7 @@ class Piece:
 
 def encode(cells: pa.Array) -> Piece:
     if pa.types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
+        cells = _as_text(cells.dictionary).take(cells.indices)
     if cells.null_count or not _is_plain(cells.type):
         cells = _as_text(cells)
     if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):
@@ -97,6 +97,10 @@ def _tidy(values: pa.Array) -> pa.Array:
     texts = _as_text(values)
     content = raw_bytes(texts)
     if content.max(initial=0) > 127:
+        # NFKC only where there are full-width forms: it would also turn a superscript into a digit.
+        is_wide = pc.match_substring_regex(texts, "[\uff01-\uff5e]")
+        if is_wide.true_count:
+            texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
         return pc.utf8_trim(pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFC")), "\ufeff")
     return pc.ascii_trim_whitespace(texts) if content.min(initial=255) <= 32 else texts
 

@@ -22,7 +22,7 @@ WIDTH = 80
 _INDENT = " " * 6
 _SLICES_SHOWN = 12
 _WORST_SHOWN = 8
-_SLICES_EXPLAINED = 3
+_SLICES_EXPLAINED = 1
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta", "skip": "blue"}
 
 
@@ -110,7 +110,7 @@ class _Page:
         )
         yield from map(self.styled, self.sentence(_about(worst[0], alone=False)))
         common = _common(results)
-        explained = [each for each in worst if set(each.messages) - set(common)][:_SLICES_EXPLAINED]
+        explained = [each for each in worst if each.status != "pass"][:_SLICES_EXPLAINED]
         for result in shown:
             yield from self._line(result)
             is_brief = result not in explained or result.status == "skip"
@@ -119,8 +119,11 @@ class _Page:
                 yield from self.sentence(message)
         if rest := [each for each in results if each not in shown]:
             yield from self.sentence(f"... and {len(rest):,} more: {tally(rest)}.")
-            for message in dict.fromkeys(p.sentence for each in rest for p in each.copied[:1]):
+            copied = dict.fromkeys(pair.sentence for each in rest for pair in each.copied[:1])
+            for message in [sentence for sentence in copied if sentence not in common][:3]:
                 yield from self.sentence(message)
+        if any(each.is_unsettled for each in shown):
+            yield from self.sentence("* On the estimate only: the lower limit is under the bar.")
         for message in common:
             yield from self.sentence(message)
 
@@ -161,7 +164,8 @@ def _brief(result: CheckResult, messages: Sequence[str]) -> list[str]:
     if result.status == "skip":
         return []
     unseen = result.status == "error" or result.reason in ("undefined", "too_few_items", "dropped")
-    moved = [m for m in messages if "the baseline" in m]
+    cautions = result.measured.cautions if result.measured and result.status != "fail" else ()
+    moved = [m for m in messages if "the baseline" in m or m in cautions]
     return [
         *dict.fromkeys([*messages[: int(unseen)], *moved, *(p.sentence for p in result.copied[:1])])
     ]

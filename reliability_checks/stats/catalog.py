@@ -34,6 +34,8 @@ class Statistic:
     options: Options = field(default_factory=dict)
     raters: Literal["any", "named", "two", "ignored"] = "any"
     scores: bool = False
+    counts_labels: bool = False
+    """Whether its chance term depends on how many labels there are."""
     bands: Literal["icc", "kappa"] | None = None
 
     def level(self, options: Options) -> Level:
@@ -121,6 +123,7 @@ STATISTICS: Mapping[str, Statistic] = {
         "Agreement beyond chance that stays steady when a label is rare",
         "kappa:gwet_ac",
         _MANY,
+        counts_labels=True,
         bands="kappa",
     ),
     "brennan_prediger": Statistic(
@@ -128,6 +131,7 @@ STATISTICS: Mapping[str, Statistic] = {
         "Agreement beyond picking labels at random",
         "kappa:brennan_prediger",
         _MANY,
+        counts_labels=True,
         bands="kappa",
     ),
     "percent_agreement": Statistic(

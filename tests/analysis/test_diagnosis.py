@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.crowds import RARE, labelled, scored
 from reliability_checks.analysis.copying import copied_pairs
 from reliability_checks.analysis.diagnosis import diagnose
-from reliability_checks.analysis.items import disputed_items
+from reliability_checks.analysis.items import disputed_codes
 from tests.builders import SHROUT_FLEISS, compute, from_long, from_wide
 
 
@@ -165,11 +165,12 @@ def test_label_sets_are_judged_label_by_label():
 
 def test_disputed_items_come_worst_first_with_their_ratings():
     ratings = from_wide(["aaa", "aab", "abc", ["b", None, None], "bbb"], frequency=[1, 3, 1, 1, 1])
-    worst, second = disputed_items(ratings, level="nominal")
+    items = diagnosed(ratings).items
+    worst, second = items.most_disputed
     assert (worst.item, worst.disagreement, second.item, second.frequency) == ("i3", 1, "i2", 3)
     assert [(r.rater, r.rating) for r in worst.ratings] == [("r1", "a"), ("r2", "b"), ("r3", "c")]
-    items = diagnosed(ratings).items
-    assert (items.to_redo, items.most_disputed) == (4, (worst, second))
+    assert items.to_redo == 4
+    assert list(disputed_codes(ratings, level="nominal")[0]) == [2, 1]
 
 
 @pytest.mark.parametrize("coarse", [False, True])
@@ -216,5 +217,5 @@ def test_any_table_gives_plain_finite_findings(rows, level, times, anonymous, ig
     diagnosis = diagnosed(ratings, level, ignore_offsets=ignore_offsets)
     found = [diagnosis, *copied_pairs(ratings, level=level)]
     assert json.dumps([asdict(each) for each in found], allow_nan=False)
-    redo = disputed_items(ratings, level=level, ignore_offsets=ignore_offsets)
-    assert sum(each.frequency for each in redo) == diagnosis.items.to_redo
+    redo, _ = disputed_codes(ratings, level=level, ignore_offsets=ignore_offsets)
+    assert ratings.frequency[redo].sum() == diagnosis.items.to_redo

@@ -9,7 +9,7 @@ from pathlib import Path
 from reliability_checks.analysis.survey.draft import Draft, Unrecognised
 from reliability_checks.analysis.survey.headings import is_made_from_others
 from reliability_checks.analysis.survey.sample import take_sample
-from reliability_checks.analysis.survey.scales import FarValues, settle_scale
+from reliability_checks.analysis.survey.scales import settle_scale
 from reliability_checks.analysis.survey.structure import drafts_for
 from reliability_checks.analysis.survey.trial import Trial
 from reliability_checks.errors import DataError, ReliabilityError, counted, listed, quoted
@@ -26,9 +26,7 @@ _SAMPLE_CELLS = (300_000, 30_000_000)
 """The larger is for a file whose first rows do not show its shape, as when sorted by rater."""
 
 
-def propose(
-    paths: Sequence[str], base: Path, far_values: FarValues, on_progress: OnProgress
-) -> list[Draft]:
+def propose(paths: Sequence[str], base: Path, on_progress: OnProgress) -> list[Draft]:
     """A dataset and a check for each question in the files. `paths` start from `base`."""
     files = find_files(paths, base)
     try:
@@ -41,7 +39,7 @@ def propose(
         _leave_out_made_files(draft, files)
         try:
             trial = Trial(draft, base, on_progress)
-            settle_scale(draft, trial, far_values)
+            settle_scale(draft, trial)
             _describe(draft, trial.verify())
         except ReliabilityError as error:
             raise Unrecognised(str(error), draft.dataset) from None

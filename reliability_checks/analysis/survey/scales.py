@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
 
 import numpy as np
 
 from reliability_checks.analysis.labels import label_findings
+from reliability_checks.analysis.outliers import far_values, uses_of
 from reliability_checks.analysis.survey.draft import Draft
 from reliability_checks.analysis.survey.headings import names_labels
 from reliability_checks.analysis.survey.orders import in_order
@@ -21,10 +22,6 @@ from reliability_checks.analysis.survey.strays import (
 from reliability_checks.analysis.survey.trial import Trial
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.ratings import Floats, Mask, Ratings
-from reliability_checks.stats.cells import tally
-
-FarValues = Callable[..., Mask | None]
-"""The gate's own test for scores far outside the rest."""
 
 _SHOWN = 20
 _MOST_LABELS = 1000
@@ -34,7 +31,7 @@ _SURE_CODES = 66
 """A smaller customary code, such as 9 or -1, may be a real score."""
 
 
-def settle_scale(draft: Draft, trial: Trial, far_values: FarValues) -> None:
+def settle_scale(draft: Draft, trial: Trial) -> None:
     ratings = trial.ratings()
     _list_labels(draft, ratings)
     if ratings.scale.sets is not None:
@@ -45,24 +42,19 @@ def settle_scale(draft: Draft, trial: Trial, far_values: FarValues) -> None:
     if words := _no_ratings(ratings):
         _set_aside(draft, words, "not on the scale")
         ratings = trial.ratings()
-    if codes := _missing_codes(ratings, far_values):
+    if codes := _missing_codes(ratings):
         _set_aside(draft, codes, "a customary code for no answer")
         ratings = trial.ratings()
     labels = list(islice(ratings.scale.labels, _MOST_LABELS))
     if ratings.scale.scores is not None and len(labels) > 2 and any(map(is_number, labels)):
-        _settle_numbers(draft, ratings, ratings.scale.scores, far_values)
+        _settle_numbers(draft, ratings, ratings.scale.scores)
     else:
-        _settle_labels(draft, ratings, far_values)
-
-
-def _uses(ratings: Ratings) -> Floats:
-    weights = None if ratings.frequency.max() == 1 else ratings.frequency[ratings.item]
-    return tally(ratings.value, weights, len(ratings.scale))
+        _settle_labels(draft, ratings)
 
 
 def _counts(ratings: Ratings) -> dict[str, int]:
     """The commonest labels first. For sets, their members."""
-    uses, scale, counts = _uses(ratings), ratings.scale, Counter[str]()
+    uses, scale, counts = uses_of(ratings), ratings.scale, Counter[str]()
     for code in np.argsort(-uses, kind="stable")[: None if scale.sets else _MOST_LABELS]:
         for label in sorted(scale.sets[code]) if scale.sets else [scale.labels[code]]:
             counts[label] += round(uses[code])
@@ -88,7 +80,7 @@ def _no_ratings(ratings: Ratings) -> dict[str, int]:
     """Marks such as `-` or 999 among labels, and any few words among scores."""
     if ratings.scale.scores is not None:
         return {}
-    labels, uses = ratings.scale.labels, _uses(ratings)
+    labels, uses = ratings.scale.labels, uses_of(ratings)
     # Words come after the numbers, of which there may be millions.
     last = range(len(labels) - 1, -1, -1)[:_MOST_LABELS]
     words = {labels[c]: round(uses[c]) for c in takewhile(lambda c: not is_number(labels[c]), last)}
@@ -99,8 +91,8 @@ def _no_ratings(ratings: Ratings) -> dict[str, int]:
     return {label: counts[label] for label in blanks_among(counts)}
 
 
-def _missing_codes(ratings: Ratings, far_values: FarValues) -> dict[str, int]:
-    far, scale, uses = far_values(ratings, as_scores=False), ratings.scale, _uses(ratings)
+def _missing_codes(ratings: Ratings) -> dict[str, int]:
+    far, scale, uses = far_values(ratings, as_scores=False), ratings.scale, uses_of(ratings)
     if far is None or scale.scores is None or np.count_nonzero(~far) < 2:
         return {}
     sure = np.flatnonzero(far & (np.abs(scale.scores) >= _SURE_CODES))
@@ -120,7 +112,7 @@ def _far(draft: Draft, ratings: Ratings, far: Mask | None) -> bool:
     """These stay in: dropping a real score that raters differ on would flatter them."""
     if far is None:
         return False
-    uses, codes = _uses(ratings), np.flatnonzero(far)[: _SHOWN + 1]
+    uses, codes = uses_of(ratings), np.flatnonzero(far)[: _SHOWN + 1]
     counts = {ratings.scale.labels[code]: round(uses[code]) for code in codes}
     draft.doubt(
         "found",
@@ -131,7 +123,7 @@ def _far(draft: Draft, ratings: Ratings, far: Mask | None) -> bool:
     return True
 
 
-def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats, far_values: FarValues) -> None:
+def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats) -> None:
     is_whole = bool((scores % 1 == 0).all())
     if is_whole and names_labels(draft.question) and "visit" not in draft.check:
         draft.guess(
@@ -139,7 +131,7 @@ def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats, far_values: 
             "The column's name suggests that the numbers are codes with no order. "
             "If they are scores, use `statistic: icc`.",
         )
-        _settle_labels(draft, ratings, far_values)
+        _settle_labels(draft, ratings)
         return
     is_doubtful = _far(draft, ratings, far_values(ratings, as_scores=True))
     is_short = is_whole and len(scores) <= _SHORT_SCALE
@@ -152,7 +144,7 @@ def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats, far_values: 
         )
     is_usual = scores[0] in (0, 1) and scores[-1] in (4, 5, 7, 10) and np.diff(scores).max() == 1
     # A lone 0 among 1 to 5 may be a slip, or a code for no answer.
-    if is_short and is_usual and not is_doubtful and _uses(ratings)[[0, -1]].min() > 2:
+    if is_short and is_usual and not is_doubtful and uses_of(ratings)[[0, -1]].min() > 2:
         _declare(draft, "range", [int(scores[0]), int(scores[-1])])
     _icc(draft, ratings)
 
@@ -180,7 +172,7 @@ def _reasons(reasons: Mapping[str, str], counts: Mapping[str, int]) -> str:
     return ", ".join(islice(each, _SHOWN)) + (" and more" if len(reasons) > _SHOWN else "")
 
 
-def _settle_labels(draft: Draft, ratings: Ratings, far_values: FarValues) -> None:
+def _settle_labels(draft: Draft, ratings: Ratings) -> None:
     counts = _counts(ratings)
     draft.check.pop("visit", None)
     rare = _rare(ratings)
@@ -199,7 +191,7 @@ def _rare(ratings: Ratings) -> list[str]:
     rare = [stray.label for stray in findings.strays] if findings else []
     # A label that is only on items rated once has not been looked at.
     if len(shared.scale) < len(ratings.scale) <= _MOST_LABELS:
-        uses, seen = _uses(ratings), set(shared.scale.labels)
+        uses, seen = uses_of(ratings), set(shared.scale.labels)
         few = np.flatnonzero((uses <= 2) & (uses * 20 <= uses.max()))
         rare += [label for code in few if (label := ratings.scale.labels[code]) not in seen]
     return rare

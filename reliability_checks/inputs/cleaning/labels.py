@@ -13,7 +13,7 @@ from reliability_checks.inputs.arrays import from_numpy, from_strings
 from reliability_checks.inputs.config.models import Dataset
 from reliability_checks.inputs.lists import is_list, split_lists
 from reliability_checks.inputs.numbers import numbers_in
-from reliability_checks.inputs.text import fold, tidy
+from reliability_checks.inputs.text import fold, label_key, tidy
 from reliability_checks.ratings import Floats, Ints, Mask, Names, Scale
 
 MISSING_MARKERS = ("", "NA", "N/A", "NaN", "NULL", "#N/A")
@@ -72,8 +72,11 @@ def _identify(texts: pa.Array, numbers: Floats, case_sensitive: bool) -> tuple[I
     ids = np.empty(len(texts), dtype=np.int32)
     scores, ids[~is_word] = np.unique(numbers[~is_word] + 0.0, return_inverse=True)
     spellings = [_unwrapped(text) for text in texts.filter(from_numpy(is_word)).to_pylist()]
-    keys = list(map(tidy if case_sensitive else fold, spellings))
-    spelling_of = dict(zip(keys[::-1], spellings[::-1], strict=True))
+    keys = list(map(tidy if case_sensitive else label_key, spellings))
+    spelling_of: dict[str, str] = {}
+    for key, spelling in zip(keys, spellings, strict=True):
+        if len(spelling_of.setdefault(key, spelling)) > len(spelling):
+            spelling_of[key] = spelling
     id_of = {key: len(scores) + at for at, key in enumerate(sorted(spelling_of))}
     ids[is_word] = [id_of[key] for key in keys]
     words, numerals = [tidy(spelling_of[key]) for key in id_of], Scale.of_numbers(scores).labels

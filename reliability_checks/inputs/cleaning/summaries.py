@@ -11,15 +11,16 @@ from reliability_checks.inputs.long import Long
 from reliability_checks.inputs.numbers import numbers_in
 from reliability_checks.inputs.text import fold
 from reliability_checks.ratings import Floats, Ints, Mask, compact, run_starts
+from reliability_checks.stats.cells import tally
 
-_SURE = (
-    "(grand|sub|row|col)?(totals?|sums?|means?)|averages?|avg|median|overall|"
-    "summe|gesamt|mittelwert|durchschnitt|moyenne|somme|promedio|m[eé]dia|suma|totale|totaal"
-)
-_LIKELY = r"all|count|n|sd|std|stdev|var|variance|min|max|minimum|maximum|range|std\. dev"
-"""These may be a person's name or initials, so they need more proof."""
-_SURE_HEADING = rf"(^|[^a-z0-9])({_SURE})($|[^a-z0-9])"
-SUMMARY_HEADING = rf"{_SURE_HEADING}|^({_LIKELY})[.:]?$"
+_TOTAL = "(grand|sub|row|col)?(totals?|sums?)|summe|gesamt|somme|suma|totale|totaal|overall"
+_CENTRE = "(row|col)?means?|averages?|avg|median|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia"
+_SURE_HEADING = f"(^|[^a-z0-9])({_TOTAL}|{_CENTRE})($|[^a-z0-9])"
+_SPREAD = r"^(sd|std|stdev|std\. dev|var|variance|min|max|minimum|maximum|range)[.:]?$"
+"""These may be a person's name or initials, so they count only beside a total or a mean."""
+SUMMARY_HEADING = f"{_SURE_HEADING}|{_SPREAD}|^(all|count|n)[.:]?$"
+_NUMBERED = r"[-_#][a-z]?\d+$"
+"""Such a name is an id, as `mean-17` is, whatever word it holds."""
 _VERDICT_HEADING = r"(^|[^a-z0-9])(majority|consensus|adjudicated)($|[^a-z0-9])"
 _ALL_ITEMS_SEARCHED = 50_000
 _FOOTER = 1000
@@ -66,7 +67,13 @@ def _headed(column: Column, keep: Collection[str] = ()) -> list[int]:
     codes = np.flatnonzero(column.matching(SUMMARY_HEADING)).tolist()
     # Sentences may be items, and may hold such a word. The shortest names are the likeliest.
     codes.sort(key=lambda code: len(column.names[code]))
-    return [code for code in codes[:MOST_CANDIDATES] if fold(column.names[code]) not in kept]
+    names = {code: fold(column.names[code]) for code in codes[:MOST_CANDIDATES]}
+    is_series = sum(bool(re.search(_NUMBERED, name)) for name in names.values()) > 2
+    return [
+        code
+        for code, name in names.items()
+        if name not in kept and not (is_series and re.search(_NUMBERED, name))
+    ]
 
 
 def _headed_items(long: Long) -> list[int]:
@@ -102,9 +109,8 @@ def _summaries(
     sure = [c for c in candidates if re.search(_SURE_HEADING, line.names[c], re.IGNORECASE)]
     for code in [*sure, *(code for code in candidates if code not in sure)]:
         own = usable & (line.codes == code) & ~np.isnan(numbers)
-        # A margin of counts is called "All" or "N" with no total beside it.
-        fewest_kinds = code not in sure and not found
-        if not own.any():
+        name = fold(line.names[code])
+        if not own.any() or (re.search(_SPREAD, name) and not found):
             continue
         tolerance = _rounding(long.rating.take(own)) + 1e-9 * np.abs(numbers[own])
         # "Average" may be a category that the total includes.
@@ -113,7 +119,7 @@ def _summaries(
             if max(lines, weight[others].max(initial=0)) < 2:
                 continue
             aggregates = _aggregates(
-                cross[others], numbers[others], weight[others], len(crosses), fewest_kinds
+                name, cross[others], numbers[others], weight[others], len(crosses)
             )
             misses = (np.abs(each[cross[own]] - numbers[own]) for each in aggregates)
             if any(not (miss > tolerance).any() and (miss <= tolerance).any() for miss in misses):
@@ -129,30 +135,35 @@ def _rounding(cells: Column) -> float:
 
 
 def _aggregates(
-    cross: Ints, numbers: Floats, weight: Floats, size: int, totals_only: bool
+    name: str, cross: Ints, numbers: Floats, weight: Floats, size: int
 ) -> Iterator[Floats]:
-    """What a spreadsheet's footer might hold for each cross; NaN where there is nothing to sum."""
-    filled = np.bincount(cross, weight, size).astype(np.float64)
+    """What a line of this name might hold for each cross; NaN where there is nothing to sum up."""
+    is_spread, is_centre = re.search(_SPREAD, name), re.search(_CENTRE, name)
+    is_total = not (is_spread or is_centre)
     known = ~np.isnan(numbers)
+    if is_total and (name.startswith(("n", "count")) or not known.any()):
+        yield tally(cross, weight, size)
     cross, numbers, weight = cross[known], numbers[known].clip(-1e140, 1e140), weight[known]
-    count = np.bincount(cross, weight, size).astype(np.float64)
+    count = tally(cross, weight, size)
     before = np.cumsum(count) - count
     count[count == 0] = np.nan
-    total = np.bincount(cross, weight * numbers, size) + 0 * count
-    yield total
-    if not len(numbers):
-        yield filled
-    if totals_only or not len(numbers):
+    mean = tally(cross, weight * numbers, size) / count
+    if is_total:
+        yield mean * count
+    if is_centre or "all" in name:
+        yield mean
+    if is_total:
         return
-    mean = total / count
-    yield from (mean, filled)
-    squares = np.bincount(cross, weight * (numbers - mean[cross]) ** 2, size)
-    for variance in (squares / np.maximum(count - 1, 1), squares / count):
-        yield from (variance, np.sqrt(variance))
     order = np.lexsort((numbers, cross))
     ordered, reached = np.append(numbers[order], np.nan), np.cumsum(weight[order])
     low, under, over, high = (
         ordered[reached.searchsorted(before + place, side="right")]
         for place in (0 * count, (count - 1) // 2, count // 2, count - 1)
     )
-    yield from ((under + over) / 2, low, high, high - low)
+    if is_centre:
+        yield (under + over) / 2
+        return
+    yield from (low, high, high - low)
+    squares = tally(cross, weight * (numbers - mean[cross]) ** 2, size)
+    for variance in (squares / np.maximum(count - 1, 1), squares / count):
+        yield from (variance, np.sqrt(variance))

@@ -19,6 +19,11 @@ from reliability_checks.stats.catalog import STATISTICS
 _SECTIONS = ("datasets", "defaults", "checks")
 _STAND_INS = {"name": "check", "statistic": "icc", "min": -1}
 """Take the place of required keys that are wrong, so that the other keys can still be judged."""
+_KEYWORDS = OPTIONS - {"fixed_effects", "visit"} | {
+    *("format", "layout", "rater_from", "invalid", "duplicates"),
+    *("statistic", "gate_on", "interval", "per"),
+}
+"""Keys whose values are our own words, and may be typed in any case."""
 Model = TypeVar("Model", Check, Dataset)
 
 
@@ -80,7 +85,7 @@ class _Builder:
         lines = {}
         for index, keys in enumerate(written):
             at = ("checks", index)
-            if check := self._check(self._mapping(keys, at), at, defaults, datasets):
+            if check := self._check(self._keys(keys, at), at, defaults, datasets):
                 if check.name in checks:
                     self._fault(
                         (*at, "name"), f"Two checks are named {quoted(check.name)}. Rename one."
@@ -99,25 +104,36 @@ class _Builder:
     def _mapping(self, value: Any, at: Location) -> dict[str, Any]:
         if value and not isinstance(value, Mapping):
             self._fault(at, f"`{at[0]}` needs keys with values here, written as `key: value`.")
-        pairs = value.items() if isinstance(value, Mapping) else ()
-        return {str(key): each for key, each in pairs if each is not None}
+        return {str(key): each for key, each in value.items()} if isinstance(value, Mapping) else {}
+
+    def _keys(self, value: Any, at: Location) -> dict[str, Any]:
+        """In Python, None leaves a key unset."""
+        return {key: each for key, each in self._mapping(value, at).items() if each is not None}
 
     def _validated(
         self, model: type[Model], keys: dict[str, Any], at: Location
     ) -> tuple[Model, set[str]]:
         """The model of the keys that are right, and the names of those that are not."""
+        keys = {
+            k: v.lower() if k in _KEYWORDS and isinstance(v, str) else v for k, v in keys.items()
+        }
         try:
             return model.model_validate(keys), set()
         except ValidationError as invalid:
-            errors: list[ErrorDetails] = invalid.errors()
-        # A list whose entries are all wrong is also reported as too short.
-        deeper = {each["loc"][:-1] for each in errors}
-        for error in errors:
-            if error["loc"] not in deeper:
-                self._fault((*at, *error["loc"]), explain(error, model))
+            errors = invalid.errors()
+        self._report(errors, model, at)
         wrong = {str(each["loc"][0]) for each in errors}
         right = {key: value for key, value in keys.items() if key not in wrong}
         return model.model_validate((_STAND_INS if model is Check else {}) | right), wrong
+
+    def _report(
+        self, errors: list[ErrorDetails], model: type[Check | Dataset], at: Location
+    ) -> None:
+        # A list whose entries are all wrong is also reported as too short.
+        deeper = {error["loc"][:-1] for error in errors}
+        for error in errors:
+            if error["loc"] not in deeper:
+                self._fault((*at, *error["loc"]), explain(error, model))
 
     def _faults(self, at: Location, faults: Iterable[tuple[str, str]]) -> None:
         for key, message in faults:
@@ -128,13 +144,13 @@ class _Builder:
         datasets: dict[str, Dataset | None] = {}
         for name, keys in self._mapping(written, ("datasets",)).items():
             at = ("datasets", name)
-            dataset, wrong = self._validated(Dataset, self._mapping(keys, at), at)
+            dataset, wrong = self._validated(Dataset, self._keys(keys, at), at)
             self._faults(at, () if "layout" in wrong else dataset_faults(dataset))
             datasets[name] = None if wrong else dataset
         return datasets
 
     def _defaults(self, written: Any) -> dict[str, Any]:
-        keys = self._mapping(written, ("defaults",))
+        keys = self._keys(written, ("defaults",))
         if "name" in keys:
             self._fault(("defaults", "name"), "Each check has its own `name`. Remove this one.")
         _, wrong = self._validated(Check, _STAND_INS | keys, ("defaults",))
@@ -160,9 +176,9 @@ class _Builder:
 
 
 def _taken_defaults(defaults: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
-    statistic = STATISTICS.get(str((defaults | keys).get("statistic")))
+    statistic = STATISTICS.get(str((defaults | keys).get("statistic")).lower())
     foreign = OPTIONS - statistic.options.keys() if statistic else OPTIONS
-    if keys.get("model") == "oneway":
+    if str(keys.get("model")).lower() == "oneway":
         foreign |= {"type"}
     return {key: value for key, value in defaults.items() if key not in foreign}
 

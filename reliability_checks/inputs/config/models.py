@@ -266,5 +266,5 @@ class Check(_Keys):
 
     @property
     def interval_method(self) -> IntervalMethod:
-        agrees_with_spss = self.statistic == "icc" and self.gate_on == "estimate"
-        return self.interval or ("classic" if agrees_with_spss else "calibrated")
+        as_others_print = self.statistic in ("icc", "mixed_icc") and self.gate_on == "estimate"
+        return self.interval or ("classic" if as_others_print else "calibrated")

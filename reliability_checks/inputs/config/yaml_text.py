@@ -21,6 +21,8 @@ _QUOTING_HINT = "Put quotes around a value that starts with * & ! > or holds `: 
 
 def read_yaml(text: str, file: str) -> tuple[Any, dict[Location, int], list[Problem]]:
     """The document, its lines, and the faults that did not stop the reading."""
+    # A config pasted from a web page has no-break spaces where YAML needs plain ones.
+    text = re.sub(r"(?m)(?:^|(?<=[:,-]))[ \xa0]+", lambda spaces: " " * len(spaces[0]), text)
     walk = _Walk(text, file)
     try:
         return walk.document(), walk.lines, walk.problems

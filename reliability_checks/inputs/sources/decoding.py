@@ -17,11 +17,13 @@ _SAMPLE_BYTES = 1 << 16
 def encoding_of(content: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    allowed = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+    is_wide = b"\0" in content[:100] or content.startswith(codecs.BOM_UTF16_LE)
+    allowed = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
     # Tables look like noise to a detector of prose, so nothing is refused as too messy.
-    match = from_bytes(content, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
-    best = match.best()
-    return best.encoding if best else None
+    matches = from_bytes(content, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
+    found = [name for match in matches for name in match.could_be_from_charset]
+    # Text that is valid UTF-8 is UTF-8, however little of it there is to judge by.
+    return "utf_8" if "utf_8" in found else next(iter(found), None)
 
 
 def decoded(content: bytes) -> str | None:

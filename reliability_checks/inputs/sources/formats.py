@@ -51,8 +51,8 @@ def first_bytes(file: InputFile) -> bytes:
         with file.open() as stream:
             start = stream.read(64)
     except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise DataError(f"{file.name} cannot be read ({reason}). Check the file.") from None
+        reason = getattr(error, "strerror", None) or "it is damaged or cut short"
+        raise DataError(f"{file.name} cannot be read: {reason}. Check the file.") from None
     if start.startswith(b"version https://git-lfs"):
         raise DataError(f"{file.name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
     return start

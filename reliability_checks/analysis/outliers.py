@@ -1,4 +1,4 @@
-"""Scores far outside the rest, such as a 99 on a scale of 1 to 5. They fake reliability."""
+"""Values that may be slips and can fake reliability: a 99 on a scale of 1 to 5, a stray label."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ _MISSING_CODES = np.array(
 )
 _CORE_TAIL = 0.2
 _RARE = 0.03
+_STRAY = 0.01
 _SHORT_SCALE = 11
 
 
@@ -21,14 +22,29 @@ def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
     scores = ratings.scale.scores
     if scores is None or ratings.scale.declared or len(scores) < 2:
         return None
+    scores = scores.clip(-1e300, 1e300)
     far = _missing_codes(scores)
     if as_scores and np.count_nonzero(~far) > 2:
         rest = np.flatnonzero(~far)
-        single = ratings.frequency.max() == 1
-        weights = None if single else ratings.frequency[ratings.item]
-        uses = tally(ratings.value, weights, len(scores))[rest]
+        uses = uses_of(ratings)[rest]
         far[rest] = _above(scores[rest], uses) | _above(-scores[rest][::-1], uses[::-1])[::-1]
     return far if far.any() else None
+
+
+def stray_labels(ratings: Ratings) -> Mask | None:
+    """Labels that are hardly used. Each still lowers a chance term that counts the labels."""
+    if ratings.scale.declared or len(ratings.scale) < 3:
+        return None
+    uses = uses_of(ratings)
+    stray: Mask = (uses <= max(2, _STRAY * uses.sum())) & (uses * 10 <= uses.max())
+    return stray if stray.any() and np.count_nonzero(~stray) >= 2 else None
+
+
+def uses_of(ratings: Ratings) -> Floats:
+    """How many ratings have each value of the scale."""
+    is_plain = (ratings.frequency == 1).all()
+    weights = None if is_plain else ratings.frequency[ratings.item]
+    return tally(ratings.value, weights, len(ratings.scale))
 
 
 def _missing_codes(scores: Floats) -> Mask:

@@ -1,0 +1,1 @@
+"""Whole-process timings: `python -m benchmarks.speed --help`."""

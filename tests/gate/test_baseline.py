@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+import reliability_checks
+from tests.command import cli, said, write_gate
+
+
+def table(**disagreements):
+    rows = [
+        f"{group}{item},{group},{'ab'[item % 2]},{'ab'[(item + (item < count)) % 2]}\n"
+        for group, count in disagreements.items()
+        for item in range(40)
+    ]
+    return "item,g,x,y\n" + "".join(rows)
+
+
+def tonight(folder, content, baseline="before.json", **check):
+    config = write_gate(folder, content, {"layout": "wide"}, by="g", **check)
+    return reliability_checks.run(config, baseline=baseline and folder / baseline)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """With a baseline in which each group's kappa is 0.9."""
+    run = tonight(tmp_path, table(de=2, en=2, fr=2), baseline=None)
+    reliability_checks.write_report(run, tmp_path / "before.json")
+    return tmp_path
+
+
+def test_a_drop_past_the_limit_fails_and_other_changes_are_noted(folder):
+    de, en, it = tonight(folder, table(de=4, en=6, it=2), max_drop=0.1).checks
+    assert (de.status, de.baseline.change) == ("pass", pytest.approx(-0.1))
+    assert (en.status, en.reason) == ("fail", "dropped")
+    assert "Down 0.200 from 0.900" in said(en)
+    assert (it.status, it.baseline) == ("pass", None)
+    assert "New since the baseline" in said(it)
+    assert "Gone since the baseline: g=fr" in said(de)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"baseline": None, "max_drop": 0.1}, "needs --baseline"),
+        ({"baseline": "absent.json", "max_drop": 0.1}, "does not exist"),
+        ({"name": "renamed", "max_drop": 0.1}, "has none"),
+        ({"per": "pair", "max_drop": 0.1}, "has none"),
+        ({"statistic": "scott_pi"}, "measured cohen_kappa"),
+        ({"reference": "x"}, "reference x"),
+    ],
+)
+def test_a_baseline_that_cannot_serve_is_an_error(folder, keys, words):
+    (result,) = tonight(folder, table(de=2), **keys).checks
+    assert result.status == "error"
+    assert words in said(result)
+
+
+def test_the_report_of_a_first_run_serves_as_the_baseline(tmp_path):
+    first = tonight(tmp_path, table(de=2), baseline=None, max_drop=0)
+    reliability_checks.write_report(first, tmp_path / "before.json")
+    assert tonight(tmp_path, table(de=2), max_drop=0).passed
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "[]",
+        '{"checks": [], "schema_version": 99}',
+        "[" * 9999,
+        '{"schema_version": 1, "checks": [1]}',
+    ],
+    ids=len,
+)
+def test_a_damaged_baseline_gives_no_verdict(folder, content):
+    (folder / "before.json").write_text(content)
+    assert "The baseline" in tonight(folder, table(de=2)).errors[0].message
+
+
+def test_a_baseline_that_powershell_saved_as_utf16(folder):
+    path = folder / "before.json"
+    path.write_text(path.read_text(), encoding="utf-16")
+    done = cli("run", "--baseline", path, "--format", "json", cwd=folder)
+    assert json.loads(done.stdout)["checks"][0]["baseline"]["change"] == 0

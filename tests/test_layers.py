@@ -1,0 +1,49 @@
+"""Imports point only downward, and heavy ones are made only where they are used."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.command import ROOT
+
+PACKAGE = ROOT / "reliability_checks"
+LAYERS = ["errors", "ratings", "stats", "inputs", "analysis", "gate", "reports", "entry"]
+
+
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_no_layer_imports_one_above_it():
+    upward = []
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        allowed = LAYERS if layer.startswith("__") else LAYERS[: LAYERS.index(layer) + 1]
+        for name in imported_modules(path):
+            package, *inside = name.split(".")
+            if package == PACKAGE.name and inside[0] not in (*allowed, "__version__"):
+                upward.append((path.name, name))
+    assert upward == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"pydantic", "numpy"}),
+        (["validate", "configs/quickstart.yaml"], {"numpy", "pyarrow"}),
+        (["run", "configs/pilot.yaml"], {"pandas", "scipy.stats", "scipy.optimize", "matplotlib"}),
+    ],
+)
+def test_commands_import_only_what_they_use(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "reliability_checks", *arguments]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & unwanted
