@@ -54,6 +54,10 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def install_hint(extra: str) -> str:
+    return f"In a clone of reliability-checks, run: pip install '.[{extra}]'"
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" when a known name is close to `word`, else nothing."""
     from difflib import get_close_matches

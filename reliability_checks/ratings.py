@@ -123,7 +123,7 @@ class Ratings:
         if rater is not None:
             rater, raters = compact(rater[rows], len(rater_names))
             rater_names = rater_names.take(raters)
-        value, scale = _in_use(value[rows], scale)
+        value, scale = in_use(value[rows], scale)
         ratings = Ratings(
             item,
             rater,
@@ -133,7 +133,7 @@ class Ratings:
             item_names.take(items),
             rater_names,
             {
-                name: Covariate(*_in_use(covariate.value[rows], covariate.scale))
+                name: Covariate(*in_use(covariate.value[rows], covariate.scale))
                 for name, covariate in (covariates or {}).items()
             },
         )
@@ -234,7 +234,8 @@ def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
     return (np.cumsum(seen, dtype=np.int32) - 1)[codes], np.flatnonzero(seen)
 
 
-def _in_use(value: Ints, scale: Scale) -> tuple[Ints, Scale]:
+def in_use(value: Ints, scale: Scale) -> tuple[Ints, Scale]:
+    """The same values on a scale without unused ones, unless it was declared."""
     if scale.declared:
         return value, scale
     value, used = compact(value, len(scale))

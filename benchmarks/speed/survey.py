@@ -1,4 +1,4 @@
-"""Every statistic, interval, layout, format, slice and report, and awkward shapes, at three sizes."""
+"""Every statistic, interval, layout, format, slice and report, and awkward shapes."""
 
 import gzip
 import sqlite3
@@ -64,18 +64,24 @@ def _spss(frame: pd.DataFrame, path: Path) -> None:
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], Any]] = {
     "wide.csv": lambda frame, path: _wide(frame).to_csv(path),
-    "counts.csv": lambda frame, path: frame.value_counts(["item", "rating"]).unstack(fill_value=0).to_csv(path),
+    "counts.csv": lambda frame, path: (
+        frame.value_counts(["item", "rating"]).unstack(fill_value=0).to_csv(path)
+    ),
     "table.csv": lambda frame, path: _cross_table(frame).to_csv(path),
     "lists.csv": lambda frame, path: _lists(frame).to_csv(path),
-    "csv.gz": lambda frame, path: path.write_bytes(gzip.compress(frame.to_csv(index=False).encode(), 1)),
-    "european.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=",", index=False, encoding="utf-16"),
+    "csv.gz": lambda frame, path: path.write_bytes(
+        gzip.compress(frame.to_csv(index=False).encode(), 1)
+    ),
+    "european.csv": lambda frame, path: frame.to_csv(
+        path, sep=";", decimal=",", index=False, encoding="utf-16"
+    ),
     "parquet": lambda frame, path: frame.to_parquet(path),
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "sav": _spss,
     "sqlite": _sqlite,
     "files": _many_files,
-}  # fmt: skip
+}
 
 _SCORES: Keys = {}
 _TWO: Keys = {"per_item": 2, "raters": 2}
@@ -86,20 +92,42 @@ _KAPPA, _FLEISS = {"statistic": "cohen_kappa"}, {"statistic": "fleiss_kappa"}
 _FAILING = _ALPHA | {"min": 0.9}
 
 CASES = [
-    *(Case(name, _SCORES, {"statistic": name}) for name in ("icc", "mixed_icc", "cronbach_alpha", "kendall_w")),
+    *(
+        Case(name, _SCORES, {"statistic": name})
+        for name in ("icc", "mixed_icc", "cronbach_alpha", "kendall_w")
+    ),
     *(Case(name, _TWO, {"statistic": name}) for name in ("pearson_r", "lin_ccc")),
     *(Case(name, _TWO | _PANEL, {"statistic": name}) for name in ("cohen_kappa", "scott_pi")),
-    *(Case(name, _CROWD, {"statistic": name}) for name in ("fleiss_kappa", "conger_kappa", "gwet_ac", "brennan_prediger", "percent_agreement", "krippendorff_alpha")),
+    *(
+        Case(name, _CROWD, {"statistic": name})
+        for name in (
+            "fleiss_kappa",
+            "conger_kappa",
+            "gwet_ac",
+            "brennan_prediger",
+            "percent_agreement",
+            "krippendorff_alpha",
+        )
+    ),
     Case("light_kappa", _PANEL, {"statistic": "light_kappa"}),
-    *(Case(f"{level} alpha", _SCORES, _ALPHA | {"level": level}) for level in ("ordinal", "interval")),
+    *(
+        Case(f"{level} alpha", _SCORES, _ALPHA | {"level": level})
+        for level in ("ordinal", "interval")
+    ),
     Case("icc by REML, 200 raters", {"raters": 200}, _ICC),
     Case("icc, calibrated", _SCORES, _ICC | {"interval": "calibrated"}),
     Case("icc, bootstrap", _SCORES, _ICC | {"interval": "bootstrap"}, largest=10**6),
     Case("kappa, bootstrap", _TWO | _PANEL, _KAPPA | {"interval": "bootstrap"}),
     Case("layout wide", _SCORES, _ICC, "wide.csv", dataset={"layout": "wide"}),
-    *(Case(f"layout {name}", _PANEL, _FLEISS, f"{name}.csv", dataset={"layout": name}) for name in ("counts", "lists")),
+    *(
+        Case(f"layout {name}", _PANEL, _FLEISS, f"{name}.csv", dataset={"layout": name})
+        for name in ("counts", "lists")
+    ),
     Case("layout table", _TWO | _PANEL, _KAPPA, "table.csv", dataset={"layout": "table"}),
-    *(Case(f"format {form}", _SCORES, _ICC, form) for form in ("csv.gz", "european.csv", "parquet", "jsonl", "sqlite")),
+    *(
+        Case(f"format {form}", _SCORES, _ICC, form)
+        for form in ("csv.gz", "european.csv", "parquet", "jsonl", "sqlite")
+    ),
     Case("format sav", _SCORES, _ICC, "sav", largest=10**6),
     Case("format xlsx", _SCORES, _ICC, "xlsx", largest=10**5),
     Case("10,000 groups", _PANEL | {"groups": 10_000}, _ALPHA | {"by": "batch"}),
@@ -108,7 +136,10 @@ CASES = [
     Case("per category", _CROWD, _FLEISS | {"per": "category"}),
     Case("against consensus", _CROWD, _KAPPA | {"reference": "consensus"}),
     Case("diagnosis", _CROWD, _FAILING),
-    *(Case(f"report {kind}", _CROWD, _FAILING, report=kind) for kind in ("html", "csv", "xml", "md")),
+    *(
+        Case(f"report {kind}", _CROWD, _FAILING, report=kind)
+        for kind in ("html", "csv", "xml", "md")
+    ),
     Case("shuffled rows", _CROWD | {"shuffled": True}, _ALPHA),
     Case("36-character ids", _CROWD | {"long_ids": True}, _ALPHA),
     Case("all scores distinct", {"decimals": 9}, _ICC),
@@ -120,7 +151,7 @@ CASES = [
     Case("10,000 ratings an item", _PANEL | {"per_item": 10_000, "raters": 10_000}, _ALPHA),
     Case("1,000 files", _CROWD, _ALPHA, "files"),
     Case("50 checks", _CROWD, _ALPHA, checks=50),
-]  # fmt: skip
+]
 
 
 def rows(only: str, sizes: list[int]) -> Iterator[list[str]]:
@@ -146,7 +177,8 @@ def _cell(case: Case, size: int) -> str:
     cell = f"{timing.seconds:.2f} s, {timing.megabytes:,.0f} MB"
     is_one_estimate = not {"by", "per", "min"} & case.check.keys() and case.checks == 1
     if case.form == "csv" and is_one_estimate:
-        cell += f", {_measuring(pd.read_csv(shape.csv(), engine='pyarrow' if not shape.text_length else 'c'), case.check):.3f} s"
+        frame = pd.read_csv(shape.csv(), engine="c" if shape.text_length else "pyarrow")
+        cell += f", {_measuring(frame, case.check):.3f} s"
     return cell if ratings == size else f"{cell} ({ratings:,} ratings)"
 
 

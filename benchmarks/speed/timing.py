@@ -15,7 +15,8 @@ import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024), file=sys.stderr)
+unit = 1 if sys.platform == "darwin" else 1024
+print(time.perf_counter() - start, peak * unit, file=sys.stderr)
 """
 
 

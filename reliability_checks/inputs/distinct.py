@@ -14,20 +14,34 @@ _FEW = 50_000
 
 def distinct_texts(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
     """A code for each text, counted in order of first appearance, and the text of each code."""
-    texts = pa.concat_arrays(chunks) if len(chunks) > 1 else chunks[0]
-    if len(texts) > _FEW and _is_sorted(texts[:_FEW]) and _is_sorted(texts):
-        is_new = np.append(True, to_numpy(pc.not_equal(texts[1:], texts[:-1])))
-        codes = np.cumsum(is_new, dtype=np.int32)
-        codes -= 1
-        return codes, texts if is_new.all() else texts.filter(from_numpy(is_new))
-    encoded = pc.dictionary_encode(texts)
-    return to_numpy(encoded.indices), encoded.dictionary
+    if sum(map(len, chunks)) > _FEW and (numbered := _numbered_if_sorted(chunks)):
+        return numbered
+    encoded = pc.dictionary_encode(pa.chunked_array(chunks)).chunks
+    if not encoded:
+        return np.empty(0, dtype=np.int32), chunks[0]
+    return np.concatenate([to_numpy(each.indices) for each in encoded]), encoded[-1].dictionary
 
 
-def _is_sorted(texts: pa.Array) -> bool:
-    """Whether texts ascend as words do, or as numbers do. Then equal ones are neighbours."""
-    ascending = to_numpy(pc.greater_equal(texts[1:], texts[:-1]))
-    if ascending.all():
-        return True
-    growth = np.diff(byte_offsets(texts), n=2)
-    return bool(((growth > 0) | (growth == 0) & ascending).all())
+def _numbered_if_sorted(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array] | None:
+    """When texts ascend as words do, or as numbers do, equal ones are neighbours."""
+    as_words = as_numbers = True
+    novelty, firsts, last = [np.ones(1, dtype=np.bool_)], [chunks[0][:1]], chunks[0][:0]
+    for chunk in chunks:
+        texts = pa.concat_arrays([last, chunk])
+        ascending = to_numpy(pc.greater_equal(texts[1:], texts[:-1]))
+        growth = np.diff(byte_offsets(texts), n=2)
+        as_words &= bool(ascending.all())
+        as_numbers &= bool(((growth > 0) | (growth == 0) & ascending).all())
+        if not (as_words or as_numbers):
+            return None
+        novelty.append(is_new := to_numpy(pc.not_equal(texts[1:], texts[:-1])))
+        # Nearly always, at most the first text repeats, and a view is enough.
+        fresh = np.count_nonzero(is_new)
+        is_tail = is_new[len(is_new) - fresh :].all()
+        firsts.append(
+            chunk[len(chunk) - fresh :] if is_tail else texts[1:].filter(from_numpy(is_new))
+        )
+        last = texts[-1:]
+    codes = np.cumsum(np.concatenate(novelty), dtype=np.int32)
+    codes -= 1
+    return codes, pa.concat_arrays(firsts)

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reliability_checks.errors import DataError, quoted
+from reliability_checks.errors import DataError, install_hint, quoted
 from reliability_checks.inputs.account import Input
 from reliability_checks.inputs.lazy.engines import Engine, engine_of
 from reliability_checks.inputs.paths import find_files
@@ -72,8 +72,7 @@ def _read_lazy(title: str, engine: Engine, frame: Any, roles: Roles) -> tuple[Ta
         import narwhals  # noqa: F401
     except ImportError:
         raise DataError(
-            f"{title} is a lazy frame, which needs narwhals. "
-            "Run: pip install 'reliability-checks[lazy]'"
+            f"{title} is a lazy frame, which needs narwhals. {install_hint('lazy')}"
         ) from None
     from reliability_checks.inputs.lazy.frame import Frame
     from reliability_checks.inputs.lazy.reading import read_lazy

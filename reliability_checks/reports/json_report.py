@@ -23,9 +23,7 @@ def render(run: RunResult) -> str:
         "version": __version__,
         "created": run.created,
         "status": run.status,
-        "errors": [
-            error_text.encode(errors="replace").decode() for error_text in map(str, run.errors)
-        ],
+        "errors": [_utf8(str(error)) for error in run.errors],
         "checks": [
             _result(result, is_first=not at)
             for results in run.by_check()
@@ -59,7 +57,7 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "interval": result.interval,
         "band": result.band,
         "counts": result.counts,
-        "messages": result.messages,
+        "messages": [_utf8(each) for each in result.messages],
         "judges": result.judges,
         "more_items": result.more_items,
         **{name: getattr(result.measured, name, None) for name in details},
@@ -68,7 +66,7 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "diagnosis": result.diagnosis,
         "copied": result.copied,
         "account": account,
-        "config": result.config,
+        "config": _utf8(result.config),
         "line": result.line,
     }
 
@@ -80,4 +78,9 @@ def _field_names(kind: type) -> tuple[str, ...]:
 
 def _plain(value: Any) -> dict[str, Any]:
     kind: type = type(value)
-    return {name: getattr(value, name) for name in _field_names(kind)}
+    return {name: _utf8(getattr(value, name)) for name in _field_names(kind)}
+
+
+def _utf8(value: Any) -> Any:
+    """A file's name may hold bytes that are not UTF-8, which JSON cannot."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -182,9 +182,7 @@ def test_an_ascii_console(tmp_path):
     "extensions",
     [
         "xml md txt html",
-        pytest.param(
-            "json", marks=pytest.mark.xfail(reason="The JSON report refuses such a name.")
-        ),
+        "json",
     ],
 )
 def test_file_names_that_are_not_utf8(tmp_path, extensions):

@@ -222,5 +222,5 @@ def test_sqlite_by_absolute_path_with_table_functions(sqlite, tmp_path):
 
 def test_the_extra_is_named_when_absent(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sqlalchemy", None)
-    with pytest.raises(DataError, match=r"reliability-checks\[sql\]"):
+    with pytest.raises(DataError, match=r"install .\.\[sql\]"):
         open_sql("sqlite:///r.db", ALL, tmp_path)

@@ -90,5 +90,5 @@ def test_stata_cut_in_its_labels_is_refused(tmp_path):
 
 def test_the_extra_is_named_when_absent(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(DataError, match=r"reliability-checks\[statfiles\]"):
+    with pytest.raises(DataError, match=r"install .\.\[statfiles\]"):
         opened(saved(tmp_path, "r.sav", b"").path)

@@ -18,7 +18,7 @@ from reliability_checks.inputs.config.models import Check
 from reliability_checks.inputs.long import Long
 from reliability_checks.inputs.roles import Roles
 from reliability_checks.inputs.text import fold
-from reliability_checks.ratings import Ints, Scale
+from reliability_checks.ratings import Ints, Scale, in_use
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +98,10 @@ def _meanings(
         refuse_invalid(long, column, code, roles.dataset)
         if needs_order(check):
             refuse_words(long, column, code, meanings)
-    scale = meanings.scale
-    if scale.scores is not None and np.isnan(scale.scores[meanings.code[meanings.code >= 0]]).any():
+    scale, usable = meanings.scale, meanings.code >= 0
+    # Dropping unused values here spares a pass over every rating. `codes` are views of these.
+    meanings.code[usable], scale = in_use(meanings.code[usable], scale)
+    if scale.scores is not None and np.isnan(scale.scores).any():
         scale = replace(scale, scores=None)
     recoded = long.rating.rows_with(meanings.recoded[:split])
     return codes, scale, 0 if recoded is None else long.count(recoded)

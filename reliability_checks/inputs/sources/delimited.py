@@ -113,13 +113,17 @@ def _batches(
         _refuse_binary(file, block)
         pending += block
         cut = _last_row_end(pending)
-        if cut and (batch := parser.parse(pending[:cut])):
+        if cut and (batch := parser.parse(pending, cut)):
             yield batch
             pending = pending[cut:]
         if len(pending) > MAX_ROW_BYTES:
             break
     if pending:
-        batch = None if len(pending) > MAX_ROW_BYTES else parser.parse(pending + b"\n")
+        batch = (
+            None
+            if len(pending) > MAX_ROW_BYTES
+            else parser.parse(pending + b"\n", len(pending) + 1)
+        )
         if batch is None:
             raise DataError(
                 f"{file.name}, row {parser.open_row(pending)}: a quote is opened and not closed "
@@ -161,15 +165,17 @@ class _Parser:
             check_utf8=False,
         )
 
-    def parse(self, block: bytes) -> Batch | None:
-        """None when the block ends inside quotes."""
-        has_quotes = b'"' in block
+    def parse(self, data: bytes, end: int) -> Batch | None:
+        """The rows before `end`; None if that is inside quotes."""
+        has_quotes = data.find(b'"', 0, end) >= 0
+        block = memoryview(data)[:end]
         if has_quotes:
-            block += self._shape.separator.join([_LAST_ROW] * self._shape.width).encode()
+            last_row = self._shape.separator.join([_LAST_ROW] * self._shape.width).encode()
+            block = memoryview(b"".join([block, last_row]))
         batch = self._regular(block)
         # Cells with line breaks need a second look, as a stray quote would swallow rows.
-        if batch is None or (has_quotes and block.count(b"\n") >= len(batch[0])):
-            batch = self._irregular(block)
+        if batch is None or (has_quotes and data.count(b"\n", 0, end) >= len(batch[0])):
+            batch = self._irregular(bytes(block))
         if batch and has_quotes:
             closed = batch[0][-1].as_py() == _LAST_ROW
             batch = [column[:-1] for column in batch] if closed else None
@@ -179,7 +185,7 @@ class _Parser:
     def open_row(self, block: bytes) -> int:
         return self._next_row + sum(1 for _ in self._rows(block, strict=False)) - 1
 
-    def _regular(self, block: bytes) -> Batch | None:
+    def _regular(self, block: memoryview) -> Batch | None:
         read = pyarrow.csv.ReadOptions(
             use_threads=False, block_size=len(block) + 1, column_names=self._names
         )

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, install_hint
 from reliability_checks.inputs.sources.cells import BATCH_ROWS, to_array
 from reliability_checks.inputs.sources.source import Batch, Source
 
@@ -85,9 +85,7 @@ class _Rows:
 
 def _require(module: str, purpose: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise DataError(
-            f"Reading from {purpose} needs an extra. Run: pip install 'reliability-checks[{extra}]'"
-        )
+        raise DataError(f"Reading from {purpose} needs an extra. {install_hint(extra)}")
 
 
 def _engine_maker(address: Address, base: Path) -> Callable[[], Engine]:

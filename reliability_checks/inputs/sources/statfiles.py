@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, install_hint
 from reliability_checks.inputs.sources.cells import BATCH_ROWS, cell_text, to_array
 from reliability_checks.inputs.sources.formats import first_bytes
 from reliability_checks.inputs.sources.source import Batch, InputFile, Request, Source
@@ -92,7 +92,7 @@ def _parse(file: InputFile, kind: str, **options: Any) -> tuple[Any, Any]:
     except ImportError:
         raise DataError(
             f"{file.name}: reading SPSS, Stata and SAS files needs an extra. "
-            "Run: pip install 'reliability-checks[statfiles]'"
+            f"{install_hint('statfiles')}"
         ) from None
     read = getattr(pyreadstat, f"read_{kind}")
     try:

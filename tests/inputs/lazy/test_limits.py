@@ -156,7 +156,7 @@ except checks.DataError as error:
     print(error)
 """)
     assert said.startswith("1.0\n")
-    assert "pip install 'reliability-checks[lazy]'" in said
+    assert "pip install '.[lazy]'" in said
 
 
 def test_the_warehouse_recipe():
