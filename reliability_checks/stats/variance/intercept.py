@@ -115,7 +115,7 @@ def _sum_products(ratings: Ratings, scores: Scores, terms: Sequence[Term]) -> _P
         )
     within, between = np.zeros((width, width)), np.zeros((width, width, len(sizes)))
     edges = np.append(ratings.starts, len(ratings.item))
-    cuts = np.unique(np.append(ratings.item[::_BLOCK], ratings.n_items))
+    cuts = np.union1d(ratings.item[::_BLOCK], [ratings.n_items])
     for first, last in pairwise(cuts):
         rows, size = slice(edges[first], edges[last]), ratings.sizes[first:last]
         block = np.empty((width, rows.stop - rows.start))
