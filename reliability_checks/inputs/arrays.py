@@ -1,6 +1,6 @@
 """Arrow to and from NumPy. Arrow's own conversions import pandas, which would double start-up."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 TEXT = pa.large_string()
+Present = NDArray[np.bool_] | None
+"""False for each null, or None if there is none."""
 
 
 def to_numpy(array: pa.Array) -> NDArray[Any]:
@@ -17,19 +19,29 @@ def to_numpy(array: pa.Array) -> NDArray[Any]:
     return np.from_dlpack(array)
 
 
-def from_numpy(array: NDArray[Any]) -> pa.Array:
-    if array.dtype == np.bool_:
-        bits = np.packbits(array, bitorder="little")
-        return pa.Array.from_buffers(pa.bool_(), len(array), [None, pa.py_buffer(bits)])
-    buffer = pa.py_buffer(np.ascontiguousarray(array))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [None, buffer])
+def from_numpy(array: NDArray[Any], present: Present = None) -> pa.Array:
+    is_bool = array.dtype == np.bool_
+    data = _bits(array) if is_bool else pa.py_buffer(np.ascontiguousarray(array))
+    kind = pa.from_numpy_dtype(array.dtype)
+    return pa.Array.from_buffers(kind, len(array), [_bits(present), data])
 
 
-def from_strings(strings: Sequence[str]) -> pa.Array:
-    encoded = [text.encode(errors="replace") for text in strings]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(TEXT, len(encoded), buffers)
+def from_strings(strings: Sequence[str], present: Present = None) -> pa.Array:
+    joined = "".join(strings)
+    if joined.isascii():
+        offsets, data = _offsets(strings), joined.encode()
+    else:
+        # Text cut in the middle of an emoji holds half a character, which UTF-8 cannot.
+        encoded = [text.encode(errors="backslashreplace") for text in strings]
+        offsets, data = _offsets(encoded), b"".join(encoded)
+    return pa.Array.from_buffers(TEXT, len(strings), [_bits(present), offsets, pa.py_buffer(data)])
+
+
+def from_lists(lists: Sequence[Sized], members: pa.Array, present: Present = None) -> pa.Array:
+    """`members` are those of all the lists, end to end."""
+    buffers = [_bits(present), _offsets(lists)]
+    kind = pa.large_list(members.type)
+    return pa.Array.from_buffers(kind, len(lists), buffers, children=[members])
 
 
 def text_scalar(text: str) -> pa.Scalar:
@@ -43,3 +55,13 @@ def byte_offsets(texts: pa.Array) -> NDArray[np.int64]:
 
 def raw_bytes(texts: pa.Array) -> NDArray[np.uint8]:
     return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+
+
+def _bits(flags: NDArray[np.bool_] | None) -> pa.Buffer | None:
+    return None if flags is None else pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def _offsets(parts: Sequence[Sized]) -> pa.Buffer:
+    ends = np.zeros(len(parts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)), out=ends[1:])
+    return pa.py_buffer(ends)

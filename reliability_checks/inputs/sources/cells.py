@@ -1,6 +1,6 @@
 """Python values as Arrow arrays, for the readers whose library gives Python values.
 
-Arrays are built from buffers, since `pa.array` imports pandas and refuses mixed types.
+`pa.array` would import pandas, and refuse a mixture of types.
 """
 
 import datetime as dt
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reliability_checks.inputs.arrays import TEXT
+from reliability_checks.inputs.arrays import TEXT, Present, from_lists, from_numpy, from_strings
 
 BATCH_ROWS = 32_768
 _EXACT_IN_FLOAT = 2**53
@@ -57,48 +57,28 @@ def to_array(values: Sequence[Any]) -> pa.Array:
     if not kinds:
         return pa.nulls(len(values), TEXT)
     if kinds == {str}:
-        return _texts(values, has_nulls)
+        return _texts(values) if has_nulls else from_strings(values)
     if kinds == {list}:
         return _lists(values)
     if kinds <= {int, float} and (numbers := _numbers(values)) is not None:
         return numbers
-    return _texts(list(map(cell_text, values)), has_nulls=True)
+    return _texts([*map(cell_text, values)])
 
 
-def _validity(present: Any) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(present, bitorder="little"))
+def _present(values: Sequence[Any]) -> Present:
+    return np.array([value is not None for value in values], np.bool_)
 
 
-def _offsets(parts: Sequence[Any]) -> pa.Buffer:
-    ends = np.zeros(len(parts) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)), out=ends[1:])
-    return pa.py_buffer(ends)
-
-
-def _texts(values: Sequence[Any], has_nulls: bool) -> pa.Array:
-    validity = None
-    if has_nulls:
-        validity = _validity(np.array([value is not None for value in values], bool))
-        values = [value or "" for value in values]
-    joined = "".join(values)
-    if joined.isascii():
-        data = joined.encode()
-    else:
-        # Text cut in the middle of an emoji holds half a character, which UTF-8 cannot.
-        values = [value.encode(errors="backslashreplace") for value in values]
-        data = b"".join(values)
-    buffers = [validity, _offsets(values), pa.py_buffer(data)]
-    return pa.Array.from_buffers(TEXT, len(values), buffers)
+def _texts(values: Sequence[str | None]) -> pa.Array:
+    return from_strings([value or "" for value in values], _present(values))
 
 
 def _lists(values: Sequence[Any]) -> pa.Array:
-    validity = _validity([value is not None for value in values])
-    values = [value or () for value in values]
-    members = list(chain.from_iterable(values))
-    child = to_array(members if set(map(type, members)) == {str} else [*map(cell_text, members)])
-    return pa.Array.from_buffers(
-        pa.large_list(TEXT), len(values), [validity, _offsets(values)], children=[child]
-    )
+    lists = [value or () for value in values]
+    members = list(chain.from_iterable(lists))
+    is_text = set(map(type, members)) == {str}
+    texts = from_strings(members) if is_text else _texts([*map(cell_text, members)])
+    return from_lists(lists, texts, _present(values))
 
 
 def _numbers(values: Sequence[Any]) -> pa.Array | None:
@@ -111,9 +91,5 @@ def _numbers(values: Sequence[Any]) -> pa.Array | None:
     numbers[absent] = 0
     largest = np.abs(numbers).max()
     if largest < _EXACT_IN_FLOAT and (numbers == np.rint(numbers)).all():
-        kind, data = pa.int64(), pa.py_buffer(numbers.astype(np.int64))
-    elif largest < _PRINTS_IN_FULL:
-        kind, data = pa.float64(), pa.py_buffer(numbers)
-    else:
-        return None
-    return pa.Array.from_buffers(kind, len(values), [_validity(~absent), data])
+        return from_numpy(numbers.astype(np.int64), ~absent)
+    return from_numpy(numbers, ~absent) if largest < _PRINTS_IN_FULL else None
