@@ -79,7 +79,7 @@ def url(request):
 
 
 def test_rows_are_streamed(url, tmp_path, monkeypatch):
-    monkeypatch.setattr(sql, "BATCH_ROWS", 2)
+    monkeypatch.setattr(sql, "PYTHON_BATCH_ROWS", 2)
     source = open_sql(url, f"{ALL};\n", tmp_path)
     assert source.query == f"{ALL};\n"
     assert cells(source) == TABLE
@@ -133,7 +133,7 @@ def test_a_function_cannot_write(postgres, tmp_path, scheme, settings):
 def test_a_late_failure_is_an_error_and_shows_that_rows_are_streamed(postgres, tmp_path):
     query = "SELECT 1 / (90000 - n) FROM generate_series(1, 90000) AS n"
     batches = open_sql(postgres, query, tmp_path).read([0])
-    assert len(next(batches)[0]) == sql.BATCH_ROWS
+    assert len(next(batches)[0]) == sql.PYTHON_BATCH_ROWS
     with pytest.raises(DataError, match="division by zero"):
         list(batches)
 

@@ -17,7 +17,7 @@ from reliability_checks.inputs.dataset import Prepared
 from reliability_checks.inputs.paths import find_files
 from reliability_checks.inputs.reading import OnProgress
 from reliability_checks.inputs.sources.exports import recognise
-from reliability_checks.inputs.sources.formats import format_of
+from reliability_checks.inputs.sources.formats import WORKBOOKS, format_of
 from reliability_checks.inputs.sources.source import InputFile
 from reliability_checks.ratings import Ratings
 
@@ -48,7 +48,7 @@ def propose(paths: Sequence[str], base: Path, on_progress: OnProgress) -> list[D
 
 def _on_some_sheet(files: Sequence[InputFile]) -> list[Draft]:
     sheets: Sequence[str] = ()
-    if format_of(files[0]) in ("excel", "ods"):
+    if format_of(files[0]) in WORKBOOKS:
         from reliability_checks.inputs.sources.workbook import Workbook
 
         sheets = Workbook(files[0]).visible

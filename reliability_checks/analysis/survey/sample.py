@@ -13,7 +13,7 @@ from reliability_checks.analysis.survey.headings import role_of
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.cleaning.rows import without_filler
 from reliability_checks.inputs.sources.exports import PRESETS
-from reliability_checks.inputs.sources.formats import format_of, open_file
+from reliability_checks.inputs.sources.formats import DELIMITED, WORKBOOKS, format_of, open_file
 from reliability_checks.inputs.sources.source import Batch, InputFile, Request, Source
 from reliability_checks.inputs.table import Table, keys_of, read_table
 from reliability_checks.inputs.text import fold
@@ -21,7 +21,7 @@ from reliability_checks.inputs.text import fold
 MAX_COLUMNS = 5000
 _MOST_FILES = 20
 _FEWEST_ROWS = 200
-_MAY_LACK_HEADER = ("csv", "tsv", "excel", "ods")
+_MAY_LACK_HEADER = (*DELIMITED, *WORKBOOKS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -186,7 +186,7 @@ def _settle_labels(draft: Draft, ratings: Ratings) -> None:
 
 
 def _rare(ratings: Ratings) -> list[str]:
-    shared = ratings.select(np.bincount(ratings.item)[ratings.item] > 1)
+    shared = ratings.shared()
     findings = label_findings(shared, "nominal") if shared.n_items else None
     rare = [stray.label for stray in findings.strays] if findings else []
     # A label that is only on items rated once has not been looked at.
@@ -242,7 +242,7 @@ def _alpha(draft: Draft, level: str, merit: str) -> None:
 
 
 def _kappa(draft: Draft, ratings: Ratings) -> None:
-    bar, sizes = "Landis and Koch call above 0.6 substantial", np.bincount(ratings.item)
+    bar, sizes = "Landis and Koch call above 0.6 substantial", ratings.sizes
     if ratings.rater is not None and ratings.n_raters == 2:
         _choose(
             draft, "Two raters' agreement beyond chance.", bar, statistic="cohen_kappa", min=0.6

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from reliability_checks.errors import DataError, ReliabilityError, quoted
-from reliability_checks.inputs.sources.frames import BATCH_ROWS
+from reliability_checks.inputs.sources.source import ARROW_BATCH_ROWS
 
 ROWS, REPEATS, SIZE = "item_rows", "repeats", "item_size"
 
@@ -78,7 +78,7 @@ class _Polars:
         return frame.group_by(keys).agg(rows.alias(ROWS), pl.col(REPEATS).sum().alias(SIZE))
 
     def batches(self, frame: Any) -> Iterator[pa.Table]:
-        return (part.to_arrow() for part in frame.collect_batches(chunk_size=BATCH_ROWS))
+        return (part.to_arrow() for part in frame.collect_batches(chunk_size=ARROW_BATCH_ROWS))
 
 
 class _Ibis:
@@ -99,7 +99,7 @@ class _Ibis:
         if ibis.get_backend(frame).name == "duckdb":
             yield frame.to_pyarrow()
         else:
-            yield from frame.to_pyarrow_batches(chunk_size=BATCH_ROWS)
+            yield from frame.to_pyarrow_batches(chunk_size=ARROW_BATCH_ROWS)
 
 
 _ENGINES: dict[tuple[str, str], Engine] = {

@@ -12,7 +12,7 @@ import pyarrow as pa
 from reliability_checks.inputs.arrays import from_numpy
 from reliability_checks.inputs.encoding import encode, join
 from reliability_checks.inputs.lazy.engines import Engine, engine_errors
-from reliability_checks.inputs.sources.frames import BATCH_ROWS
+from reliability_checks.inputs.sources.source import ARROW_BATCH_ROWS
 
 Query = nw.LazyFrame[Any]
 FETCHED_AT_ONCE = 1_000_000
@@ -67,7 +67,7 @@ class Frame:
         with engine_errors(self.name):
             is_small = rows <= FETCHED_AT_ONCE
             for part in [fetch(query)] if is_small else self.engine.batches(query.to_native()):
-                for batch in pa.table(part).to_batches(BATCH_ROWS):
+                for batch in pa.table(part).to_batches(ARROW_BATCH_ROWS):
                     yield batch.columns
 
 

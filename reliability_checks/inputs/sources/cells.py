@@ -16,7 +16,6 @@ import pyarrow as pa
 
 from reliability_checks.inputs.arrays import TEXT, Present, from_lists, from_numpy, from_strings
 
-BATCH_ROWS = 32_768
 _EXACT_IN_FLOAT = 2**53
 _PRINTS_IN_FULL = 1e9  # Arrow writes larger floats with an exponent, which would respell an id.
 

@@ -32,6 +32,8 @@ FORMATS = {
     "stata": Format(_STATFILE, (".dta",), (b"<stata_dta>",)),
     "sas": Format(_STATFILE, (".sas7bdat", ".xpt")),
 }
+DELIMITED = tuple(name for name, each in FORMATS.items() if each.reader == _DELIMITED)
+WORKBOOKS = tuple(name for name, each in FORMATS.items() if each.reader == _SPREADSHEET)
 EXPORTS = ("mturk", "toloka", "label_studio", "prodigy")
 
 

@@ -7,9 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from reliability_checks.errors import DataError
-from reliability_checks.inputs.sources.source import Batch, Source
-
-BATCH_ROWS = 1 << 17
+from reliability_checks.inputs.sources.source import ARROW_BATCH_ROWS, Batch, Source
 
 
 def open_frame(name: str, frame: Any) -> Source:
@@ -59,7 +57,7 @@ def _open_pandas(name: str, frame: Any) -> Source:
 def _source(name: str, names: list[str], column: Callable[[int], pa.ChunkedArray]) -> Source:
     def read(wanted: Sequence[int]) -> Iterator[Batch]:
         columns = [column(at) for at in wanted]
-        for start in range(0, len(columns[0]), BATCH_ROWS):
-            yield [each.slice(start, BATCH_ROWS).combine_chunks() for each in columns]
+        for start in range(0, len(columns[0]), ARROW_BATCH_ROWS):
+            yield [each.slice(start, ARROW_BATCH_ROWS).combine_chunks() for each in columns]
 
     return Source(name, names, read, lambda row: f"position {row}")

@@ -6,8 +6,14 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from reliability_checks.errors import DataError
-from reliability_checks.inputs.sources.frames import BATCH_ROWS, flattened
-from reliability_checks.inputs.sources.source import Batch, InputFile, Request, Source
+from reliability_checks.inputs.sources.frames import flattened
+from reliability_checks.inputs.sources.source import (
+    ARROW_BATCH_ROWS,
+    Batch,
+    InputFile,
+    Request,
+    Source,
+)
 
 
 def open_parquet(file: InputFile, request: Request) -> Source:
@@ -23,7 +29,7 @@ def open_parquet(file: InputFile, request: Request) -> Source:
     def read(wanted: Sequence[int]) -> Iterator[Batch]:
         chosen = [names[at] for at in wanted]
         try:
-            for batch in parquet.iter_batches(BATCH_ROWS, columns=chosen, use_threads=False):
+            for batch in parquet.iter_batches(ARROW_BATCH_ROWS, columns=chosen, use_threads=False):
                 table = flattened(pa.Table.from_batches([batch]))
                 yield [table[name].combine_chunks() for name in chosen]
         except (pa.ArrowException, OSError) as error:

@@ -17,6 +17,9 @@ Batch = Sequence["pa.Array"]
 An array holds text, numbers, booleans, dates or lists of these, and null for no value. A column's
 type may differ between batches. A cell that holds a list may also be given as JSON text.
 """
+ARROW_BATCH_ROWS = 1 << 17
+PYTHON_BATCH_ROWS = 1 << 15
+"""Fewer for a library that gives each cell as a Python object, which takes far more memory."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,15 @@ from typing import Any
 from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
 
 from reliability_checks.errors import DataError, counted, did_you_mean, listed, quoted
-from reliability_checks.inputs.sources.cells import BATCH_ROWS, cell_text, to_array
+from reliability_checks.inputs.sources.cells import cell_text, to_array
 from reliability_checks.inputs.sources.header import HEADER_SEARCH_ROWS, find_header, named_in
-from reliability_checks.inputs.sources.source import Batch, InputFile, Request, Source
+from reliability_checks.inputs.sources.source import (
+    PYTHON_BATCH_ROWS,
+    Batch,
+    InputFile,
+    Request,
+    Source,
+)
 from reliability_checks.inputs.sources.workbook import Workbook
 from reliability_checks.inputs.text import fold
 
@@ -99,7 +105,7 @@ class _Table:
         self._refuse_uncalculated(positions)
         self._refuse_merged_ratings(positions)
         rows, start = islice(self._rows(), self.first_row, None), self.first_row
-        size = min(BATCH_ROWS, _BATCH_CELLS // self.sheet.width + 1)
+        size = min(PYTHON_BATCH_ROWS, _BATCH_CELLS // self.sheet.width + 1)
         while batch := list(islice(rows, size)):
             yield [to_array(self._cells(batch, position, start)) for position in positions]
             start += len(batch)

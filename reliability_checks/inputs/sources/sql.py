@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from reliability_checks.errors import DataError, install_hint
-from reliability_checks.inputs.sources.cells import BATCH_ROWS, to_array
-from reliability_checks.inputs.sources.source import Batch, Source
+from reliability_checks.inputs.sources.cells import to_array
+from reliability_checks.inputs.sources.source import PYTHON_BATCH_ROWS, Batch, Source
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, CursorResult, Engine
@@ -70,7 +70,7 @@ class _Rows:
             self.close()
 
     def _fetch(self) -> Sequence[Any]:
-        return self.result.fetchmany(BATCH_ROWS)
+        return self.result.fetchmany(PYTHON_BATCH_ROWS)
 
     def _attempt(self, failure: str, step: Callable[[], T]) -> T:
         try:

@@ -9,9 +9,15 @@ from typing import Any
 import pyarrow as pa
 
 from reliability_checks.errors import DataError, install_hint
-from reliability_checks.inputs.sources.cells import BATCH_ROWS, cell_text, to_array
+from reliability_checks.inputs.sources.cells import cell_text, to_array
 from reliability_checks.inputs.sources.formats import first_bytes
-from reliability_checks.inputs.sources.source import Batch, InputFile, Request, Source
+from reliability_checks.inputs.sources.source import (
+    PYTHON_BATCH_ROWS,
+    Batch,
+    InputFile,
+    Request,
+    Source,
+)
 
 _KINDS = {
     ".sav": "sav",
@@ -53,10 +59,11 @@ def open_statfile(file: InputFile, request: Request) -> Source:
                 f"{file.name} is cut short: it has {rows:,} of its {meta.number_rows:,} rows. "
                 "Export it again."
             )
-        for start in range(0, rows, BATCH_ROWS):
+        for start in range(0, rows, PYTHON_BATCH_ROWS):
             yield [
                 _as_typed(
-                    data[name][start : start + BATCH_ROWS], meta.readstat_variable_types[name]
+                    data[name][start : start + PYTHON_BATCH_ROWS],
+                    meta.readstat_variable_types[name],
                 )
                 for name in names
             ]

@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 
 from reliability_checks.errors import DataError
-from reliability_checks.inputs.sources.exports.crowds import (
-    MTURK,
-    TOLOKA,
-)
+from reliability_checks.inputs.sources.exports.crowds import MTURK, TOLOKA
 from reliability_checks.inputs.sources.exports.label_studio import LABEL_STUDIO
 from reliability_checks.inputs.sources.exports.preset import Preset
 from reliability_checks.inputs.sources.exports.prodigy import PRODIGY
-from reliability_checks.inputs.sources.formats import format_of, open_file
+from reliability_checks.inputs.sources.formats import WORKBOOKS, format_of, open_file
 from reliability_checks.inputs.sources.source import InputFile, Request
 
 __all__ = ["PRESETS", "Preset", "recognise"]
@@ -29,7 +26,7 @@ def recognise(file: InputFile) -> str | None:
     from reliability_checks.inputs.sources.decoding import open_utf8
 
     try:
-        if format_of(file) in ("excel", "ods"):
+        if format_of(file) in WORKBOOKS:
             head = ",".join(open_file(file, Request()).columns)
         else:
             with open_utf8(file, None) as stream:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from reliability_checks.inputs.sources.exports.preset import Preset
-from reliability_checks.inputs.sources.formats import format_of, open_file
+from reliability_checks.inputs.sources.formats import DELIMITED, format_of, open_file
 from reliability_checks.inputs.sources.source import (
     NOT_A_RATING,
     Batch,
@@ -22,7 +22,7 @@ def _open_batch_results(file: InputFile, request: Request) -> Source:
     request = replace(request, required=(*request.required, MTURK.rater))
     table = open_file(file, request)
     names = list(table.columns)
-    if names[-2:] == ["Approve", "Reject"] and format_of(file) in ("csv", "tsv"):
+    if names[-2:] == ["Approve", "Reject"] and format_of(file) in DELIMITED:
         # Rows may stop short of columns that have no name.
         table = open_file(file, replace(request, columns=(*names[:-2], "", "")))
         table = replace(table, columns=names[: len(table.columns)])
