@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -19,6 +20,7 @@ from reliability_checks.inputs.sources.source import Batch, InputFile, Request, 
 MAX_ROW_BYTES = 32 << 20
 MAX_COLUMNS = 100_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
+_QUOTE = ord('"')
 _LAST_ROW = "\x1eend"
 """Added after a block with quotes: if it comes back as a row, no quote was left open."""
 
@@ -41,10 +43,9 @@ def open_delimited(file: InputFile, request: Request) -> Source:
     blocks = utf8_blocks(file, request.encoding)
     head = next(blocks, b"")
     _refuse_binary(file, head)
-    lines = head.splitlines(keepends=True)[: 20 * HEADER_SEARCH_ROWS]
-    text = [line.decode() for line in lines]
-    separators = [request.separator] if request.separator else _SEPARATORS
-    shapes = [shape for each in separators if (shape := _shape(text, each, request))]
+    text = [line.decode() for line in _first_lines(head)]
+    separators = request.separator or [s for s in _SEPARATORS if any(s in line for line in text)]
+    shapes = [shape for each in separators or "," if (shape := _shape(text, each, request))]
     if not shapes:
         raise DataError(f"{file.name} is empty. Check the export that made it.")
     shape = max(shapes, key=lambda shape: shape.fit)
@@ -56,6 +57,13 @@ def open_delimited(file: InputFile, request: Request) -> Source:
         lambda wanted: _batches(file, chain([head[shape.preamble_bytes :]], blocks), shape, wanted),
         lambda row: f"row {row + len(shape.preamble) + 1}",
     )
+
+
+def _first_lines(head: bytes) -> list[bytes]:
+    """Enough for the search for the header. Only a quoted cell can take more than one line."""
+    most = HEADER_SEARCH_ROWS * (20 if b'"' in head else 1)
+    lines = head[: 1 << 16].splitlines(keepends=True)
+    return (lines if len(lines) > most else head.splitlines(keepends=True))[:most]
 
 
 def _shape(lines: list[str], separator: str, request: Request) -> _Shape | None:
@@ -88,7 +96,10 @@ def _shape(lines: list[str], separator: str, request: Request) -> _Shape | None:
 
 
 def _filled_width(row: Sequence[str]) -> int:
-    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width
 
 
 def _starts_with_row_numbers(body: list[list[str]], width: int) -> bool:
@@ -141,7 +152,9 @@ def _last_row_end(data: bytes) -> int:
         return (data.rfind(b"\n", 0, before) + 1) or (data.rfind(b"\r", 0, max(before - 1, 0)) + 1)
 
     cut = last = line_end(len(data))
-    quotes = data.count(b'"', 0, cut) if b'"' in data else 0
+    quotes = (
+        int(np.count_nonzero(np.frombuffer(data, np.uint8, cut) == _QUOTE)) if b'"' in data else 0
+    )
     while quotes % 2 and cut:
         earlier = line_end(data.rfind(b'"', 0, cut))
         quotes -= data.count(b'"', earlier, cut)
@@ -173,8 +186,7 @@ class _Parser:
             last_row = self._shape.separator.join([_LAST_ROW] * self._shape.width).encode()
             block = memoryview(b"".join([block, last_row]))
         batch = self._regular(block)
-        # Cells with line breaks need a second look, as a stray quote would swallow rows.
-        if batch is None or (has_quotes and data.count(b"\n", 0, end) >= len(batch[0])):
+        if batch is None or (has_quotes and self._may_swallow_rows(block, len(batch[0]))):
             batch = self._irregular(bytes(block))
         if batch and has_quotes:
             closed = batch[0][-1].as_py() == _LAST_ROW
@@ -184,6 +196,17 @@ class _Parser:
 
     def open_row(self, block: bytes) -> int:
         return self._next_row + sum(1 for _ in self._rows(block, strict=False)) - 1
+
+    def _may_swallow_rows(self, block: memoryview, rows: int) -> bool:
+        """Whether some cell holds a line break, and some quote is not at the edge of a cell."""
+        content = np.frombuffer(block, np.uint8)
+        if np.count_nonzero(content == ord("\n")) < rows:
+            return False
+        quotes = np.flatnonzero(content == _QUOTE)
+        is_edge = np.zeros(256, dtype=np.bool_)
+        is_edge[list(f'{self._shape.separator}"\r\n'.encode())] = True
+        before, after = content.take(quotes[::2] - 1, mode="clip"), content.take(quotes[1::2] + 1)
+        return not (is_edge.take(before).all() and is_edge.take(after).all())
 
     def _regular(self, block: memoryview) -> Batch | None:
         read = pyarrow.csv.ReadOptions(
