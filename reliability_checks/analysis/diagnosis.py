@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reliability_checks.analysis.findings import (
     Diagnosis,
@@ -14,14 +16,13 @@ from reliability_checks.analysis.findings import (
 from reliability_checks.analysis.items import item_findings
 from reliability_checks.analysis.labels import label_findings
 from reliability_checks.analysis.metric import metric_for
-from reliability_checks.analysis.raters import Refit, amount, rater_findings
+from reliability_checks.analysis.raters import Refit, rater_findings
 from reliability_checks.analysis.suspects import FEWEST_RATINGS
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import Level
 
 _NAMED = 4
-_FAR_APART = 3
 _HEADINGS: dict[Fault, str] = {
     "near_constant": "Near-constant",
     "swapped": "Labels swapped",
@@ -52,30 +53,28 @@ def diagnose(
     labels = label_findings(ratings, level)
     items = item_findings(ratings, metric)
     raters = rater_findings(ratings, metric, refit) if ratings.n_raters else None
+    found = Diagnosis(raters, labels, items, ())
     sentences = [
         *(_about_raters(raters) if raters else ()),
         *(_about_labels(labels, level) if labels else ()),
-        *_about_items(items, unit, strays_named=bool(labels and labels.strays)),
+        *_about_items(found, unit),
         *(_about_workloads(raters) if raters else ()),
     ]
-    return Diagnosis(raters, labels, items, tuple(sentences))
+    return replace(found, sentences=tuple(sentences))
 
 
 def _about_raters(raters: RaterFindings) -> Iterator[str]:
     if gap := raters.offset:
-        yield (
-            f"Raters differ in level: {quoted(gap.higher)} scores {amount(gap.difference)} higher "
-            f"than {quoted(gap.lower)} on average. Agree on what each score means."
-        )
+        yield f"Raters differ in level: {gap.sentence} Agree on what each score means."
     if not (suspects := raters.suspects):
         return
     stand = "stands" if len(suspects) == 1 else "stand"
-    share = f"{raters.suspect_share:.0%}" if raters.suspect_share >= 0.01 else "under 1%"
+    share = raters.suspect_percent
     about = "about " * raters.estimate_is_sampled
     without = raters.estimate_without
-    if without is not None:
+    if without is not None and without > 0:
         # Rounded down, so that it never seems to reach a bar that it misses.
-        without -= (without + 1e-12) % 0.001 - 1e-12 if without > 0 else 0
+        without = math.floor(without * 1000 + 1e-9) / 1000
     yield (
         f"{len(suspects):,} of {raters.count:,} raters {stand} out, with {share} of the ratings."
         + ("" if without is None else f" Without them the estimate is {about}{without:.3f}.")
@@ -97,10 +96,9 @@ def _about_labels(labels: LabelFindings, level: Level) -> Iterator[str]:
             f"{listed((stray.label for stray in labels.strays), _NAMED)} {are} hardly used, "
             "perhaps only by mistake. List the valid labels under `categories`."
         )
-    # Of two labels, neither is the weaker one, and that they are confused is no news.
-    if len(labels.least_reliable) < (3 if labels.confusion else 2):
+    if len(labels.weakest) < 2:
         return
-    weakest = labels.least_reliable[0]
+    weakest = labels.weakest[0]
     least = f"The least reliable label is {quoted(weakest.label)} ({weakest.reliability:.2f})."
     if labels.confusion is None:
         yield least
@@ -112,18 +110,17 @@ def _about_labels(labels: LabelFindings, level: Level) -> Iterator[str]:
         )
 
 
-def _about_items(items: ItemFindings, unit: str, *, strays_named: bool) -> Iterator[str]:
-    if not items.to_redo:
-        return
-    worst = items.most_disputed[0]
-    if worst.disagreement > _FAR_APART and not strays_named:
-        scores = listed(dict.fromkeys(given.rating for given in worst.ratings), 6)
-        yield f"The scores of {quoted(worst.item)} are very far apart ({scores}). Is one a slip?"
-    if items.to_redo == 1:
-        yield f"Redo the one disputed {unit}, {quoted(worst.item)}."
-    else:
-        first = listed([*dict.fromkeys(item.item for item in items.most_disputed)][:3])
-        yield f"Redo the {items.to_redo:,} disputed {unit}s, starting with {first}."
+def _about_items(found: Diagnosis, unit: str) -> Iterator[str]:
+    if slip := found.likely_slip:
+        yield (
+            f"The scores of {quoted(slip.item)} are very far apart ({slip.ratings_text}). "
+            "Is one a slip?"
+        )
+    count, first = found.items.to_redo, found.items.first_to_redo
+    if count == 1:
+        yield f"Redo the one disputed {unit}, {quoted(found.items.most_disputed[0].item)}."
+    elif count:
+        yield f"Redo the {count:,} disputed {unit}s, starting with {first}."
 
 
 def _about_workloads(raters: RaterFindings) -> Iterator[str]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reliability_checks.errors import listed, quoted
 from reliability_checks.stats.estimate import NOT_IN_JSON, Matrix
 
 Fault = Literal["near_constant", "swapped", "harsh", "lenient", "random", "erratic"]
+_FAR_APART = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,13 @@ class Offset:
     lower: str
     difference: float
 
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{quoted(self.higher)} scores {gap_text(self.difference)} higher than "
+            f"{quoted(self.lower)} on average."
+        )
+
 
 @dataclass(frozen=True)
 class RaterFindings:
@@ -62,6 +71,10 @@ class RaterFindings:
     offset: Offset | None
     table: tuple[RaterRow, ...] = field(repr=False, metadata=NOT_IN_JSON)
     """A bounded number of raters: suspects, then the rest worst first, then the unjudged."""
+
+    @property
+    def suspect_percent(self) -> str:
+        return f"{self.suspect_share:.0%}" if self.suspect_share >= 0.01 else "under 1%"
 
 
 @dataclass(frozen=True)
@@ -108,6 +121,12 @@ class LabelFindings:
     confusion: Confusion | None = field(repr=False, metadata=NOT_IN_JSON)
     """None for label sets."""
 
+    @property
+    def weakest(self) -> tuple[LabelReliability, ...]:
+        """Of two labels neither is the weaker, unless they are members of sets."""
+        is_ranked = len(self.least_reliable) > 2 or self.confusion is None
+        return self.least_reliable if is_ranked else ()
+
 
 @dataclass(frozen=True)
 class GivenRating:
@@ -126,11 +145,19 @@ class DisputedItem:
     frequency: int
     """How many items, all rated alike, this one stands for."""
 
+    @property
+    def ratings_text(self) -> str:
+        return listed(dict.fromkeys(given.rating for given in self.ratings), 6)
+
 
 @dataclass(frozen=True)
 class ItemFindings:
     to_redo: int
     most_disputed: tuple[DisputedItem, ...]
+
+    @property
+    def first_to_redo(self) -> str:
+        return listed([*dict.fromkeys(each.item for each in self.most_disputed)][:3])
 
 
 @dataclass(frozen=True)
@@ -143,6 +170,14 @@ class Diagnosis:
     sentences: tuple[str, ...]
     """Plain sentences for the terminal, most useful first."""
 
+    @property
+    def likely_slip(self) -> DisputedItem | None:
+        """An item whose scores are very far apart, unless a stray label already explains it."""
+        if not self.items.to_redo or (self.labels and self.labels.strays):
+            return None
+        worst = self.items.most_disputed[0]
+        return worst if worst.disagreement > _FAR_APART else None
+
 
 @dataclass(frozen=True)
 class CopiedPair:
@@ -153,3 +188,8 @@ class CopiedPair:
     others_agreement: float | None
     """The share of identical ratings between other raters and them."""
     sentence: str
+
+
+def gap_text(difference: float) -> str:
+    """A difference of scores, to about two digits."""
+    return f"{difference:,.0f}" if 10 <= difference < 1e15 else f"{difference:.2g}"

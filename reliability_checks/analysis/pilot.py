@@ -49,6 +49,19 @@ class Judges:
     sentences: tuple[str, ...] = ()
     """Like the majorities and the curve, only in a detailed plan."""
 
+    @property
+    def in_use_text(self) -> str:
+        return f"{round(self.in_use, 1):g}"
+
+    def headline(self, target: str) -> str:
+        """`target` is spelled as the report spells its thresholds."""
+        goal, in_use = f"Judges needed for {target}", f"{self.in_use_text} in use"
+        if self.needed:
+            return f"{goal}: {self.needed:,} ({self.from_estimate:,} by the estimate; {in_use})."
+        if self.from_estimate:
+            return f"{goal}: {self.from_estimate:,} by the estimate ({in_use}). {self.explanation}"
+        return str(self.explanation)
+
 
 @dataclass(frozen=True)
 class MoreItems:
@@ -81,9 +94,8 @@ def plan_judges(
     )
     if not detailed:
         return judges
-    judges = replace(
-        judges, curve=judges_curve(lower, target, estimate=value), sentences=(_headline(judges),)
-    )
+    curve = judges_curve(lower, target, estimate=value)
+    judges = replace(judges, curve=curve, sentences=(judges.headline(f"{target:g}"),))
     if level != "nominal" or from_estimate in (None, 1):
         return judges
     shares = _label_shares(estimate, ratings)
@@ -103,16 +115,6 @@ def _why_no_number(value: float, target: float) -> str:
             "to be enough. Rate more items to find out."
         )
     return "Ratings agree no better than chance, so adding judges would not help."
-
-
-def _headline(judges: Judges) -> str:
-    in_use = f"{round(judges.in_use, 1):g} in use"
-    goal = f"Judges needed for {judges.target:g}"
-    if judges.needed:
-        return f"{goal}: {judges.needed:,} ({judges.from_estimate:,} by the estimate; {in_use})."
-    if judges.from_estimate:
-        return f"{goal}: {judges.from_estimate:,} by the estimate ({in_use}). {judges.explanation}"
-    return str(judges.explanation)
 
 
 def _label_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:

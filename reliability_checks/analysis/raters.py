@@ -8,7 +8,14 @@ from collections.abc import Callable
 import numpy as np
 
 from reliability_checks.analysis.batches import Batches, lottery, ratio
-from reliability_checks.analysis.findings import Fault, Offset, RaterFindings, RaterRow, Suspect
+from reliability_checks.analysis.findings import (
+    Fault,
+    Offset,
+    RaterFindings,
+    RaterRow,
+    Suspect,
+    gap_text,
+)
 from reliability_checks.analysis.metric import Metric, ScoreMetric, critical_value, scaled
 from reliability_checks.analysis.standing import moments_of
 from reliability_checks.analysis.suspects import FEWEST_RATINGS, Verdicts, settle
@@ -117,15 +124,10 @@ def _description(
         return "uses the scale backwards"
     if offsets is not None and fault in ("harsh", "lenient"):
         direction = "lower" if fault == "harsh" else "higher"
-        return f"scores {amount(abs(offsets[rater]))} {direction} than the others"
+        return f"scores {gap_text(abs(offsets[rater]))} {direction} than the others"
     if fault == "random":
         return "agrees with the others little more than guessing would"
     return "disagrees with the others far more than they do with each other"
-
-
-def amount(difference: float) -> str:
-    """A difference of scores, to about two digits."""
-    return f"{difference:,.0f}" if 10 <= difference < 1e15 else f"{difference:.2g}"
 
 
 def _without(ratings: Ratings, named: list[int], refit: Refit) -> float | None:

@@ -3,7 +3,12 @@
 from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar
 from reliability_checks.gate.results import CheckResult, Status
-from reliability_checks.reports.wording import estimate_text, interval_text, printable
+from reliability_checks.reports.wording import (
+    confidence_text,
+    estimate_text,
+    interval_text,
+    printable,
+)
 
 
 def enforced_status(result: CheckResult, *, strict: bool) -> Status:
@@ -20,7 +25,7 @@ def sentences(result: CheckResult) -> list[str]:
     lines = [printable(each) for each in result.messages]
     if result.interval is None or result.counts is None:
         return lines
-    interval = f"{result.check.confidence * 100:g}% interval {interval_text(result)}"
+    interval = f"{confidence_text(result.check)} interval {interval_text(result)}"
     sizes = counted(result.counts.items, "item")
     if result.counts.raters:
         sizes += f", {counted(result.counts.raters, 'rater')}"
@@ -32,7 +37,3 @@ def headline(result: CheckResult) -> str:
     """The one sentence to show where there is room for no more."""
     reason = printable(result.messages[0]) if result.messages else result.status
     return f"{printable(result.slice_name)}: {reason}" if result.slice else reason
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."

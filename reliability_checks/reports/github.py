@@ -5,7 +5,8 @@ from pathlib import Path
 
 from reliability_checks.errors import Problem
 from reliability_checks.gate.results import RunResult, worst_first
-from reliability_checks.reports.digest import clipped, enforced_status, headline, sentences
+from reliability_checks.reports.digest import enforced_status, headline, sentences
+from reliability_checks.reports.user_text import clipped
 from reliability_checks.reports.wording import printable, tally
 
 _SHOWN_PER_LEVEL = 10

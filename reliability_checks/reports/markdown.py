@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from textwrap import fill
 
 from reliability_checks.gate.results import CheckResult, RunResult, worst_first
-from reliability_checks.reports.digest import bar_text, clipped
+from reliability_checks.reports.digest import bar_text
+from reliability_checks.reports.user_text import clipped
 from reliability_checks.reports.wording import (
+    confidence_text,
     estimate_text,
     interval_text,
     printable,
@@ -63,7 +65,7 @@ def _row(result: CheckResult) -> str:
         _name(result).replace("|", "\\|"),
         result.label,
         estimate_text(result),
-        f"{interval_text(result)} ({result.check.confidence * 100:g}%)" if result.interval else "",
+        f"{interval_text(result)} ({confidence_text(result.check)})" if result.interval else "",
         bar_text(result),
         f"{counts.items:,}" if counts else "",
         f"{counts.raters:,}" if counts and counts.raters else "",

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reliability_checks.gate.results import CheckResult, RunResult
-from reliability_checks.reports.controls import without_controls
-from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.redo import items_to_redo
+from reliability_checks.reports.user_text import clipped, without_controls
 
 _HEADER = ("check", "item", "disagreement", "ratings", "slice", "stands_for")
 _JOINER = " | "

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reliability_checks.errors import counted
+from reliability_checks.errors import counted, quoted
 from reliability_checks.gate.figures import figure
 from reliability_checks.gate.results import CheckResult, RunResult, Status
+from reliability_checks.inputs.config.models import Check
 
 _TALLIES: dict[Status, str] = {
     "error": "error",
@@ -14,6 +15,7 @@ _TALLIES: dict[Status, str] = {
     "pass": "passed",
     "skip": "skipped",
 }
+_REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
 
 
 def printable(text: str) -> str:
@@ -36,6 +38,19 @@ def interval_text(result: CheckResult, digits: int = 2) -> str:
     return " to ".join(limits)
 
 
+def reference(check: Check) -> str:
+    name = check.held_against
+    return _REFERENCES.get(name, quoted(name)) if name else ""
+
+
+def confidence_text(check: Check) -> str:
+    return f"{check.confidence * 100:g}%"
+
+
+def slice_values(result: CheckResult) -> str:
+    return ", ".join(value or "(blank)" for value in result.slice.values())
+
+
 def tally(results: Sequence[CheckResult], errors: int = 0) -> str:
     """Such as "2 failed, 7 passed"."""
     counts = Counter(each.status for each in results)
@@ -47,9 +62,13 @@ def tally(results: Sequence[CheckResult], errors: int = 0) -> str:
     )
 
 
+def fails_on_warnings(run: RunResult) -> bool:
+    """Whether the run fails only because it is strict."""
+    return run.status == "fail" and all(each.status != "fail" for each in run.checks)
+
+
 def summary(run: RunResult) -> str:
     """The run in one line."""
     verdict = {"error": "No verdict", "fail": "Failed", "warn": "Passed with warnings"}
-    is_strict = run.status == "fail" and all(each.status != "fail" for each in run.checks)
-    strict = " (--strict fails on a warning)" if is_strict else ""
+    strict = " (--strict fails on a warning)" if fails_on_warnings(run) else ""
     return f"{verdict.get(run.status, 'Passed')}: {tally(run.checks, len(run.errors))}{strict}."

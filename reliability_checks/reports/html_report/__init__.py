@@ -11,14 +11,13 @@ from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar, figure
 from reliability_checks.gate.results import RunResult
 from reliability_checks.reports import wording
-from reliability_checks.reports.controls import without_controls
-from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.html_report import phrases
 from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record
 from reliability_checks.reports.html_report.ruler import Ruler
 from reliability_checks.reports.html_report.verdict import verdict
 from reliability_checks.reports.redo import has_scores
+from reliability_checks.reports.user_text import clipped, without_controls
 
 _LONGEST_TEXT = 1500
 _LONGEST_NAME = 100

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from reliability_checks.analysis.findings import LabelFindings, LabelReliability, RaterRow
+from reliability_checks.analysis.labels import label_findings
+from reliability_checks.analysis.metric import metric_for
+from reliability_checks.analysis.raters import rater_findings
 from reliability_checks.gate.results import CheckResult
 from reliability_checks.inputs.text import natural_order
 from reliability_checks.ratings import Ratings
@@ -49,12 +52,10 @@ class Evidence:
 
     @property
     def weak_labels(self) -> tuple[LabelReliability, ...]:
-        """Of two labels neither is the weaker, unless they are members of sets."""
         check = self.result.check
         if self.labels is None or has_scores(check) or check.held_against:
             return ()
-        weakest = self.labels.least_reliable
-        return weakest if len(weakest) > 2 or self.labels.confusion is None else ()
+        return self.labels.weakest
 
 
 class Gatherer:
@@ -73,7 +74,8 @@ class Gatherer:
             labels, found = result.diagnosis.labels, result.diagnosis.raters
             raters = [row for row in found.table if row.judged or row.fault] if found else []
         elif result.status == "pass" and ratings is not None and not result.check.fixed_effects:
-            labels, raters = _labels(result, ratings), _unblamed(result, ratings)
+            labels = label_findings(ratings, result.check.ratings_level)
+            raters = _unblamed(result, ratings)
         else:
             labels, raters = None, []
         if result.check.held_against:
@@ -88,17 +90,8 @@ class Gatherer:
         )
 
 
-def _labels(result: CheckResult, ratings: Ratings) -> LabelFindings | None:
-    from reliability_checks.analysis.labels import label_findings
-
-    return label_findings(ratings, result.check.ratings_level)
-
-
 def _unblamed(result: CheckResult, ratings: Ratings) -> list[RaterRow]:
     """The whole panel in order of name, since a list of the worst would be an accusation."""
-    from reliability_checks.analysis.metric import metric_for
-    from reliability_checks.analysis.raters import rater_findings
-
     if not 0 < ratings.n_raters <= _RATERS_LISTED or len(ratings.item) > _RATINGS_FOR_RATERS:
         return []
     check = result.check

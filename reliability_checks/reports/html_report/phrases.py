@@ -11,13 +11,16 @@ from reliability_checks.errors import counted, quoted
 from reliability_checks.gate.figures import bar, figure
 from reliability_checks.gate.results import CheckResult
 from reliability_checks.inputs.config.models import Check
-from reliability_checks.reports.wording import estimate_text, interval_text
+from reliability_checks.reports.wording import (
+    confidence_text,
+    estimate_text,
+    interval_text,
+    reference,
+)
 
 if TYPE_CHECKING:
     from reliability_checks.analysis.findings import RaterRow
     from reliability_checks.analysis.pilot import Judges
-
-_REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
 
 
 def amount(value: float) -> str:
@@ -42,16 +45,9 @@ def label(result: CheckResult) -> str:
     check = result.check
     if check.statistic == "krippendorff_alpha":
         return f"Krippendorff's alpha ({check.ratings_level})"
-    return "Percent agreement" if result.label == "Agreement" else result.label
-
-
-def reference(check: Check) -> str:
-    name = check.held_against
-    return _REFERENCES.get(name, quoted(name)) if name else ""
-
-
-def level(check: Check) -> str:
-    return f"{check.confidence * 100:g}%"
+    if check.statistic == "percent_agreement" and result.label == check.definition.label:
+        return "Percent agreement"
+    return result.label
 
 
 def sample(result: CheckResult) -> str:
@@ -64,7 +60,7 @@ def sample(result: CheckResult) -> str:
 def rule(check: Check) -> str:
     subject = "estimate"
     if check.gate_on == "lower_bound":
-        subject = f"lower limit of the {level(check)} interval"
+        subject = f"lower limit of the {confidence_text(check)} interval"
     text = f"To pass, the {subject} must be at least {bar(check.min)}"
     if check.max_drop is not None:
         text += f", and the estimate at most {bar(check.max_drop)} below the baseline"
@@ -88,10 +84,6 @@ def remark(result: CheckResult) -> str:
     return finding(result) if unseen else ""
 
 
-def slice_values(result: CheckResult) -> str:
-    return ", ".join(value or "(blank)" for value in result.slice.values())
-
-
 def change(result: CheckResult) -> str:
     """Since the baseline. A fall past `max_drop` never shows as equal to it."""
     moved, limit = result.baseline.change if result.baseline else 0.0, result.check.max_drop
@@ -101,16 +93,13 @@ def change(result: CheckResult) -> str:
 def judges_caption(judges: Judges, check: Check) -> str:
     if judges.sentences:
         return " ".join(judges.sentences)
-    goal, in_use = bar(judges.target), f"{round(judges.in_use, 1):g} in use"
+    goal, in_use = bar(judges.target), f"{judges.in_use_text} in use"
     if not judges.needed:
         return f"{judges.explanation} ({in_use}.)"
     if judges.needed == 1:
         return f"One rating of each item is enough for {goal}, even by the lower limit ({in_use})."
-    needed = f"Judges needed for {goal}: {judges.needed:,}"
-    vote = " That is for averaged ratings, not a majority vote." * (
-        check.ratings_level == "nominal"
-    )
-    return f"{needed} ({judges.from_estimate:,} by the estimate; {in_use}).{vote}"
+    vote = " That is for averaged ratings, not a majority vote."
+    return judges.headline(goal) + (vote if check.ratings_level == "nominal" else "")
 
 
 def method(result: CheckResult) -> str:
@@ -130,7 +119,7 @@ def method(result: CheckResult) -> str:
         if model.shrout_fleiss:
             parts.append(f"Shrout and Fleiss call it {model.shrout_fleiss}.")
     if measured:
-        parts.append(f"Interval: {level(check)}, two-sided, {measured.interval.method}.")
+        parts.append(f"Interval: {confidence_text(check)}, two-sided, {measured.interval.method}.")
     return " ".join(parts)
 
 
@@ -138,6 +127,6 @@ def citation(result: CheckResult) -> str:
     against = f" against {reference(result.check)}" * bool(result.check.held_against)
     return (
         f"In {quoted(result.title, 200)}, {label(result)}{against} was {estimate_text(result)} "
-        f"({level(result.check)} CI {interval_text(result, 3)}; {sample(result)}), "
+        f"({confidence_text(result.check)} CI {interval_text(result, 3)}; {sample(result)}), "
         f"as computed by reliability-checks {__version__}."
     )

@@ -14,9 +14,8 @@ from reliability_checks.analysis.planning import CurvePoint
 from reliability_checks.gate.figures import bar
 from reliability_checks.inputs.text import natural_order
 from reliability_checks.ratings import Floats
-from reliability_checks.reports.controls import without_controls
-from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.html_report.differences import MOST_DOTS, Differences
+from reliability_checks.reports.user_text import clipped, without_controls
 from reliability_checks.stats.estimate import Residuals
 
 _BLUE, _PALE, _INK, _GREY = "#2457a6", "#8fb0e0", "#1c2430", "#9aa3b0"

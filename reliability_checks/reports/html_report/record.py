@@ -11,9 +11,9 @@ import yaml
 from reliability_checks.gate.results import CheckResult, RunResult
 from reliability_checks.inputs.account import Account, Input
 from reliability_checks.inputs.config.load import Config
-from reliability_checks.reports.digest import clipped
 from reliability_checks.reports.html_report.outline import Outline
 from reliability_checks.reports.html_report.phrases import citation, method
+from reliability_checks.reports.user_text import clipped
 
 _INPUTS_LISTED = 200
 _CONFIG_CHARACTERS = 60_000

@@ -7,19 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reliability_checks.analysis.findings import Diagnosis, RaterFindings
-from reliability_checks.analysis.raters import amount
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import CheckResult, RunResult
 from reliability_checks.inputs.config.models import Check
 from reliability_checks.reports.html_report.outline import Outline, Section
-from reliability_checks.reports.html_report.phrases import finding, reference, slice_values
+from reliability_checks.reports.html_report.phrases import finding
+from reliability_checks.reports.wording import fails_on_warnings, reference, slice_values
 
 _CHECKS_TO_FIX = 4
 _NAMED = 6
 _DESCRIBED = 3
 _WORTH_CLARIFYING = 0.1
-_FAR_APART = 3
 _PRACTICAL_PANEL = 30
 _HEADLINES = {
     "pass": ("Passed", "The ratings meet the required reliability."),
@@ -50,7 +49,7 @@ class Verdict:
 
 def verdict(run: RunResult, page: Outline) -> Verdict:
     headline, meaning = _HEADLINES[run.status]
-    if run.status == "fail" and all(each.status != "fail" for each in run.checks):
+    if fails_on_warnings(run):
         meaning = _STRICT
     unwell = [each for each in page.sections if each.worst.status not in ("pass", "skip")]
     fixes = [
@@ -114,20 +113,15 @@ def _about_judges(result: CheckResult) -> Iterator[Step]:
     why = f"Their average {'should' if judges.needed else 'might'} reach {bar(judges.target)}"
     if math.isclose(measured.single.estimate, measured.value):
         why += ", though this check is of a single rating"
-    yield f"Consider {needed} ratings an item, up from {round(judges.in_use, 1):g}.", f"{why}."
+    yield f"Consider {needed} ratings an item, up from {judges.in_use_text}.", f"{why}."
 
 
 def _about_raters(raters: RaterFindings, check: Check) -> Iterator[Step]:
     if gap := raters.offset:
-        yield (
-            "Agree on what each score means.",
-            f"{quoted(gap.higher)} scores {amount(gap.difference)} higher than "
-            f"{quoted(gap.lower)} on average.",
-        )
+        yield "Agree on what each score means.", gap.sentence
     if not raters.suspects or check.held_against:
         return
-    share = f"{raters.suspect_share:.0%}" if raters.suspect_share >= 0.01 else "under 1%"
-    why = f"That is {share} of the ratings."
+    why = f"That is {raters.suspect_percent} of the ratings."
     if (without := raters.estimate_without) is not None:
         shown = "about " * raters.estimate_is_sampled + figure(without, [check.min])
         enough = "which reaches" if reaches(without, check.min) else "still under"
@@ -146,12 +140,12 @@ def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
             f"Check the ratings of {listed((each.label for each in labels.strays), _NAMED)}.",
             "Hardly anyone gave them, so they may be slips.",
         )
-    if labels.confusion is None and labels.least_reliable:
+    if labels.confusion is None and labels.weakest:
         yield (
-            f"Clarify when {quoted(labels.least_reliable[0].label)} applies.",
+            f"Clarify when {quoted(labels.weakest[0].label)} applies.",
             "Raters agree on it least.",
         )
-    elif labels.confused and len(labels.least_reliable) > 2 and check.ratings_level == "nominal":
+    elif labels.confused and labels.weakest and check.ratings_level == "nominal":
         if (pair := labels.confused[0]).share < _WORTH_CLARIFYING:
             return
         yield (
@@ -163,11 +157,10 @@ def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
 def _about_items(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
     if not (count := diagnosis.items.to_redo):
         return
-    first = diagnosis.items.most_disputed[0]
-    if first.disagreement > _FAR_APART and not (diagnosis.labels and diagnosis.labels.strays):
-        scores = listed(dict.fromkeys(given.rating for given in first.ratings), _NAMED)
-        yield f"Check {quoted(first.item)} for a slip.", f"Its scores are far apart: {scores}."
-    worst = listed([*dict.fromkeys(each.item for each in diagnosis.items.most_disputed)][:3])
+    if slip := diagnosis.likely_slip:
+        why = f"Its scores are far apart: {slip.ratings_text}."
+        yield f"Check {quoted(slip.item)} for a slip.", why
+    worst = diagnosis.items.first_to_redo
     if check.held_against:
         action = f"Redo {counted(count, 'rating')} at odds with {reference(check)}."
     else:
