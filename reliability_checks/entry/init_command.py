@@ -2,16 +2,16 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from reliability_checks.entry.console import Exit, show
+from reliability_checks.entry.console import Exit, show, show_aside
 from reliability_checks.entry.run_command import DEFAULT_CONFIG
 from reliability_checks.errors import ConfigError, DataError, ReliabilityError, quoted
+from reliability_checks.reports.log_text import inert
 
 _SCHEMA = "reliability.schema.json"
 
@@ -54,8 +54,7 @@ def init(datafiles: Sequence[str], output: str) -> Exit:
         schema = _schema_in(base)
         _create(config, config_text(drafts, schema))
     except ReliabilityError as error:
-        with suppress(OSError, AttributeError):
-            sys.stderr.write(refusal_text(error))
+        show_aside(inert(refusal_text(error)))
         return Exit.NO_VERDICT
     beside = f", with {schema} for editors" if schema else ""
     argument = "" if output == DEFAULT_CONFIG else f" {shlex.quote(output)}"

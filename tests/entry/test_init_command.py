@@ -131,3 +131,11 @@ def test_any_bytes_end_in_a_config_that_runs_or_a_refusal(tmp_path_factory, cont
     assert not result.errors
     for check in result.checks:
         assert check.status != "error" or "rests on" in check.messages[0], check.messages
+
+
+def test_a_heading_in_a_refusal_is_no_command_to_a_ci_server(tmp_path):
+    write(tmp_path, "a,##[error]x\n1,hello\n")
+    done = cli("init", "ratings.csv", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "[error]x" in done.stderr
+    assert "##[" not in done.stderr
