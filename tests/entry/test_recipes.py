@@ -8,15 +8,11 @@ import pytest
 import yaml
 
 import reliability_checks
-from tests.command import ROOT
+from tests.command import ROOT, blocks
 from tests.entry.gates import shell
 
 RECIPES = ("pre_commit", "nightly", "vendor", "llm_judge", "clinical")
 WORKFLOW = ROOT / "examples/nightly/github-workflow.yml"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.fixture
