@@ -42,6 +42,8 @@ def command() -> None:
 def main() -> NoReturn:
     # Start-up is most of a small run: collecting cycles among the imports is time lost.
     gc.set_threshold(200_000)
+    # Idle OpenBLAS threads would otherwise spin on the core that reading needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     signal.signal(signal.SIGTERM, _interrupt)
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupt)

@@ -7,9 +7,13 @@ import click
 from reliability_checks.entry.console import Exit, show
 from reliability_checks.entry.run_command import DEFAULT_CONFIG, publish
 from reliability_checks.errors import counted
+from reliability_checks.stats.catalog import STATISTICS
 
 
-@click.command(epilog="\b\nExample:\n  reliability-checks validate configs/*.yaml")
+@click.command(
+    epilog=f"Statistics: {', '.join(STATISTICS)}.\n\n"
+    "\b\nExample:\n  reliability-checks validate configs/*.yaml"
+)
 @click.argument("configs", nargs=-1, metavar="[CONFIG]...", type=click.Path(readable=False))
 def validate(configs: Sequence[str]) -> Exit:
     """Check configs for mistakes, without reading data."""

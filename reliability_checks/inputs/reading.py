@@ -134,8 +134,5 @@ def _read_files(
 
 
 def _sha256(file: InputFile) -> str:
-    digest, block = hashlib.sha256(), bytearray(min(file.path.stat().st_size + 1, 1 << 20))
     with file.path.open("rb", buffering=0) as stream:
-        while size := stream.readinto(block):
-            digest.update(memoryview(block)[:size])
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest()
