@@ -83,7 +83,7 @@ def test_a_bad_rater_is_named_on_a_failure_but_not_on_a_pass(tmp_path):
     assert "Review the work of 'w2'. 'w2' gives 'A' to 100% of items." in failed.text
     assert "which reaches the minimum" in failed.text
     assert all(each in passed.text for each in ("Passed", "Confusion matrix", "Judges needed"))
-    assert re.findall(r"w\d", passed.text) == [f"w{n}" for n in range(6)]
+    assert re.findall(r"\bw\d", passed.text) == [f"w{n}" for n in range(6)]
     assert not re.search("What to fix|Review|gives|[Rr]edo", passed.text)
     assert "suspect" not in passed.values("class")
 
