@@ -1,5 +1,7 @@
 """Values that may be slips and can fake reliability: a 99 on a scale of 1 to 5, a stray label."""
 
+import re
+
 import numpy as np
 
 from reliability_checks.ratings import Floats, Mask, Ratings
@@ -11,6 +13,15 @@ _MISSING_CODES = np.array(
     + [-77, -88, -777, -888, 7777, 8888],
     dtype=np.float64,
 )
+_NO_ANSWER = re.compile(
+    r"[-.?*_\u2013\u2014]+|n\.?[ad]\.?|<na>|\\n|#[a-z/0]+[!?]|-?9{2,}|-9"
+    r"|\(?(missing|blank|empty|undefined|no (answer|response|rating)|not rated|unrated)\)?",
+    re.IGNORECASE,
+)
+_NO_SCORE = re.compile(
+    r"(do not|don.t) know|refused|not applicable|n/a|can(not|.t) (say|tell|rate)", re.IGNORECASE
+)
+_MOST_LABELS = 500
 _CORE_TAIL = 0.2
 _RARE = 0.03
 _STRAY = 0.01
@@ -29,6 +40,26 @@ def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
         uses = uses_of(ratings)[rest]
         far[rest] = _above(scores[rest], uses) | _above(-scores[rest][::-1], uses[::-1])[::-1]
     return far if far.any() else None
+
+
+def placeholders(ratings: Ratings) -> Mask | None:
+    """Labels that are customary for no answer: `.`, `?`, `n.a.`, `#REF!`, or `999` among words."""
+    scale = ratings.scale
+    most = _MOST_LABELS if scale.scores is None else 2 * _SHORT_SCALE
+    if scale.declared or not 2 < len(scale) <= most:
+        return None
+    labels = list(scale.labels)
+    if scale.scores is None:
+        signs = ("-", "--") if "+" in labels else ()
+        flags = [each not in signs and _NO_ANSWER.fullmatch(each) for each in labels]
+    else:
+        # A statistics package's file gives its codes words.
+        flags = [
+            not each[-1:].isdigit() and (_NO_ANSWER.fullmatch(each) or _NO_SCORE.fullmatch(each))
+            for each in labels
+        ]
+    found = np.array([*map(bool, flags)])
+    return found if found.any() else None
 
 
 def stray_labels(ratings: Ratings) -> Mask | None:

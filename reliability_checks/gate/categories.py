@@ -9,8 +9,17 @@ from functools import partial
 import numpy as np
 
 from reliability_checks.errors import DataError
-from reliability_checks.gate.slices import Slice, in_name_order, refuse_too_many
-from reliability_checks.ratings import Floats, Ints, Names, Ratings, Scale, run_starts, stable_order
+from reliability_checks.gate.slices import Slice, Source, in_name_order, refuse_too_many
+from reliability_checks.ratings import (
+    Floats,
+    Ints,
+    Mask,
+    Names,
+    Ratings,
+    Scale,
+    run_starts,
+    stable_order,
+)
 from reliability_checks.stats.cells import tally
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.stats.pairs import spans
@@ -50,6 +59,7 @@ def each_category(base: Slice, declared: Sequence[str], *, keep_raters: bool) ->
             ratings=partial(build, label, rows),
             size=round(size),
             counts=None if keep_raters and not base.counts else counts,
+            source=Source(ratings, partial(_in_part, ratings, label, rows)),
         )
 
 
@@ -77,6 +87,10 @@ def _in_full(ratings: Ratings, label: str, rows: Ints) -> Ratings:
     value = np.ones_like(ratings.value)
     value[rows] = 0
     return replace(ratings, value=value, scale=_yes_or_no(label))
+
+
+def _in_part(ratings: Ratings, label: str, rows: Ints, kept: Mask) -> Ratings:
+    return _in_full(ratings, label, rows).select(kept)
 
 
 def _designs(ratings: Ratings, keep_raters: bool) -> tuple[Ints, Ints]:

@@ -5,23 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from reliability_checks.analysis.copying import copied_pairs
 from reliability_checks.analysis.findings import CopiedPair
-from reliability_checks.analysis.outliers import far_values, stray_labels
 from reliability_checks.analysis.pilot import Judges, plan_items, plan_judges
-from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed, quoted
+from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed
+from reliability_checks.gate.doubts import Doubt, doubts
 from reliability_checks.gate.figures import figure
 from reliability_checks.gate.measuring import Measurer
 from reliability_checks.gate.results import CheckResult, Peers, worst_first
-from reliability_checks.gate.slices import Slice, refuse_too_many
+from reliability_checks.gate.slices import Slice, Source, refuse_too_many
 from reliability_checks.gate.verdict import judge
 from reliability_checks.inputs.cleaning.groups import GOLD, Group
-from reliability_checks.inputs.cleaning.select import needs_order
 from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.inputs.dataset import Prepared
-from reliability_checks.ratings import Mask, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bands import band_of
 from reliability_checks.stats.estimate import Counts, Estimate
 
@@ -112,33 +109,19 @@ class Evaluation:
         )
 
     def _doubts(self, piece: Slice, ratings: Ratings, *, passes: bool) -> tuple[str, ...]:
-        """Refuses a pass that rests on likely slips, and points out far scores on a failure."""
-        if self._dataset.range or self._dataset.categories:
-            return ()
-        if (far := far_values(ratings, as_scores=needs_order(self._check))) is not None:
-            found = f"scores far outside the rest: {_occurrences(ratings, far)}"
-            advice = (
-                "If they mean no rating, list them under `missing`; "
-                "if they are real, declare `range` or `categories`."
-            )
-            if not passes:
-                return (f"There are {found}. {advice}",)
-            self._refuse_if_decisive(piece, ratings, far, found, advice)
-        if (
-            passes
-            and self._check.definition.counts_labels
-            and (stray := stray_labels(ratings)) is not None
-        ):
-            found = f"labels that are hardly used: {_occurrences(ratings, stray)}"
-            advice = "Each label lowers the chance term, so list the real ones under `categories`."
-            self._refuse_if_decisive(piece, ratings, stray, found, advice)
+        """Refuses a pass that rests on likely slips, and points them out on a failure."""
+        source = piece.source or Source.of(ratings)
+        found = doubts(source.ratings, self._check, self._dataset)
+        if not passes:
+            return tuple(each.sentence for each in found if not each.only_inflates)
+        for each in found:
+            self._refuse_if_decisive(piece, source, each)
         return ()
 
-    def _refuse_if_decisive(
-        self, piece: Slice, ratings: Ratings, values: Mask, found: str, advice: str
-    ) -> None:
+    def _refuse_if_decisive(self, piece: Slice, source: Source, doubt: Doubt) -> None:
         try:
-            without = self._measurer.estimate(piece, ratings.select(~values[ratings.value]))
+            kept = source.keeping(~doubt.values[source.ratings.value])
+            without = self._measurer.estimate(piece, kept)
         except (UndefinedStatistic, DataError):
             without = None
         if without and judge(self._check, without, 0).reason not in ("below_min", "inconclusive"):
@@ -148,7 +131,9 @@ class Evaluation:
             if without
             else "is undefined"
         )
-        raise DataError(f"The pass rests on {found}. Without them the result {rest}. {advice}")
+        raise DataError(
+            f"The pass rests on {doubt.found}. Without them the result {rest}. {doubt.advice}"
+        )
 
     def _judges(self, estimate: Estimate, ratings: Ratings, *, detailed: bool) -> Judges | None:
         if self._target is None:
@@ -211,11 +196,3 @@ class Evaluation:
         return replace(
             result, judges=judges, more_items=more, diagnosis=diagnosis, messages=messages
         )
-
-
-def _occurrences(ratings: Ratings, values: Mask) -> str:
-    rows = np.flatnonzero(values[ratings.value])
-    labels = listed((ratings.scale.labels[code] for code in np.flatnonzero(values)), 5)
-    first = quoted(ratings.item_names[ratings.item[rows[0]]])
-    count = ratings.frequency[ratings.item[rows]].sum()
-    return f"{labels} ({counted(max(count, 1), 'rating')}, the first in item {first})"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reliability_checks.errors import ConfigError
+from reliability_checks.gate.doubts import doubts
 from reliability_checks.gate.measuring import Measurer
 from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.inputs.account import Account
@@ -50,11 +51,14 @@ def measure_check(config: Config, data: Any) -> Measurement:
     if check.by or check.per:
         raise ConfigError("`measure` gives one estimate. For `by` and `per`, use `run`.")
     prepared = load_dataset(config, check.dataset, data, lambda share: None).prepare(check)
-    measurer = Measurer(check, config.datasets[check.dataset], prepared)
+    dataset = config.datasets[check.dataset]
+    measurer = Measurer(check, dataset, prepared)
     piece = next(measurer.slices(prepared.groups[0])[0])
-    estimate = measurer.estimate(piece, piece.ratings())
+    ratings = piece.ratings()
+    estimate = measurer.estimate(piece, ratings)
+    slips = [each.sentence for each in doubts(ratings, check, dataset) if not each.only_inflates]
     return Measurement(
-        **vars(replace(estimate, cautions=(*estimate.cautions, *prepared.cautions))),
+        **vars(replace(estimate, cautions=(*slips, *estimate.cautions, *prepared.cautions))),
         band=band_of(estimate.value, check.definition.bands),
         account=measurer.account(piece, estimate),
     )

@@ -11,12 +11,33 @@ import numpy as np
 from reliability_checks.errors import DataError
 from reliability_checks.inputs.cleaning.groups import MAX_SLICES, Group
 from reliability_checks.inputs.text import natural_order
-from reliability_checks.ratings import Floats, Ints, Names, Ratings, Scale, run_starts, stable_order
+from reliability_checks.ratings import (
+    Floats,
+    Ints,
+    Mask,
+    Names,
+    Ratings,
+    Scale,
+    run_starts,
+    stable_order,
+)
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.stats.pairs import count_pairs, row_pairs
 
 MAX_PAIRS_OF_RATINGS = 100_000_000
 PAIR_JOINER = " & "
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Ratings as they were given, and what a slice would be with only some of them."""
+
+    ratings: Ratings
+    keeping: Callable[[Mask], Ratings]
+
+    @staticmethod
+    def of(ratings: Ratings) -> Source:
+        return Source(ratings, ratings.select)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +54,8 @@ class Slice:
     independent_share: float = 1.0
     """Under 1 when an item appears several times: the interval rests on this share of them."""
     raters: tuple[str, ...] = ()
+    source: Source | None = None
+    """Set where `ratings` no longer show the labels that were given."""
 
 
 def whole(group: Group) -> Slice:

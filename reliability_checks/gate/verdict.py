@@ -50,7 +50,9 @@ def judge(check: Check, estimate: Estimate, all_items: int) -> Verdict:
 
 def _too_few(check: Check, items: int, all_items: int, least: int) -> str:
     advice = "Have more items rated twice"
-    if items < all_items / 2:
+    if check.reference == "gold":
+        advice = "Give more of the rated items a known answer"
+    elif items < all_items / 2:
         advice += ", and check that the raters' item ids match"
     if (check.by or check.per) and not check.skip_under:
         advice += "; or pass over small slices with `skip_under`"

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.inputs.account import Account, Input
@@ -73,6 +76,7 @@ class LoadedDataset:
             raise DataError(f"{table.name} holds no ratings. Check the export that made it.")
         if long.rater is None:
             self._refuse_hidden_duplicates(check)
+            _refuse_joined_copies(table)
         selection = select(long, roles, check, rating)
         groups, visit, duplicates = split(selection, roles, check)
         read = long.count() + sum(long.dropped.values())
@@ -87,15 +91,22 @@ class LoadedDataset:
             selection.recoded,
         ).narrowed(used - duplicates, "duplicate")
         cautions = (*selection.cautions, *table.cautions)
+        if roles.dataset.rater_from and (copy := self._copy()):
+            cautions += (f"{copy}, byte for byte. Unless two raters made them, remove one.",)
         return Prepared(groups, account, cautions, long.anonymous, visit)
+
+    def _copy(self) -> str | None:
+        seen: dict[str, str] = {}
+        for each in self._inputs:
+            if each.sha256 and seen.setdefault(each.sha256, each.name) != each.name:
+                return f"{each.name} is a copy of {seen[each.sha256]}"
+        return None
 
     def _refuse_hidden_duplicates(self, check: Check) -> None:
         """Without raters, a rating that is given twice would count as agreement."""
         roles = self._roles
-        seen: dict[str, str] = {}
-        for each in self._inputs:
-            if each.sha256 and seen.setdefault(each.sha256, each.name) != each.name:
-                raise DataError(f"{each.name} is a copy of {seen[each.sha256]}. Remove one.")
+        if copy := self._copy():
+            raise DataError(f"{copy}. Remove one.")
         if roles.dataset.anonymous or check.definition.raters == "ignored":
             return
         known = {*map(fold, (*roles.item, *roles.ratings, roles.dataset.gold or "")), FREQUENCY}
@@ -109,3 +120,19 @@ class LoadedDataset:
                     f"{listed(others, 40)}. Name the one with the raters as `rater`; if there is "
                     "none, set `anonymous: true` or `rater_from: file`."
                 )
+
+
+def _refuse_joined_copies(table: Table) -> None:
+    """The same goes for one file joined to itself, or saved twice with other line ends."""
+    starts = sorted([*(part.start for part in table.parts), *table.breaks])
+    if len(starts) < 2:
+        return
+    edges = np.append(table.positions().searchsorted(starts), table.size)
+    seen: dict[int, int] = {}
+    for start, stop in pairwise(edges.tolist()):
+        cells = (each.codes[start:stop].tobytes() for each in table.columns.values())
+        if stop - start > 1 and (first := seen.setdefault(hash(tuple(cells)), start)) != start:
+            raise DataError(
+                f"{table.locate(start)}: the {stop - start:,} rows from here repeat those from "
+                f"{table.locate(first)}. Remove the copy, or add a column that names the raters."
+            )

@@ -1,7 +1,6 @@
 """Each layout, as one function from a table to the long form."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -11,17 +10,28 @@ import pyarrow.compute as pc
 
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.inputs.arrays import from_numpy, text_scalar
+from reliability_checks.inputs.cleaning.columns import (
+    refuse_other_scales,
+    refuse_unlike_columns,
+    uneven_columns,
+)
 from reliability_checks.inputs.cleaning.labels import MISSING_MARKERS
+from reliability_checks.inputs.cleaning.margins import (
+    table_margins,
+    total_column,
+    without_closing_total,
+    without_subheadings,
+)
 from reliability_checks.inputs.cleaning.summaries import refuse_derived_raters, without_summaries
 from reliability_checks.inputs.column import Column, combine
-from reliability_checks.inputs.lists import is_list, split_lists
+from reliability_checks.inputs.lists import split_lists
 from reliability_checks.inputs.long import Long
-from reliability_checks.inputs.numbers import numbers_in
+from reliability_checks.inputs.numbers import counts_in, numbers_in
 from reliability_checks.inputs.roles import Roles
 from reliability_checks.inputs.sources.source import FREQUENCY
 from reliability_checks.inputs.table import ITEM_JOINER, MAX_RATINGS, UNNAMED, Table
-from reliability_checks.inputs.text import fold
-from reliability_checks.ratings import Floats, Ints
+from reliability_checks.inputs.text import fold, label_key
+from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.stats.pairs import spans
 
 _SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|\.\.\.1|index|level_0|__index_level_\d+__")
@@ -50,24 +60,28 @@ def _long(table: Table, roles: Roles, rating: str) -> Long:
         frequency=table.frequency,
         value_labels=table.value_labels.get(fold(rating), {}),
     )
-    return without_summaries(long, dataset.decimal, keep=dataset.raters)
+    return without_summaries(long, dataset)
 
 
 def _wide(table: Table, roles: Roles, rating: str) -> Long:
     dataset = roles.dataset
     if dataset.raters:
         for name in dataset.raters:
-            table.column(name)
+            if fold(name) not in table.columns:
+                table.column(name)
         keys = list(dict.fromkeys(map(fold, dataset.raters)))
     else:
         keys = [key for key in _other_columns(table, roles) if not _NOTES.fullmatch(key)]
     advice = "Name the one with the items as `item`, or list the raters' columns as `raters`."
     item = _items(table, roles, advice, optional=bool(dataset.raters))
-    long = without_summaries(_melt(table, item, keys), dataset.decimal, keep=dataset.raters)
+    long = without_subheadings(_melt(table, item, keys), dataset)
+    long = without_closing_total(without_summaries(long, dataset), dataset.decimal)
+    long = long.noting(*uneven_columns(table, keys))
     if not dataset.raters:
         refuse_derived_raters(long)
     if not (dataset.raters or dataset.categories or dataset.recode or dataset.multi_label):
-        _refuse_unlike_columns(table, keys, dataset.missing)
+        refuse_unlike_columns(table, keys, dataset.missing)
+        refuse_other_scales(long, dataset.decimal)
     labels = [table.value_labels[key] for key in keys if table.value_labels.get(key)]
     if any(
         fold(each.get(code, word)) != fold(word)
@@ -86,7 +100,10 @@ def _wide(table: Table, roles: Roles, rating: str) -> Long:
 def _counts(table: Table, roles: Roles, rating: str) -> Long:
     advice = "Name the one with the items as `item`, or list the labels as `categories`."
     item = _items(table, roles, advice, optional=bool(roles.dataset.categories))
-    cells, counts = _counted(_melt(table, item, _other_columns(table, roles)), roles)
+    cells = _melt(table, item, _other_columns(table, roles))
+    cells, counts = _counted(
+        without_closing_total(cells, roles.dataset.decimal), roles, total_column
+    )
     _refuse_past_limit(table, counts.sum())
     long = cells.take(np.repeat(np.arange(cells.size), counts.astype(np.int64)))
     return _anonymous(long, _headings(long))
@@ -101,9 +118,12 @@ def _cross_table(table: Table, roles: Roles, rating: str) -> Long:
     ]
     if len(keys) < 2:
         raise DataError(f"{table.name} is no cross-table: it needs a column for each label.")
-    cells, counts = _counted(_melt(table, table.columns[keys[0]].distinct(), keys[1:]), roles)
+    cells, counts = _counted(
+        _melt(table, table.columns[keys[0]].distinct(), keys[1:]), roles, table_margins
+    )
     if counts.sum() > _MAX_TABLE_ITEMS:
         raise DataError(f"{table.name} counts over {_MAX_TABLE_ITEMS:,} items. Check its cells.")
+    _refuse_unmatched_labels(cells, roles)
     cells, counts = cells.take(counts > 0), counts[counts > 0]
     rows, columns = cells.item, _headings(cells)
     item = Column.numbered(cells.size)
@@ -207,25 +227,6 @@ def _other_columns(table: Table, roles: Roles) -> list[str]:
     return others
 
 
-def _refuse_unlike_columns(table: Table, keys: Sequence[str], missing: Sequence[str]) -> None:
-    """A column of words that no other column uses is a description of the item, not a rater."""
-    if len(keys) < 3:
-        return
-    markers = set(map(fold, (*MISSING_MARKERS, *missing)))
-    used = [set(map(fold, table.columns[key].values[:200].to_pylist())) - markers for key in keys]
-    columns_using = Counter(text for texts in used for text in texts)
-    for key, texts in zip(keys, used, strict=True):
-        is_alone = texts and all(columns_using[text] == 1 for text in texts)
-        if is_alone and all(any(map(str.isalpha, t)) and not is_list(t) for t in texts):
-            if not np.isnan(numbers_in(table.columns[key].values)).all():
-                continue
-            raise DataError(
-                f"{table.name}: column {quoted(table.heading(key))} holds "
-                f"{listed(sorted(texts), 3)}, which no other column does, so it may not be a "
-                "rater. List the raters' columns as `raters`."
-            )
-
-
 def _counts_rows(column: Column) -> bool:
     numbers = numbers_in(column.values)[column.codes]
     numbers = numbers[~np.isnan(numbers)]
@@ -256,13 +257,29 @@ def _headings(cells: Long) -> Column:
     return cells.rater or cells.item
 
 
-def _counted(cells: Long, roles: Roles) -> tuple[Long, Floats]:
+def _refuse_unmatched_labels(cells: Long, roles: Roles) -> None:
+    rows, columns = cells.item.names, _headings(cells).names
+    if not cells.size or roles.dataset.recode:
+        return
+    are_numbers = not any(
+        np.isnan(numbers_in(c.values)).all() for c in (cells.item, _headings(cells))
+    )
+    if not are_numbers and set(map(label_key, rows)).isdisjoint(map(label_key, columns)):
+        raise DataError(
+            f"{cells.table.name}: the rows are labelled {listed(rows, 4)} but the columns "
+            f"{listed(columns, 4)}. A cross-table has the same labels in its first column as in "
+            "its header. Spell them alike, or match them with `recode`."
+        )
+
+
+def _counted(
+    cells: Long, roles: Roles, find_totals: Callable[[Long, Floats], Mask | None]
+) -> tuple[Long, Floats]:
     """Cells that hold counts, without the totals, and the count in each."""
     dataset = roles.dataset
-    cells = without_summaries(cells, dataset.decimal, keep=dataset.categories)
+    cells = without_summaries(cells, dataset)
     texts = cells.rating
-    # A count has no decimals, so the comma in 1,234 can only group thousands.
-    numbers = numbers_in(texts.values, dataset.decimal or ".")
+    numbers = counts_in(texts.values, dataset.decimal)
     is_none = texts.matching(
         f"^(-|{'|'.join(map(re.escape, (*MISSING_MARKERS, *dataset.missing)))})$"
     )
@@ -273,7 +290,15 @@ def _counted(cells: Long, roles: Roles) -> tuple[Long, Floats]:
             f"{cells.locate_value(texts, code)}: {quoted(texts.names[code])} is not a count. "
             f"Cells of the {dataset.layout} layout are whole numbers; check it and `layout`."
         )
-    return cells, numbers[texts.codes]
+    counts = numbers[texts.codes]
+    if (totals := find_totals(cells, counts)) is None:
+        return cells, counts
+    headings = _headings(cells).take(totals).names
+    if set(map(fold, headings)) <= set(map(fold, dataset.categories)):
+        return cells, counts
+    last = headings[len(headings) - 1]
+    caution = f"{quoted(last)} holds the sums of the other labels, and was left out."
+    return cells.without(totals, "summary").noting(caution), counts[~totals]
 
 
 def _anonymous(long: Long, rating: Column) -> Long:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -10,6 +11,15 @@ from reliability_checks.errors import DataError, quoted
 from reliability_checks.inputs.text import fold
 
 _BRACKETS = ("[]", "{}")
+_SEPARATORS = "|;\n,"
+_CALL = re.compile(
+    r"(?:c|array|list|set|frozenset)\([\[{]?(.*?)[\]}]?(?:, dtype=\S+)?\)|\(([^()]*,[^()]*|)\)",
+    re.DOTALL,
+)
+"""R's vectors, and Python's tuples and arrays."""
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+_SPACED_NUMBERS = re.compile(r"-?\d+(\.\d+)?(\s+-?\d+(\.\d+)?)+")
+_PAIRS = re.compile(r"""\{\s*("[^"]*"|'[^']*')\s*:""")
 
 
 def is_list(text: str) -> bool:
@@ -29,20 +39,59 @@ def split_lists(
     A list within a list is a path in a taxonomy, or with `nested` stays a list.
     """
     whole = set(map(fold, labels))
+    texts = [text if whole and fold(text) in whole else _plain(text) for text in texts]
     bare = [text for text in texts if text[:1] + text[-1:] not in _BRACKETS]
-    joined = "".join(text for text in bare if not whole or fold(text) not in whole)
-    separator = next((each for each in "|;" if each in joined), ",")
+    split = _splitter([text for text in bare if not whole or fold(text) not in whole], whole)
     members = []
     for code, text in enumerate(texts):
         if whole and fold(text) in whole:
             members.append([text])
+        elif _PAIRS.match(text):
+            raise DataError(
+                f"{locate(code)}: {quoted(text)} holds names with values, not a list. "
+                "Give each name a column or a row of its own."
+            )
         elif text[:1] + text[-1:] in _BRACKETS:
             members.append(_bracketed(text, nested))
         elif text.startswith(('["', "['")):
             raise DataError(f"{locate(code)}: the list {quoted(text)} is cut short. Complete it.")
         else:
-            members.append([member.strip() for member in text.split(separator)])
+            members.append(split(text))
     return members
+
+
+def _plain(text: str) -> str:
+    """A list that a program printed as code, in square brackets."""
+    if ")" not in text:
+        return text
+    text = _NUMPY_SCALAR.sub(r"\1", text)
+    call = _CALL.fullmatch(text)
+    return f"[{call[1] or call[2] or ''}]" if call else text
+
+
+def _splitter(cells: Sequence[str], labels: set[str]) -> Callable[[str], list[str]]:
+    """Splits at the column's separator, or at another if that leaves only its known members."""
+
+    def parts(text: str, mark: str) -> list[str]:
+        return [member.strip() for member in text.split(mark)]
+
+    joined = "".join(cells)
+    usual, *others = [mark for mark in _SEPARATORS if mark in joined] or [","]
+    if usual not in joined:
+        return lambda text: text.split() if _SPACED_NUMBERS.fullmatch(text) else [text.strip()]
+    if not others:
+        return lambda text: parts(text, usual)
+    known = labels | {fold(each) for text in cells if usual in text for each in parts(text, usual)}
+    # A mark within a member, such as a decimal comma, separates nothing.
+    others = [mark for mark in others if not any(mark in member for member in known)]
+
+    def split(text: str) -> list[str]:
+        for mark in others:
+            if mark in text and known.issuperset(map(fold, members := parts(text, mark))):
+                return members
+        return parts(text, usual)
+
+    return split
 
 
 def _bracketed(text: str, nested: bool) -> list[str]:

@@ -29,6 +29,7 @@ class Long:
     """For each rating, that of its item."""
     value_labels: Mapping[str, str] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
+    cautions: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -66,6 +67,9 @@ class Long:
             row=self.table_rows()[entries],
             frequency=None if self.frequency is None else self.frequency[entries],
         )
+
+    def noting(self, *cautions: str) -> Long:
+        return replace(self, cautions=(*self.cautions, *cautions))
 
     def without(self, entries: Mask | None, reason: str) -> Long:
         if entries is None or not entries.any():

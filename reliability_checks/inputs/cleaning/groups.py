@@ -14,7 +14,7 @@ from reliability_checks.inputs.cleaning.duplicates import Repeats
 from reliability_checks.inputs.cleaning.names import labelled, merged
 from reliability_checks.inputs.cleaning.select import Selection
 from reliability_checks.inputs.column import combine
-from reliability_checks.inputs.config.models import Check
+from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.inputs.long import Long
 from reliability_checks.inputs.numbers import numbers_in
 from reliability_checks.inputs.roles import Roles
@@ -108,7 +108,7 @@ def split(selection: Selection, roles: Roles, check: Check) -> tuple[list[Group]
     if check.definition.raters == "ignored":
         entries, covariates, visit = _measurements(long, entries, roles, check)
     elif long.rater:
-        entries, scale = _settled(long, units, entries, scale, roles.dataset.duplicates)
+        entries, scale = _settled(long, units, entries, scale, roles.dataset)
         rater = None if long.anonymous else entries.of(long.rater.codes)
     duplicates = before - _weight(entries, units)
     names = long.rater.names if long.rater and rater is not None else Names.of(())
@@ -185,10 +185,10 @@ def _unrated(long: Long, units: _Units, rated: Ints) -> Floats:
 
 
 def _settled(
-    long: Long, units: _Units, entries: _Entries, scale: Scale, policy: str
+    long: Long, units: _Units, entries: _Entries, scale: Scale, dataset: Dataset
 ) -> tuple[_Entries, Scale]:
     """One rating for each item and rater."""
-    rater = long.rater or long.item
+    rater, policy = long.rater or long.item, dataset.duplicates
     repeats = Repeats.find(entries.unit, entries.of(rater.codes), entries.value)
     if repeats is None:
         return entries, scale
@@ -199,6 +199,11 @@ def _settled(
         who = "Two rows give" if long.anonymous else f"Rater {quoted(rater.text(first))} gave"
         more = f" {conflicts - 1:,} more like it." if conflicts > 1 else ""
         remedy = "Set `duplicates` to first, last or mean" if has_order else _NO_ORDER
+        if dataset.multi_label and has_order:
+            remedy = (
+                "Put all of a rater's labels for an item in one cell, as `a|b`. "
+                "If a later row replaces an earlier one, set `duplicates: last`"
+            )
         other_row = f" ({long.locate(first)})" if has_order else ""
         raise DataError(
             f"{long.locate(second)}: {who} item {quoted(long.item.text(first))} both "

@@ -13,12 +13,13 @@ from reliability_checks.inputs.arrays import from_numpy, from_strings
 from reliability_checks.inputs.config.models import Dataset
 from reliability_checks.inputs.lists import is_list, split_lists
 from reliability_checks.inputs.numbers import numbers_in
-from reliability_checks.inputs.text import fold, label_key, tidy
+from reliability_checks.inputs.text import TRUTH_VALUES, fold, label_key, tidy
 from reliability_checks.ratings import Floats, Ints, Mask, Names, Scale
 
 MISSING_MARKERS = ("", "NA", "N/A", "NaN", "NULL", "#N/A")
 MISSING, INVALID, SEVERAL = -1, -2, -3
 SET_JOINER = " + "
+_FEW_TEXTS = 10_000
 Locate = Callable[[int], str]
 
 
@@ -47,7 +48,10 @@ def _labels(
     code_of = {fold(label): code for code, label in value_labels.items()}
     words = from_strings([code_of.get(fold(w), w.strip()) for each in written for w in each])
     every_number = np.append(numbers_in(texts, dataset.decimal, locate), numbers_in(words))
-    ids, scale = _identify(pa.concat_arrays([texts, words]), every_number, dataset.case_sensitive)
+    every_text = pa.concat_arrays([texts, words])
+    if not dataset.recode:
+        _number_truth_values(every_text, every_number, len(texts), len(dataset.categories))
+    ids, scale = _identify(every_text, every_number, dataset.case_sensitive)
     own, declared, missing, old, new = np.split(
         ids, np.cumsum([len(texts), *map(len, written[:3])])
     )
@@ -66,11 +70,29 @@ def _labels(
     return Meanings(meaning[replacement[own]], replacement[own] != own, scale)
 
 
+def _number_truth_values(texts: pa.Array, numbers: Floats, own: int, declared: int) -> None:
+    """Where 0 and 1 are the only numbers, `TRUE` and `FALSE` are another program's spelling."""
+    used, markers = np.split(numbers, [own + declared])
+    if len(used) > _FEW_TEXTS:
+        return
+    found = set(used[~np.isnan(used)]) - set(markers)
+    truth = np.array([TRUTH_VALUES.get(t.lower(), "nan") for t in texts.to_pylist()], np.float64)
+    is_truth, listed = ~np.isnan(truth), slice(own, own + declared)
+    tells_apart = is_truth[listed].any() and not np.isnan(numbers[listed]).all()
+    if found and found <= {0, 1} and not tells_apart:
+        numbers[is_truth] = truth[is_truth]
+
+
 def _identify(texts: pa.Array, numbers: Floats, case_sensitive: bool) -> tuple[Ints, Scale]:
     """The same id for texts that mean the same: numbers ascending, then words."""
     is_word = np.isnan(numbers)
     ids = np.empty(len(texts), dtype=np.int32)
     scores, ids[~is_word] = np.unique(numbers[~is_word] + 0.0, return_inverse=True)
+    # Arithmetic leaves 0.30000000000000004 where a person sees 0.3.
+    if len(scores) <= _FEW_TEXTS and (np.diff(scores / 4) < 1e-15 * np.abs(scores[1:] / 4)).any():
+        shown = [each if each.is_integer() else float(f"{each:.15g}") for each in scores]
+        scores, same = np.unique(shown, return_inverse=True)
+        ids[~is_word] = same[ids[~is_word]]
     spellings = [_unwrapped(text) for text in texts.filter(from_numpy(is_word)).to_pylist()]
     keys = list(map(tidy if case_sensitive else label_key, spellings))
     spelling_of: dict[str, str] = {}

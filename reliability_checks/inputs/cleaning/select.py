@@ -13,6 +13,7 @@ from reliability_checks.inputs.cleaning.faults import refuse_invalid, refuse_wor
 from reliability_checks.inputs.cleaning.filters import filtered, of_raters, without_marked
 from reliability_checks.inputs.cleaning.labels import INVALID, MISSING, interpret
 from reliability_checks.inputs.cleaning.names import labelled, merged
+from reliability_checks.inputs.cleaning.summaries import refuse_verdict_as_rater
 from reliability_checks.inputs.column import Column
 from reliability_checks.inputs.config.models import Check
 from reliability_checks.inputs.long import Long
@@ -40,7 +41,7 @@ def needs_order(check: Check) -> bool:
 
 def select(long: Long, roles: Roles, check: Check, rating: str) -> Selection:
     dataset = roles.dataset
-    cautions: list[str] = []
+    cautions = list(long.cautions)
     control = roles.control(rating, long.table)
     long = _narrowed(long, roles, check, cautions)
     if control and check.reference != "gold":
@@ -79,6 +80,10 @@ def _narrowed(long: Long, roles: Roles, check: Check, cautions: list[str]) -> Lo
         long = of_raters(long, names, dataset.case_sensitive)
     for where in (dataset.where, check.where):
         long = filtered(long, where, roles, cautions)
+    is_chosen = dataset.raters or check.raters or check.per == "pair" or dataset.rater_from
+    is_pooled = check.reference in (None, "consensus") and check.definition.raters != "ignored"
+    if dataset.layout == "long" and is_pooled and not is_chosen:
+        refuse_verdict_as_rater(long, roles.rater)
     return long
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.inputs.column import Column, combine
+from reliability_checks.inputs.config.models import Dataset
 from reliability_checks.inputs.long import Long
-from reliability_checks.inputs.numbers import numbers_in
+from reliability_checks.inputs.numbers import counts_in, numbers_in
 from reliability_checks.inputs.text import fold
 from reliability_checks.ratings import Floats, Ints, Mask, compact, run_starts
 from reliability_checks.stats.cells import tally
@@ -16,28 +17,40 @@ from reliability_checks.stats.cells import tally
 _TOTAL = "(grand|sub|row|col)?(totals?|sums?)|summe|gesamt|somme|suma|totale|totaal|overall"
 _CENTRE = "(row|col)?means?|averages?|avg|median|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia"
 _SURE_HEADING = f"(^|[^a-z0-9])({_TOTAL}|{_CENTRE})($|[^a-z0-9])"
+_BARE_HEADING = f"((grand|overall) )?({_TOTAL}|{_CENTRE})(.(scores?|ratings?))?[.:]?"
 _SPREAD = r"^(sd|std|stdev|std\. dev|var|variance|min|max|minimum|maximum|range)[.:]?$"
 """These may be a person's name or initials, so they count only beside a total or a mean."""
 SUMMARY_HEADING = f"{_SURE_HEADING}|{_SPREAD}|^(all|count|n)[.:]?$"
 _NUMBERED = r"[-_#][a-z]?\d+$"
 """Such a name is an id, as `mean-17` is, whatever word it holds."""
-_VERDICT_HEADING = r"(^|[^a-z0-9])(majority|consensus|adjudicated)($|[^a-z0-9])"
+_VERDICT = "majority|consensus|adjudicated|reconciled|resolved|final|gold|truth"
+_VERDICT_HEADING = f"(^|[^a-z0-9])({_VERDICT})($|[^a-z0-9])"
+_VERDICT_NAME = f"^(ground.?)?({_VERDICT})(.?(vote|label|standard))?$"
+_STALE = 0.25
+"""How far off, as a share, a total or mean may be after ratings were added or corrected."""
 _ALL_ITEMS_SEARCHED = 50_000
 _FOOTER = 1000
 MOST_CANDIDATES = 50
 
 
-def without_summaries(long: Long, decimal: str | None, *, keep: Collection[str]) -> Long:
+def without_summaries(long: Long, dataset: Dataset) -> Long:
     """Drop each item and rater that is headed as a summary of the others, and is one."""
+    are_counts = dataset.layout in ("counts", "table")
+    keep = dataset.categories if are_counts else dataset.raters
     items = _headed_items(long)
     if long.frequency is not None:
         # An item that stands for several is no total.
         several = np.isin(items, long.item.codes[long.frequency > 1])
         items = [code for code, is_many in zip(items, several, strict=True) if not is_many]
     raters = _headed(long.rater, keep) if long.rater else []
+    # Nobody averages over labels, so there "average" is a label.
+    if are_counts and long.rater:
+        raters = _totals(long.rater, raters, keep)
+        items = _totals(long.item, items, keep) if dataset.layout == "table" else items
     if not items and not raters:
         return long
-    numbers = numbers_in(long.rating.values, decimal)[long.rating.codes]
+    read = counts_in if are_counts else numbers_in
+    numbers = read(long.rating.values, dataset.decimal)[long.rating.codes]
     rater = long.rater.codes if long.rater else np.zeros(long.size, dtype=np.int32)
     summary = np.zeros(long.size, dtype=np.bool_)
     if items:
@@ -48,18 +61,69 @@ def without_summaries(long: Long, decimal: str | None, *, keep: Collection[str])
     if long.rater and raters:
         cross = long.table_rows() if long.rater_is_heading else long.item.codes
         summary |= _summaries(long, long.rater, raters, cross, numbers, summary)
+    lines = [(long.item, items, rater)]
+    # A wide file's doubtful column is refused instead, since listing the raters settles it.
+    if long.rater and dataset.layout != "wide":
+        lines.append((long.rater, raters, long.item.codes))
+    for line, codes, cross in lines:
+        for code in _stale(line, codes, cross, np.where(summary, np.nan, numbers)):
+            summary |= line.codes == code
+            long = long.noting(
+                f"{quoted(line.names[code])} was left out as a total or mean, though it is "
+                "not exactly that of the others. If it is not one, rename it."
+            )
     return long.without(summary, "summary")
+
+
+def _totals(line: Column, codes: list[int], labels: Collection[str]) -> list[int]:
+    names = {code: fold(line.names[code]) for code in codes}
+    return [
+        code
+        for code, name in names.items()
+        if name not in map(fold, labels) and not re.search(f"{_CENTRE}|{_SPREAD}", name)
+    ]
+
+
+def _stale(line: Column, candidates: list[int], cross: Ints, numbers: Floats) -> Iterator[int]:
+    """Lines headed as a total or mean that are near to one throughout, and unlike any other."""
+    known, size = ~np.isnan(numbers), int(cross.max()) + 1
+    candidates = [c for c in candidates if re.search(_SURE_HEADING, fold(line.names[c]))]
+    others = known & ~np.isin(line.codes, candidates)
+    count, total = np.bincount(cross, others, size), tally(cross[others], numbers[others], size)
+    for code in candidates:
+        name = fold(line.names[code])
+        own = known & (line.codes == code) & (count >= 2)[cross]
+        if not re.fullmatch(_BARE_HEADING, name) or own.sum() < 2:
+            continue
+        expected = total[cross[own]] / (count[cross[own]] if re.search(_CENTRE, name) else 1)
+        is_near = np.abs(numbers[own] - expected) <= _STALE * np.abs(expected)
+        if is_near.mean() >= 0.9 and not np.isin(numbers[own], numbers[others]).all():
+            yield code
 
 
 def refuse_derived_raters(long: Long) -> None:
     """A column that is headed as made from the others is not safe to take for a rater."""
     names = list(long.rater.names) if long.rater else []
-    for name in names if len(names) > 2 else ():
-        if re.search(f"{_SURE_HEADING}|{_VERDICT_HEADING}", name, re.IGNORECASE):
-            raise DataError(
-                f"{long.table.name}: column {quoted(name)} is headed as if it came from the other "
-                "columns, but is not their total or mean. List the raters' columns as `raters`."
-            )
+    headed = [n for n in names if re.search(f"{_SURE_HEADING}|{_VERDICT_HEADING}", fold(n))]
+    # Where every column is so headed, the word describes the score.
+    if len(names) > max(2, len(headed)) and headed:
+        raise DataError(
+            f"{long.table.name}: column {quoted(headed[0])} is headed as if it came from the other "
+            "columns, but is not their total or mean. List the raters' columns as `raters`."
+        )
+
+
+def refuse_verdict_as_rater(long: Long, column: str) -> None:
+    """The agreed answer, filed among the ratings, agrees with those that it was made from."""
+    if long.rater is None or len(long.rater.values) <= 2:
+        return
+    for code in np.flatnonzero(long.rater.matching(_VERDICT_NAME)):
+        name = quoted(long.rater.names[code])
+        raise DataError(
+            f"{long.locate_value(long.rater, int(code))}: the rater {name} is named like an agreed "
+            f"answer, which would inflate agreement. Leave it out with `where: {{{column}: "
+            f"{{not: [{name}]}}}}`, make it the `reference`, or list the real `raters`."
+        )
 
 
 def _headed(column: Column, keep: Collection[str] = ()) -> list[int]:
@@ -110,9 +174,14 @@ def _summaries(
     for code in [*sure, *(code for code in candidates if code not in sure)]:
         own = usable & (line.codes == code) & ~np.isnan(numbers)
         name = fold(line.names[code])
-        if not own.any() or (re.search(_SPREAD, name) and not found):
+        if not own.any():
             continue
-        tolerance = _rounding(long.rating.take(own)) + 1e-9 * np.abs(numbers[own])
+        rounding = _rounding(long.rating.take(own))
+        # A row that equals the standard deviations to a decimal place is no coincidence.
+        is_telling = line is long.item and rounding < 0.5 and name.startswith(("s", "v"))
+        if re.search(_SPREAD, name) and not (found or is_telling):
+            continue
+        tolerance = rounding + 1e-9 * np.abs(numbers[own])
         # "Average" may be a category that the total includes.
         for others in (usable & ~headed, usable & ~np.isin(line.codes, [code, *found])):
             lines = len(compact(line.codes[others], len(line.values))[1])

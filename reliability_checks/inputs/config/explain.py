@@ -43,7 +43,7 @@ def _unknown_key(key: str, model: type[Check | Dataset | Sql]) -> str:
         return "`sql` takes `url` and `query` and nothing else."
     if key in other.model_fields:
         return f"`{key}` is a key of a {home}. Move it there."
-    hint = did_you_mean(key, model.model_fields)
+    hint = did_you_mean(key, model.model_fields) or did_you_mean(key, other.model_fields)
     return f"Unknown key {quoted(key)}.{hint or ' `reliability-checks schema` lists the keys.'}"
 
 
@@ -59,6 +59,8 @@ def _remedy(error: "ErrorDetails", key: str, found: str) -> str:
     if error["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
         starting = [choice for choice in choices if found and found.lower() in choice]
+        if len(starting) > 1:
+            return f"Use one of: {', '.join(starting)}."
         hint = did_you_mean(found, starting) or did_you_mean(found, choices)
         return hint.strip() or f"Use one of: {', '.join(choices)}."
     if error["type"] == "value_error":

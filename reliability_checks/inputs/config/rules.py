@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reliability_checks.errors import quoted
 from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.inputs.sources.formats import EXPORTS
+from reliability_checks.inputs.text import fold
 from reliability_checks.stats.catalog import STATISTICS
 
 Fault = tuple[str, str]
@@ -30,12 +31,21 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     naming = [key for key in ("rater", "rater_from", "anonymous") if getattr(dataset, key)]
     if len(naming) > 1:
         yield naming[1], f"`{naming[0]}` and `{naming[1]}` contradict each other. Remove one."
+    yield from _two_roles(dataset, "rating", dataset.rating)
+    for name in dataset.raters if dataset.layout == "wide" else ():
+        yield from _two_roles(dataset, "raters", name)
     if dataset.range and dataset.range[0] >= dataset.range[1]:
         yield "range", "`range` is [lowest, highest], such as [1, 5]."
     if dataset.range and (dataset.categories or dataset.multi_label):
         yield "range", "`range` is for scores. Remove it, and list labels in `categories`."
     if len(dataset.categories) == 1 and not dataset.multi_label:
         yield "categories", "`categories` is a list of two labels or more, such as [yes, no]."
+
+
+def _two_roles(dataset: Dataset, key: str, column: str | None) -> Iterator[Fault]:
+    """Ratings that are also the ids would agree perfectly."""
+    if column and fold(column) in map(fold, dataset.item or ("item",)):
+        yield key, f"{quoted(column)} is the `item` column. Name another as `{key}`."
 
 
 def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
@@ -90,7 +100,11 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
         )
     elif isinstance(check.weights, tuple) and dataset.duplicates == "mean":
         yield "weights", "A mean of duplicates has no row in the matrix. Use `duplicates: last`."
+    yield from _two_roles(dataset, "rating", check.rating)
     if check.rating and dataset.layout not in ("long", "lists"):
         yield "rating", f"`rating` does not apply to the {dataset.layout} layout. Remove it."
+    rated = dataset.raters if dataset.layout == "wide" else [check.rating or dataset.rating or ""]
+    if check.reference == "gold" and dataset.gold and fold(dataset.gold) in map(fold, rated):
+        yield "reference", f"{quoted(dataset.gold)} is both rated and `gold`. Name another column."
     if check.reference == "gold" and not dataset.gold and dataset.format != "toloka":
         yield "reference", f"Name the column of known answers in {name}, as `gold: COLUMN`."

@@ -24,8 +24,11 @@ def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int |
     # A lone cell is a title, even when it reads like the one required column.
     wide = [at for at, cells in enumerate(filled) if cells >= min(2, max(filled))]
     best = max(wide, key=lambda at: named_in(rows[at], required))
-    if named_in(rows[best], required):
-        return best
     usual = sorted(filled[at] for at in wide)[len(wide) // 2]
     # A cross-table's corner, or a saved index, leaves the first name blank.
-    return next(at for at in wide if filled[at] + (not rows[at][0].strip()) >= usual)
+    full = next(at for at in wide if filled[at] + (not rows[at][0].strip()) >= usual)
+    if not (named := named_in(rows[best], required)):
+        return full
+    # A title may hold the names too, but it is narrower, and has no rows of its own under it.
+    is_title = full > best and (full == best + 1 or not filled[best + 1])
+    return full if is_title and named_in(rows[full], required) == named else best
