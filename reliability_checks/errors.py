@@ -65,3 +65,21 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     spellings = {name.casefold(): name for name in known}
     close = get_close_matches(word.casefold()[:200], spellings, n=1)
     return f" Did you mean {quoted(spellings[close[0]])}?" if close else ""
+
+
+def explain_failure(error: BaseException) -> str:
+    if isinstance(error, ReliabilityError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Split the data, or use a larger machine."
+    if isinstance(error, OSError):
+        return f"The system refused: {error}."
+    from pathlib import Path
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}:{frame.lineno}"
+    return (
+        f"Internal error at {place}: {type(error).__name__} {quoted(str(error), 300)}. "
+        "This is a fault in reliability-checks; please report it."
+    )

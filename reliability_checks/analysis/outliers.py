@@ -15,7 +15,8 @@ _MISSING_CODES = np.array(
 )
 _NO_ANSWER = re.compile(
     r"[-.?*_\u2013\u2014]+|n\.?[ad]\.?|<na>|\\n|#[a-z/0]+[!?]|-?9{2,}|-9"
-    r"|\(?(missing|blank|empty|undefined|no (answer|response|rating)|not rated|unrated)\)?",
+    r"|\(?(missing|blank|empty|undefined|no (answer|response|rating)"
+    r"|not rated|unrated|skip(ped)?)\)?",
     re.IGNORECASE,
 )
 _NO_SCORE = re.compile(
@@ -36,9 +37,9 @@ def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
     scores = scores.clip(-1e300, 1e300)
     far = _missing_codes(scores)
     if as_scores and np.count_nonzero(~far) > 2:
-        rest = np.flatnonzero(~far)
-        uses = uses_of(ratings)[rest]
-        far[rest] = _above(scores[rest], uses) | _above(-scores[rest][::-1], uses[::-1])[::-1]
+        rest = ~far if far.any() else slice(None)
+        scores, uses = scores[rest], uses_of(ratings)[rest]
+        far[rest] = _above(scores, uses) | _above(-scores[::-1], uses[::-1])[::-1]
     return far if far.any() else None
 
 
@@ -80,7 +81,9 @@ def uses_of(ratings: Ratings) -> Floats:
 
 def _missing_codes(scores: Floats) -> Mask:
     """Customary codes for no answer, where they stand apart from the other scores."""
-    is_code = np.isin(scores, _MISSING_CODES)
+    is_code = np.zeros(len(scores), dtype=np.bool_)
+    places = scores.searchsorted(_MISSING_CODES).clip(max=len(scores) - 1)
+    is_code[places[scores[places] == _MISSING_CODES]] = True
     if not is_code.any() or is_code.all():
         return np.zeros_like(is_code)
     # 9 and -1 may continue a scale, in which case they are its end and not a code.
@@ -97,13 +100,13 @@ def _missing_codes(scores: Floats) -> Mask:
 
 def _above(scores: Floats, uses: Floats) -> Mask:
     """The ascending scores past the first gap that dwarfs the range below it."""
-    share_above = 1 - np.cumsum(uses) / uses.sum()
-    low, high = np.searchsorted(-share_above, [_CORE_TAIL - 1, -_CORE_TAIL - 1e-12])
-    gaps = np.diff(scores)
+    reached = np.cumsum(uses)
+    low, high = reached.searchsorted(reached[-1] * np.array([_CORE_TAIL, 1 - _CORE_TAIL - 1e-12]))
     # Far scores at the other end must not stretch the range.
-    reach = 3 * max(scores[high] - scores[low], gaps.min())
-    span = scores[:-1] - scores[np.searchsorted(scores, scores[low] - reach)]
-    factor = np.where(share_above[:-1] <= _RARE, 1, 3)
-    cuts = np.flatnonzero((gaps > factor * span) & (span > 0))
-    cuts = cuts[cuts >= high]
-    return np.arange(len(scores)) > (cuts[0] if len(cuts) else len(scores))
+    reach = 3 * (scores[high] - scores[low] or np.diff(scores).min())
+    span = scores[high:-1] - scores[scores.searchsorted(scores[low] - reach)]
+    factor = np.where(reached[high:-1] >= (1 - _RARE) * reached[-1], 1, 3)
+    cuts = np.flatnonzero((np.diff(scores[high:]) > factor * span) & (span > 0))
+    far = np.zeros(len(scores), dtype=np.bool_)
+    far[high + cuts[0] + 1 if len(cuts) else len(scores) :] = True
+    return far

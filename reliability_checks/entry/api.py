@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import ConfigError
 from reliability_checks.gate.results import RunResult
-from reliability_checks.gate.runner import RunOptions, load_configs, run_configs
-from reliability_checks.inputs.config.load import Config, parse_config
+from reliability_checks.gate.runner import RunOptions, run_configs
+from reliability_checks.inputs.config.load import Config, load_configs, parse_config
 from reliability_checks.inputs.config.models import Dataset
 
 if TYPE_CHECKING:

@@ -78,7 +78,7 @@ def _outcome() -> int:
         # Completion ends so. Any other code is click's, and must not read as a failed check.
         return Exit.NO_VERDICT if stop.code else Exit.PASSED
     except Exception as error:
-        from reliability_checks.gate.runner import explain_failure
+        from reliability_checks.errors import explain_failure
 
         complain(explain_failure(error))
     return Exit.NO_VERDICT

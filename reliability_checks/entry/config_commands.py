@@ -18,7 +18,7 @@ from reliability_checks.stats.catalog import STATISTICS
 def validate(configs: Sequence[str]) -> Exit:
     """Check configs for mistakes, without reading data."""
     from reliability_checks.gate.results import RunResult
-    from reliability_checks.gate.runner import load_configs
+    from reliability_checks.inputs.config.load import load_configs
     from reliability_checks.reports.wording import printable
 
     loaded, problems = load_configs(configs or [DEFAULT_CONFIG])

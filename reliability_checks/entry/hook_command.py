@@ -52,7 +52,8 @@ def hook(
     """
     from reliability_checks.entry.changes import Changes
     from reliability_checks.entry.repository import deleted_files, find_configs
-    from reliability_checks.gate.runner import RunOptions, load_configs, run_configs
+    from reliability_checks.gate.runner import RunOptions, run_configs
+    from reliability_checks.inputs.config.load import load_configs
 
     found = [p for p in find_configs() if not any(fnmatch(p.as_posix(), i) for i in ignore)]
     # A config that does not load cannot say what its data is, so it blocks every commit.

@@ -31,7 +31,7 @@ def _named_paths(
 
 
 def _check_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from reliability_checks.gate.runner import load_configs
+    from reliability_checks.inputs.config.load import load_configs
 
     configs, _problems = load_configs(
         context.params.get("configs") or context.args or [DEFAULT_CONFIG]
@@ -108,7 +108,8 @@ def run(
         write_atomically,
     )
     from reliability_checks.gate.results import RunResult
-    from reliability_checks.gate.runner import RunOptions, load_configs, run_configs
+    from reliability_checks.gate.runner import RunOptions, run_configs
+    from reliability_checks.inputs.config.load import load_configs
     from reliability_checks.reports.formats import NEED_RATINGS, known_format
 
     # It remarks on its font cache wherever the home folder is read-only, as under a scheduler.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,12 @@ from reliability_checks.errors import ConfigError, Problem
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import SCHEMA_VERSION, Change, CheckResult
 from reliability_checks.inputs.sources.decoding import decoded
+from reliability_checks.inputs.text import name_key
 
 MAX_BASELINE_BYTES = 1 << 30
 _REMAKE = "Make a new one from a run that you accept, with --report FILE.json."
 Entry = Mapping[str, Any]
+Key = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,13 @@ class Baseline:
             note = f"Not compared: {self.file} {lack}."
             return [_noted(each, note) for each in results] if self.file else results
         before = {_key(entry["slice"]): entry.get("estimate") for entry in entries}
-        results = [_against(each, before) for each in results]
-        gone = before.keys() - {_key(each.slice) for each in results}
-        if gone and results[0].status != "error":
+        keys = _as_spelled_before([_key(each.slice) for each in results], before)
+        results = [_against(each, before.get(key)) for each, key in zip(results, keys, strict=True)]
+        if (gone := before.keys() - keys) and results[0].status != "error":
             names = sorted(", ".join(f"{k}={v}" for k, v in key) or "the whole" for key in gone)
             more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-            results[0] = _noted(
-                results[0], f"Gone since the baseline: {'; '.join(names[:5])}{more}."
-            )
+            note = f"Gone since the baseline: {'; '.join(names[:5])}{more}."
+            results[0] = replace(results[0], gone=note, messages=(*results[0].messages, note))
         return results
 
     def _fault(self, result: CheckResult, entries: list[Entry]) -> str | None:
@@ -120,22 +121,32 @@ def _measure(statistic: str, options: Mapping[str, Any], reference: Any) -> str:
     return f"{statistic} ({', '.join(parts)})" if parts else statistic
 
 
-def _key(piece: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
-    return tuple(sorted((key.casefold(), str(value).casefold()) for key, value in piece.items()))
+def _key(piece: Mapping[str, Any]) -> Key:
+    return tuple(sorted((key, str(value)) for key, value in piece.items()))
+
+
+def _as_spelled_before(keys: list[Key], before: Collection[Key]) -> list[Key]:
+    """A group shows as it was first spelled in the file, which may differ from night to night."""
+
+    def folded(key: Key) -> Key:
+        return tuple((name, name_key(value)) for name, value in key)
+
+    unmatched = {folded(key): key for key in sorted(set(before) - set(keys))}
+    return [key if key in before else unmatched.get(folded(key), key) for key in keys]
 
 
 def _noted(result: CheckResult, note: str) -> CheckResult:
-    return replace(result, messages=(*result.messages, note))
+    return replace(result, drift=note, messages=(*result.messages, note))
 
 
 def _refused(result: CheckResult, fault: str) -> CheckResult:
     return replace(result, status="error", reason=None, messages=(fault, *result.messages))
 
 
-def _against(result: CheckResult, before: Mapping[Any, float | None]) -> CheckResult:
+def _against(result: CheckResult, earlier: float | None) -> CheckResult:
     if result.estimate is None:
         return result
-    if (earlier := before.get(_key(result.slice))) is None:
+    if earlier is None:
         return _noted(result, "New since the baseline.")
     change, limit = result.estimate - earlier, result.check.max_drop
     result = replace(result, baseline=Change(earlier, change))

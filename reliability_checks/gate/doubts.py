@@ -7,7 +7,6 @@ import numpy as np
 
 from reliability_checks.analysis.outliers import far_values, placeholders, stray_labels
 from reliability_checks.errors import counted, listed, quoted
-from reliability_checks.inputs.cleaning.select import needs_order
 from reliability_checks.inputs.config.models import Check, Dataset
 from reliability_checks.ratings import Mask, Ratings
 
@@ -35,7 +34,7 @@ def doubts(ratings: Ratings, check: Check, dataset: Dataset) -> Iterator[Doubt]:
     if dataset.range or dataset.categories:
         return
     kinds = {
-        "scores far outside the rest": far_values(ratings, as_scores=needs_order(check)),
+        "scores far outside the rest": far_values(ratings, as_scores=check.is_ordered),
         "labels that look like no answer": placeholders(ratings),
     }
     for kind, values in kinds.items():

@@ -10,8 +10,8 @@ from reliability_checks.analysis.findings import CopiedPair
 from reliability_checks.analysis.pilot import Judges, plan_items, plan_judges
 from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed
 from reliability_checks.gate.doubts import Doubt, doubts
+from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.figures import figure
-from reliability_checks.gate.measuring import Measurer
 from reliability_checks.gate.results import CheckResult, Peers, worst_first
 from reliability_checks.gate.slices import Slice, Source, refuse_too_many
 from reliability_checks.gate.verdict import judge
@@ -29,7 +29,7 @@ EXPLAINED_SLICES = 10
 class Evaluation:
     def __init__(self, check: Check, dataset: Dataset, prepared: Prepared) -> None:
         self._check, self._dataset, self._prepared = check, dataset, prepared
-        self._measurer = Measurer(check, dataset, prepared)
+        self._estimator = Estimator(check, dataset, prepared)
         self._level = check.ratings_level
         target = check.judges_target or check.min
         self._target = target if target > 0 and not check.held_against else None
@@ -58,7 +58,7 @@ class Evaluation:
         return [self._explained(each) if each in worst else each for each in results]
 
     def _group(self, group: Group) -> Iterator[CheckResult]:
-        slices, peer_slice = self._measurer.slices(group)
+        slices, peer_slice = self._estimator.slices(group)
         peers = self._peers(peer_slice)
         copied, cautions = self._copied(group), self._strangers(group.ratings)
         for piece in slices:
@@ -78,14 +78,14 @@ class Evaluation:
 
     def _slice(self, piece: Slice) -> CheckResult:
         check = self._check
-        account = self._measurer.account(piece)
+        account = self._estimator.account(piece)
         result = CheckResult(check=check, status="error", slice=piece.key, account=account)
         if check.skip_under and piece.size < check.skip_under:
             note = f"Skipped: {counted(piece.size, 'item')}, under {check.skip_under:,}."
             return replace(result, status="skip", messages=(note,))
         ratings = piece.ratings()
         try:
-            estimate = self._measurer.estimate(piece, ratings)
+            estimate = self._estimator.estimate(piece, ratings)
             verdict = judge(check, estimate, piece.all_items)
             far = self._doubts(piece, ratings, passes=verdict.status != "fail")
         except UndefinedStatistic as error:
@@ -101,7 +101,7 @@ class Evaluation:
             reason=verdict.reason,
             measured=estimate,
             counts=estimate.counts,
-            account=self._measurer.account(piece, estimate),
+            account=self._estimator.account(piece, estimate),
             band=band_of(estimate.value, check.definition.bands),
             judges=self._judges(estimate, ratings, detailed=False),
             messages=(*verdict.sentences, *far, *estimate.cautions),
@@ -121,7 +121,7 @@ class Evaluation:
     def _refuse_if_decisive(self, piece: Slice, source: Source, doubt: Doubt) -> None:
         try:
             kept = source.keeping(~doubt.values[source.ratings.value])
-            without = self._measurer.estimate(piece, kept)
+            without = self._estimator.estimate(piece, kept)
         except (UndefinedStatistic, DataError):
             without = None
         if without and judge(self._check, without, 0).reason not in ("below_min", "inconclusive"):
@@ -144,7 +144,7 @@ class Evaluation:
 
     def _peers(self, piece: Slice | None) -> Peers | None:
         try:
-            estimate = piece and self._measurer.estimate(piece, piece.ratings())
+            estimate = piece and self._estimator.estimate(piece, piece.ratings())
         except UndefinedStatistic:
             return None
         return (
@@ -187,7 +187,7 @@ class Evaluation:
             diagnosis = diagnose(
                 ratings,
                 level=self._level,
-                refit=self._measurer.value,
+                refit=self._estimator.value,
                 ignore_offsets=check.ignores_offsets,
                 unit="rating" if check.held_against else "item",
             )

@@ -7,7 +7,7 @@ from typing import Any
 
 from reliability_checks.errors import ConfigError
 from reliability_checks.gate.doubts import doubts
-from reliability_checks.gate.measuring import Measurer
+from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.inputs.account import Account
 from reliability_checks.inputs.config.load import Config
@@ -52,13 +52,13 @@ def measure_check(config: Config, data: Any) -> Measurement:
         raise ConfigError("`measure` gives one estimate. For `by` and `per`, use `run`.")
     prepared = load_dataset(config, check.dataset, data, lambda share: None).prepare(check)
     dataset = config.datasets[check.dataset]
-    measurer = Measurer(check, dataset, prepared)
-    piece = next(measurer.slices(prepared.groups[0])[0])
+    estimator = Estimator(check, dataset, prepared)
+    piece = next(estimator.slices(prepared.groups[0])[0])
     ratings = piece.ratings()
-    estimate = measurer.estimate(piece, ratings)
+    estimate = estimator.estimate(piece, ratings)
     slips = [each.sentence for each in doubts(ratings, check, dataset) if not each.only_inflates]
     return Measurement(
         **vars(replace(estimate, cautions=(*slips, *estimate.cautions, *prepared.cautions))),
         band=band_of(estimate.value, check.definition.bands),
-        account=measurer.account(piece, estimate),
+        account=estimator.account(piece, estimate),
     )

@@ -76,9 +76,8 @@ class Comparison:
         ratings, check = self._ratings, self._check
         if not ratings.n_items:
             return Matches(ratings.item, ratings.value, ratings.value, ratings.scale, np.ones(0))
-        are_scores = check.definition.scores or check.level in ("interval", "ratio")
         # The majority of one is that one's value, exactly.
-        match = against_mean if are_scores and self._name == "consensus" else against_majority
+        match = against_mean if check.has_scores and self._name == "consensus" else against_majority
         return match(ratings, raters[self._rater], self._votes[self._rater])
 
     def _pooled(self, raters: Mask) -> Slice:

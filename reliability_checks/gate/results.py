@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from reliability_checks.errors import Problem
+from reliability_checks.gate.figures import reaches
 from reliability_checks.gate.tables import Tabular, estimate_row
 
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ class CheckResult(Tabular):
     copied: tuple[CopiedPair, ...] = ()
     peers: Peers | None = None
     baseline: Change | None = None
+    drift: str | None = None
+    """The message that compares this result with the baseline."""
+    gone: str | None = None
+    """On a check's first result, the message that names slices which only the baseline has."""
     account: Account | None = None
     config: str | None = None
     line: int | None = None
@@ -95,7 +100,11 @@ class CheckResult(Tabular):
     def is_unsettled(self) -> bool:
         """It passes on the estimate, although its lower limit is under the bar."""
         passes = self.status in ("pass", "warn")
-        return passes and self.interval is not None and self.interval.lower < self.check.min - 1e-12
+        return (
+            passes
+            and self.interval is not None
+            and not reaches(self.interval.lower, self.check.min)
+        )
 
     def __repr__(self) -> str:
         value = "" if self.estimate is None else f" {self.label} {self.estimate:.4f}"

@@ -15,11 +15,12 @@ from reliability_checks.errors import (
     Problem,
     ReliabilityError,
     did_you_mean,
+    explain_failure,
     listed,
     quoted,
 )
 from reliability_checks.gate.results import CheckResult, RunResult
-from reliability_checks.inputs.config.load import Config, load_config
+from reliability_checks.inputs.config.load import Config
 from reliability_checks.inputs.config.models import Check
 
 if TYPE_CHECKING:
@@ -38,16 +39,6 @@ class RunOptions:
     keep_ratings: bool = True
     """Whether results hold on to their ratings, which the HTML and CSV reports need."""
     on_progress: Callable[[str, float], None] = lambda task, share: None
-
-
-def load_configs(paths: Sequence[str | Path]) -> tuple[list[Config], list[Problem]]:
-    configs, problems = [], list[Problem]()
-    for path in dict.fromkeys(paths):
-        try:
-            configs.append(load_config(path))
-        except ConfigError as error:
-            problems += error.problems
-    return configs, problems
 
 
 def run_configs(
@@ -133,20 +124,3 @@ class Runner:
         if isinstance(loaded, ReliabilityError):
             raise loaded
         return loaded
-
-
-def explain_failure(error: BaseException) -> str:
-    if isinstance(error, ReliabilityError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Split the data, or use a larger machine."
-    if isinstance(error, OSError):
-        return f"The system refused: {error}."
-    from traceback import extract_tb
-
-    frame = extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}:{frame.lineno}"
-    return (
-        f"Internal error at {place}: {type(error).__name__} {quoted(str(error), 300)}. "
-        "This is a fault in reliability-checks; please report it."
-    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ import pyarrow.compute as pc
 from reliability_checks.inputs.arrays import TEXT, byte_offsets, from_numpy, from_strings, to_numpy
 from reliability_checks.inputs.distinct import distinct_texts
 from reliability_checks.ratings import Ints, Mask, Names, compact
+
+_HANDFUL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,10 @@ class Column:
 
     def matching(self, pattern: str) -> Mask:
         """For each value, whether it holds this regular expression, in any letter case."""
+        if len(self.values) <= _HANDFUL:
+            # Arrow compiles the pattern on every call, which would be most of a small check.
+            found = [re.search(pattern, text, re.IGNORECASE) for text in self.values.to_pylist()]
+            return np.array([*map(bool, found)], dtype=np.bool_)
         return to_numpy(pc.match_substring_regex(self.values, pattern, ignore_case=True))
 
 

@@ -13,7 +13,7 @@ from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.inputs.account import Account, Input
 from reliability_checks.inputs.cleaning.groups import Group, split
 from reliability_checks.inputs.cleaning.rows import without_filler
-from reliability_checks.inputs.cleaning.select import needs_order, select
+from reliability_checks.inputs.cleaning.select import select
 from reliability_checks.inputs.config.load import Config
 from reliability_checks.inputs.config.models import Check
 from reliability_checks.inputs.layouts import LAYOUTS, is_saved_index
@@ -56,7 +56,7 @@ class LoadedDataset:
         wants = repr(
             (
                 *(check.rating, check.raters, check.where, check.by, check.reference == "gold"),
-                *(needs_order(check), check.definition.raters == "ignored"),
+                *(check.is_ordered, check.definition.raters == "ignored"),
                 *(check.fixed_effects, check.visit),
             )
         )

@@ -12,8 +12,8 @@ import numpy as np
 
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.inputs.column import Column
-from reliability_checks.inputs.encoding import Piece, encode, join
 from reliability_checks.inputs.numbers import numbers_in
+from reliability_checks.inputs.pieces import Piece, encode, join
 from reliability_checks.inputs.sources.source import FREQUENCY, Batch, Source
 from reliability_checks.inputs.text import fold
 from reliability_checks.ratings import Floats, Ints, Mask

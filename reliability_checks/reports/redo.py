@@ -31,11 +31,6 @@ class _Dispute(NamedTuple):
     result: CheckResult
 
 
-def has_scores(check: Check) -> bool:
-    """Whether ratings are amounts. A weighted kappa's are labels in an order."""
-    return check.definition.scores or check.level in ("interval", "ratio")
-
-
 def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> Iterator[Redo]:
     """Worst first, and then the most often disputed. `most` bounds the disputes of each result."""
     unwell = [each for each in results if each.status in ("fail", "warn")]
@@ -105,7 +100,7 @@ def _against_reference(ratings: Ratings, items: Ints, check: Check) -> list[list
     """Here an item is one rating beside its reference, and the two belong together."""
     own, reference = (ratings.value[ratings.starts[items] + side] for side in (0, 1))
     labels = references = ratings.scale.labels
-    if check.held_against == "consensus" and has_scores(check):
+    if check.held_against == "consensus" and check.has_scores:
         means = np.asarray(ratings.scale.scores)
         references = Names(len(labels), lambda code: f"{means[code]:.6g}")
     rater, other = ratings.rater_names

@@ -8,12 +8,15 @@ from textwrap import wrap
 
 from click import style
 
+from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar
 from reliability_checks.gate.results import CheckResult, RunResult, Status, worst_first
 from reliability_checks.reports.wording import (
     estimate_text,
     interval_text,
     printable,
+    reference,
+    slice_values,
     summary,
     tally,
 )
@@ -47,8 +50,7 @@ def _shown(results: Sequence[CheckResult]) -> list[CheckResult]:
 
 
 def _name(result: CheckResult) -> str:
-    values = ", ".join(value or "(blank)" for value in result.slice.values())
-    return printable(f"  {values}" if result.slice else result.name)
+    return printable(f"  {slice_values(result)}" if result.slice else result.name)
 
 
 def _cells(result: CheckResult) -> list[str]:
@@ -136,7 +138,7 @@ class _Page:
         start = self._word(result.status, "*" if result.is_unsettled else "")
         room = WIDTH - len(_INDENT)
         if result.status == "skip":
-            name += f" ({result.messages[0].removeprefix('Skipped: ').rstrip('.')})"
+            name += f" (under {counted(result.check.skip_under or 0, 'item')})"
         short = name if len(name) <= room else name[: room - 3] + "..."
         if not result.counts:
             return [start + short]
@@ -165,7 +167,7 @@ def _brief(result: CheckResult, messages: Sequence[str]) -> list[str]:
         return []
     unseen = result.status == "error" or result.reason in ("undefined", "too_few_items", "dropped")
     cautions = result.measured.cautions if result.measured and result.status != "fail" else ()
-    moved = [m for m in messages if "the baseline" in m or m in cautions]
+    moved = [m for m in messages if m in (result.drift, result.gone, *cautions)]
     return [
         *dict.fromkeys([*messages[: int(unseen)], *moved, *(p.sentence for p in result.copied[:1])])
     ]
@@ -177,8 +179,7 @@ def _about(result: CheckResult, *, alone: bool) -> str:
     if alone and result.band and result.reason != "too_few_items":
         parts.append(f"{result.band.name.capitalize()}, on the scale of {result.band.scale}.")
     if check.held_against and result.measured:
-        names = {"gold": "the known answers", "consensus": "the other raters' consensus"}
-        parts.append(f"Held against {names.get(check.held_against, check.held_against)}.")
+        parts.append(f"Held against {reference(check)}.")
     if check.gate_on == "lower_bound" and result.measured:
         parts.append("Gated on the lower limit.")
     if result.measured and result.measured.model:

@@ -152,6 +152,8 @@ class Estimate:
     value: float
     interval: Interval
     counts: Counts
+    uses_single_ratings: bool = field(default=False, metadata=NOT_IN_JSON)
+    """Whether items that were rated once took part, although `counts` leaves them out."""
     se: float | None = None
     single: SingleRating | None = None
     test: SignificanceTest | None = None

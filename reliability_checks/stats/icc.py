@@ -111,6 +111,7 @@ def icc(
             limits.method,
         ),
         counts=counts,
+        uses_single_ratings=solution.ratings is ratings,
         single=SingleRating(fit.table.ratio(float(form.agreement)), single.lower),
         test=fit.table.test(),
         variance=fit.variance(),

@@ -65,6 +65,7 @@ def mixed_icc(
         value=value,
         interval=limits,
         counts=Counts.of(shared),
+        uses_single_ratings=not left_out,
         single=SingleRating(value, limits.lower),
         test=fit.table.test(),
         variance=fit.variance(),

@@ -55,6 +55,17 @@ def test_a_baseline_that_cannot_serve_is_an_error(folder, keys, words):
     assert words in said(result)
 
 
+def test_groups_are_matched_exactly_before_letter_case_is_forgiven(tmp_path):
+    def run(content, **dataset):
+        config = write_gate(tmp_path, content, {"layout": "wide"} | dataset, by="g", max_drop=0.05)
+        return reliability_checks.run(config, baseline=tmp_path / "before.json")
+
+    first = run(table(A=0, a=6, de=0), case_sensitive=True)
+    reliability_checks.write_report(first, tmp_path / "before.json")
+    found = run(table(A=6, a=6, DE=6), case_sensitive=True).checks
+    assert {r.slice["g"]: r.reason for r in found} == {"A": "dropped", "a": None, "DE": "dropped"}
+
+
 def test_the_report_of_a_first_run_serves_as_the_baseline(tmp_path):
     first = tonight(tmp_path, table(de=2), baseline=None, max_drop=0)
     reliability_checks.write_report(first, tmp_path / "before.json")

@@ -182,6 +182,13 @@ def test_the_account_adds_up_and_identifies_the_file(tmp_path):
     assert account.inputs[0].sha256 == hashlib.sha256(table.encode()).hexdigest()
 
 
+@pytest.mark.parametrize(("singles", "used"), [("3,_ _,2", 42), ("-40,_*15 _,50*15", 40)])
+def test_the_account_says_whether_items_rated_once_were_used(tmp_path, singles, used):
+    table = wide(f"1,2*4 2,4*4 3,2*4 4,5*4 5,3*4 {singles}")
+    (result,) = gate(tmp_path, table, WIDE | {"range": [-99, 99]}, statistic="icc")
+    assert result.account.ratings_used == used
+
+
 def test_parquet_with_nested_fields_lists_and_float_ids(tmp_path):
     frame = pd.DataFrame(
         {

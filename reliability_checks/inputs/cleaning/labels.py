@@ -75,11 +75,13 @@ def _number_truth_values(texts: pa.Array, numbers: Floats, own: int, declared: i
     used, markers = np.split(numbers, [own + declared])
     if len(used) > _FEW_TEXTS:
         return
-    found = set(used[~np.isnan(used)]) - set(markers)
+    found = set(used[~np.isnan(used)].tolist()) - set(markers.tolist())
+    if not found or not found <= {0, 1}:
+        return
     truth = np.array([TRUTH_VALUES.get(t.lower(), "nan") for t in texts.to_pylist()], np.float64)
     is_truth, listed = ~np.isnan(truth), slice(own, own + declared)
     tells_apart = is_truth[listed].any() and not np.isnan(numbers[listed]).all()
-    if found and found <= {0, 1} and not tells_apart:
+    if not tells_apart:
         numbers[is_truth] = truth[is_truth]
 
 

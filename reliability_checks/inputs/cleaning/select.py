@@ -35,10 +35,6 @@ class Selection:
     cautions: tuple[str, ...]
 
 
-def needs_order(check: Check) -> bool:
-    return check.ratings_level in ("ordinal", "interval", "ratio")
-
-
 def select(long: Long, roles: Roles, check: Check, rating: str) -> Selection:
     dataset = roles.dataset
     cautions = list(long.cautions)
@@ -101,7 +97,7 @@ def _meanings(
     codes = np.split(meanings.code, [split])[: len(columns)]
     for column, code in zip(columns, codes, strict=True):
         refuse_invalid(long, column, code, roles.dataset)
-        if needs_order(check):
+        if check.is_ordered:
             refuse_words(long, column, code, meanings)
     scale, usable = meanings.scale, meanings.code >= 0
     # Dropping unused values here spares a pass over every rating. `codes` are views of these.

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.inputs.arrays import byte_offsets, raw_bytes
 from reliability_checks.inputs.column import Column, combine
 from reliability_checks.inputs.config.models import Dataset
 from reliability_checks.inputs.long import Long
@@ -25,7 +26,7 @@ _NUMBERED = r"[-_#][a-z]?\d+$"
 """Such a name is an id, as `mean-17` is, whatever word it holds."""
 _VERDICT = "majority|consensus|adjudicated|reconciled|resolved|final|gold|truth"
 _VERDICT_HEADING = f"(^|[^a-z0-9])({_VERDICT})($|[^a-z0-9])"
-_VERDICT_NAME = f"^(ground.?)?({_VERDICT})(.?(vote|label|standard))?$"
+VERDICT_NAME = f"^(ground.?)?({_VERDICT})(.?(vote|label|standard))?$"
 _STALE = 0.25
 """How far off, as a share, a total or mean may be after ratings were added or corrected."""
 _ALL_ITEMS_SEARCHED = 50_000
@@ -117,7 +118,7 @@ def refuse_verdict_as_rater(long: Long, column: str) -> None:
     """The agreed answer, filed among the ratings, agrees with those that it was made from."""
     if long.rater is None or len(long.rater.values) <= 2:
         return
-    for code in np.flatnonzero(long.rater.matching(_VERDICT_NAME)):
+    for code in np.flatnonzero(long.rater.matching(VERDICT_NAME)):
         name = quoted(long.rater.names[code])
         raise DataError(
             f"{long.locate_value(long.rater, int(code))}: the rater {name} is named like an agreed "
@@ -141,6 +142,8 @@ def _headed(column: Column, keep: Collection[str] = ()) -> list[int]:
 
 
 def _headed_items(long: Long) -> list[int]:
+    if _are_numbered(long.item):
+        return []
     if len(long.item.values) <= _ALL_ITEMS_SEARCHED:
         return _headed(long.item)
     # Searching millions of ids would slow every clean file, and totals come first or last.
@@ -152,6 +155,16 @@ def _headed_items(long: Long) -> list[int]:
     near = np.unique((edges[:, None] + np.arange(-_FOOTER, _FOOTER)).clip(0, long.size - 1))
     codes = np.unique(long.item.codes[near])
     return [int(codes[at]) for at in _headed(long.item.take(near))]
+
+
+def _are_numbered(items: Column) -> bool:
+    """Ids of one length that all end in a digit are a series, with no heading among them."""
+    ends = byte_offsets(items.values)
+    width = int(ends[1] - ends[0]) if len(ends) > 1 else 0
+    if not width or not np.array_equal(ends[1:] - width, ends[:-1]):
+        return False
+    last = raw_bytes(items.values)[ends[1] - 1 : ends[-1] : width]
+    return bool((last - ord("0") <= 9).all())
 
 
 def _blocks(long: Long) -> Ints:

@@ -1,6 +1,6 @@
 """From a file or a mapping to a `Config`, with every fault reported together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,6 +54,16 @@ def load_config(path: str | Path) -> Config:
         raise ConfigError(Problem("This is not text. Save the config as UTF-8.", file))
     document, lines, problems = read_yaml(text, file)
     return _Builder(file, lines, problems).config(document, Path(path).parent)
+
+
+def load_configs(paths: Sequence[str | Path]) -> tuple[list[Config], list[Problem]]:
+    configs, problems = [], list[Problem]()
+    for path in dict.fromkeys(paths):
+        try:
+            configs.append(load_config(path))
+        except ConfigError as error:
+            problems += error.problems
+    return configs, problems
 
 
 def parse_config(document: Mapping[str, Any]) -> Config:

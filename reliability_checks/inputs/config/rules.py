@@ -86,9 +86,7 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
     level, name = check.ratings_level, quoted(check.dataset)
     if level in ("jaccard", "masi") and not dataset.multi_label:
         yield "level", f"{level} compares sets of labels. Set `multi_label: true` in {name}."
-    if dataset.multi_label and (
-        level in ("ordinal", "interval", "ratio") or isinstance(check.weights, tuple)
-    ):
+    if dataset.multi_label and (check.is_ordered or isinstance(check.weights, tuple)):
         yield (
             "statistic",
             "Sets of labels have no order. Use krippendorff_alpha with `level: masi`.",

@@ -10,8 +10,8 @@ import narwhals as nw
 import pyarrow as pa
 
 from reliability_checks.inputs.arrays import from_numpy
-from reliability_checks.inputs.encoding import encode, join
 from reliability_checks.inputs.lazy.engines import Engine, engine_errors
+from reliability_checks.inputs.pieces import encode, join
 from reliability_checks.inputs.sources.source import ARROW_BATCH_ROWS
 
 Query = nw.LazyFrame[Any]

@@ -13,7 +13,11 @@ import pyarrow.compute as pc
 
 from reliability_checks.errors import quoted
 from reliability_checks.inputs.arrays import TEXT, from_numpy, from_strings, to_numpy
-from reliability_checks.inputs.cleaning.summaries import MOST_CANDIDATES, SUMMARY_HEADING
+from reliability_checks.inputs.cleaning.summaries import (
+    MOST_CANDIDATES,
+    SUMMARY_HEADING,
+    VERDICT_NAME,
+)
 from reliability_checks.inputs.lazy.frame import (
     Field,
     Frame,
@@ -80,7 +84,7 @@ class Seating:
         # Tidying every row's rater is a large part of the engine's work, and seldom needed.
         is_tidy = found["key"].equals(found["text"])
         key = field.text() if is_tidy else _key(field, case_sensitive)
-        is_headed = re.compile(SUMMARY_HEADING, re.IGNORECASE).search
+        is_headed = re.compile(f"{SUMMARY_HEADING}|{VERDICT_NAME}", re.IGNORECASE).search
         headed = sorted(filter(is_headed, names), key=lambda each: (len(each), each))
         heading = [each for each in names if fold(each) == fold(field.heading)]
         kept = {each: names[each] for each in (*heading, *headed[:MOST_CANDIDATES])}

@@ -23,7 +23,10 @@ def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int |
         return None
     # A lone cell is a title, even when it reads like the one required column.
     wide = [at for at, cells in enumerate(filled) if cells >= min(2, max(filled))]
-    best = max(wide, key=lambda at: named_in(rows[at], required))
+    everything = named_in(required, required)
+    best = next((at for at in wide if named_in(rows[at], required) == everything), None)
+    if best is None:
+        best = max(wide, key=lambda at: named_in(rows[at], required))
     usual = sorted(filled[at] for at in wide)[len(wide) // 2]
     # A cross-table's corner, or a saved index, leaves the first name blank.
     full = next(at for at in wide if filled[at] + (not rows[at][0].strip()) >= usual)

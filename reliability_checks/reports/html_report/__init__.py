@@ -16,7 +16,6 @@ from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record
 from reliability_checks.reports.html_report.ruler import Ruler
 from reliability_checks.reports.html_report.verdict import verdict
-from reliability_checks.reports.redo import has_scores
 from reliability_checks.reports.user_text import clipped, without_controls
 
 _LONGEST_TEXT = 1500
@@ -48,7 +47,6 @@ def _environment() -> Environment:
         "wording": wording,
         "phrases": phrases,
         "Ruler": Ruler,
-        "has_scores": has_scores,
     }
     environment.filters |= {
         "figure": figure,

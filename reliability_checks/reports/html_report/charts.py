@@ -12,7 +12,6 @@ from reliability_checks.analysis.planning import judges_curve
 from reliability_checks.errors import quoted
 from reliability_checks.gate.results import CheckResult
 from reliability_checks.reports.html_report.phrases import amount, judges_caption
-from reliability_checks.reports.redo import has_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,7 +53,7 @@ def _differences(result: CheckResult) -> Iterator[Plan]:
     from reliability_checks.reports.html_report import plots
     from reliability_checks.reports.html_report.differences import Differences
 
-    if result.ratings is None or not has_scores(result.check):
+    if result.ratings is None or not result.check.has_scores:
         return
     ratings = result.ratings.shared()
     if ratings.n_raters != 2:

@@ -14,7 +14,7 @@ from reliability_checks.inputs.text import natural_order
 from reliability_checks.ratings import Ratings
 from reliability_checks.reports.html_report.charts import Chart, Easel
 from reliability_checks.reports.html_report.matrix import Grid, grid_of
-from reliability_checks.reports.redo import Redo, has_scores, items_to_redo
+from reliability_checks.reports.redo import Redo, items_to_redo
 
 _RATERS_LISTED = 20
 _ITEMS_LISTED = 10
@@ -53,7 +53,7 @@ class Evidence:
     @property
     def weak_labels(self) -> tuple[LabelReliability, ...]:
         check = self.result.check
-        if self.labels is None or has_scores(check) or check.held_against:
+        if self.labels is None or check.has_scores or check.held_against:
             return ()
         return self.labels.weakest
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from reliability_checks.analysis.findings import LabelFindings
 from reliability_checks.gate.results import CheckResult
-from reliability_checks.reports.redo import has_scores
 from reliability_checks.stats.estimate import Matrix
 
 _MOST_LABELS = 20
@@ -46,7 +45,7 @@ class Grid:
 
 def grid_of(result: CheckResult, labels: LabelFindings | None) -> Grid | None:
     """None for scores, which have charts of their own, and for label sets."""
-    if has_scores(result.check):
+    if result.check.has_scores:
         return None
     table = result.measured and result.measured.matrices
     if table and len(table.labels) <= _MOST_LABELS and (labels is None or labels.confusion):

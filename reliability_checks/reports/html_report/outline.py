@@ -46,8 +46,7 @@ class Section:
     @property
     def gone(self) -> list[str]:
         """Slices that the baseline had and this run lacks are noted on whichever came first."""
-        said = (message for each in self.results for message in each.messages)
-        return [message for message in said if message.startswith("Gone since the baseline")]
+        return [each.gone for each in self.results if each.gone]
 
     @property
     def unsettled(self) -> int:

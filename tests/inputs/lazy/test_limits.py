@@ -164,3 +164,10 @@ def test_the_warehouse_recipe():
     done = subprocess.run([sys.executable, script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout in script.with_name("README.md").read_text()
+
+
+@each_engine
+def test_an_agreed_answer_among_a_crowd_is_refused_as_it_is_in_a_file(engine):
+    table = with_rows(simulated(4000, pool=2000), ("i1", "Consensus", "2"))
+    with pytest.raises(DataError, match="named like an agreed answer"):
+        measure(lazy(engine, table), "fleiss_kappa")

@@ -16,7 +16,7 @@ from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.estimate import Estimate
 
 
-class Measurer:
+class Estimator:
     def __init__(self, check: Check, dataset: Dataset, prepared: Prepared) -> None:
         self._check, self._dataset, self._options = check, dataset, check.options
         self._account = prepared.account
@@ -74,8 +74,8 @@ class Measurer:
         account = self._account.narrowed(piece.ratings_in_slice, "other_slices")
         if estimate is None:
             return account.narrowed(0, "not_comparable")
-        by_likelihood = estimate.model is not None and "REML" in estimate.model.estimator
-        if not self._check.held_against and (by_likelihood or self._check.rated_once == "keep"):
+        uses_all = estimate.uses_single_ratings or self._check.rated_once == "keep"
+        if uses_all and not self._check.held_against:
             return account
         return account.narrowed(estimate.counts.ratings, "not_comparable")
 
