@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import survey, versus
+from benchmarks.speed import interfaces, survey, versus
 from benchmarks.speed.data import FOLDER, Shape
 
 _IN_MEMORY = """
@@ -30,6 +30,10 @@ def main(wide: bool, only: str, repeats: int, sizes: tuple[int, ...], python: Pa
         return _print(survey.rows(only, list(sizes or survey.SIZES)))
     python = python or _python_with_peers()
     _print(versus.rows(python, only, repeats))
+    if only:
+        return None
+    print()
+    _print(interfaces.rows(repeats))
     ours = _in_memory(
         sys.executable, "from reliability_checks import measure", "measure(frame, 'icc')"
     )

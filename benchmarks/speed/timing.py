@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+COMMAND = Path(sys.executable).with_name("reliability-checks")
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _METER = """
 import resource, subprocess, sys, time
@@ -47,7 +48,7 @@ def timed_gate(
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "reliability.yaml")
         config.write_text(json.dumps({"datasets": {"d": dataset}, "checks": named}, default=str))
-        command = [Path(sys.executable).with_name("reliability-checks"), "run", config]
+        command = [COMMAND, "run", config]
         reports = ["--report", Path(folder, f"report.{report}")] if report else []
         timing = timed([*command, "--format", "json", *reports])
     result = json.loads(timing.output)
