@@ -85,6 +85,8 @@ REFUSED = {
     "open_quote": (CLEAN.replace("2.5", '"2.5'), "row 5: a quote is opened"),
     "stray_quotes": (CLEAN.replace("\nb", '\n"b').replace("\nd", '\n"d'), "row 3: a stray quote"),
     "cut_gzip": (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+    "cut_in_a_character": ((CLEAN + "g,1,é").encode()[:-1], "cut short"),
+    "joined_in_two_encodings": (CLEAN.encode() + CLEAN.encode("cp1252"), "text throughout"),
     "zeroed_tail": (CLEAN.encode() + bytes(64), "ratings.csv"),
     "lfs": ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     "two_columns_of_one_name": (CLEAN.replace("Al", "ZOË"), "two columns"),

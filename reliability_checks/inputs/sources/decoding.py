@@ -62,13 +62,13 @@ def utf8_blocks(file: InputFile, encoding: str | None) -> Iterator[bytes]:
 
 
 def _sample(block: bytes) -> bytes:
-    """Whole lines that show the encoding."""
+    """The first line that shows the encoding. Judging more would let damage pass for cp1252."""
     if b"\0" in block:
         return block[:_SAMPLE_BYTES]
     lines = block.splitlines(keepends=True)
-    whole = lines[:-1] if len(block) == BLOCK_BYTES and len(lines) > 1 else lines
-    telling = [line for line in whole if not line.isascii()][:200]
-    return b"".join(whole[:20] + telling)
+    first = next(line for line in lines if not line.isascii())
+    # A block may end within a character.
+    return first.rstrip(bytes(range(128, 256))) if len(block) == BLOCK_BYTES else first
 
 
 class _Blocks(io.RawIOBase):
