@@ -158,8 +158,10 @@ class Evaluation:
 
     def _strangers(self, ratings: Ratings) -> list[str]:
         """A rater whose ids match nobody's drops out of a statistic without a trace."""
+        if self._check.per or self._check.reference:
+            return []
         shared = ratings.shared()
-        if self._check.per or self._check.reference or shared.n_raters in (0, ratings.n_raters):
+        if shared.n_raters in (0, ratings.n_raters):
             return []
         compared = set(shared.rater_names)
         names = listed((name for name in ratings.rater_names if name not in compared), 5)
