@@ -53,10 +53,11 @@ class LoadedDataset:
         self._prepared: dict[str, Prepared] = {}
 
     def prepare(self, check: Check) -> Prepared:
+        # Everything that cleaning reads from a check, its guards included.
         wants = repr(
             (
                 *(check.rating, check.raters, check.where, check.by, check.reference == "gold"),
-                *(check.is_ordered, check.definition.raters == "ignored"),
+                *(check.is_ordered, check.pools_raters, check.definition.raters == "ignored"),
                 *(check.fixed_effects, check.visit),
             )
         )

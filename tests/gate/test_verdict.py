@@ -143,3 +143,18 @@ def test_one_error_stops_no_other_check_and_choosing_one_changes_nothing(tmp_pat
 def test_rounding_never_crosses_the_bar(offset, digits, bar):
     value = bar + offset * 0.1**digits
     assert reaches(float(figure(value, [bar])), bar) == reaches(value, bar)
+
+
+@pytest.mark.parametrize("earlier", [{"per": "pair"}, {"reference": "x"}])
+def test_an_earlier_check_does_not_let_a_later_one_skip_a_guard(tmp_path, earlier):
+    rows = [f"{n},{who},{'ab'[n % 2]}\n" for n in range(30) for who in ("x", "y", "Consensus")]
+    (tmp_path / "r.csv").write_text("item,rater,rating\n" + "".join(rows))
+    config = {
+        "datasets": {"d": {"path": tmp_path / "r.csv"}},
+        "defaults": {"statistic": "fleiss_kappa", "min": 0.6},
+        "checks": [{"name": "first"} | earlier, {"name": "pooled"}],
+    }
+    *first, pooled = reliability_checks.run(config).checks
+    assert {each.status for each in first} == {"pass"}
+    assert pooled.status == "error"
+    assert "named like an agreed answer" in said(pooled)

@@ -76,9 +76,8 @@ def _narrowed(long: Long, roles: Roles, check: Check, cautions: list[str]) -> Lo
         long = of_raters(long, names, dataset.case_sensitive)
     for where in (dataset.where, check.where):
         long = filtered(long, where, roles, cautions)
-    is_chosen = dataset.raters or check.raters or check.per == "pair" or dataset.rater_from
-    is_pooled = check.reference in (None, "consensus") and check.definition.raters != "ignored"
-    if dataset.layout == "long" and is_pooled and not is_chosen:
+    is_chosen = dataset.raters or check.raters or dataset.rater_from
+    if dataset.layout == "long" and check.pools_raters and not is_chosen:
         refuse_verdict_as_rater(long, roles.rater)
     return long
 

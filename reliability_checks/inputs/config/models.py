@@ -269,6 +269,12 @@ class Check(_Keys):
         return self.reference or ("consensus" if self.per == "rater" else None)
 
     @property
+    def pools_raters(self) -> bool:
+        """Whether every rater's ratings count towards one figure, or one consensus."""
+        is_apart = self.per == "pair" or self.reference not in (None, "consensus")
+        return not is_apart and self.definition.raters != "ignored"
+
+    @property
     def ignores_offsets(self) -> bool:
         blind = self.statistic in ("cronbach_alpha", "kendall_w", "pearson_r")
         return blind or self.type == "consistency"
