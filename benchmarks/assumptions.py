@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 from reliability_checks.ratings import Covariate, Floats, Names, Ratings, Scale
-from reliability_checks.stats.mixed_icc import mixed_icc
+from reliability_checks.stats.variance.mixed_icc import mixed_icc
 
 VISITS = 5
 FAULTS = {

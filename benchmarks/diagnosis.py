@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 
 from benchmarks.crowds import EVEN, FIVE, RARE, labelled, scored
-from reliability_checks.analysis.copying import copied_pairs
-from reliability_checks.analysis.diagnosis import diagnose
-from reliability_checks.analysis.pilot import plan_items, plan_judges
+from reliability_checks.diagnosis.diagnose import diagnose
+from reliability_checks.guards.copied import copied_pairs
+from reliability_checks.planning.pilot import plan_items, plan_judges
 from reliability_checks.stats.catalog import STATISTICS
 
 LABEL_FAULTS = {"r0": "random", "r1": "near_constant", "r2": "swapped"}

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from reliability_checks.analysis.planning import judges_needed as judges_needed
     from reliability_checks.entry.api import assert_reliable as assert_reliable
     from reliability_checks.entry.api import measure as measure
     from reliability_checks.entry.api import run as run
@@ -18,11 +17,12 @@ if TYPE_CHECKING:
     from reliability_checks.gate.measurement import Measurement as Measurement
     from reliability_checks.gate.results import CheckResult as CheckResult
     from reliability_checks.gate.results import RunResult as RunResult
+    from reliability_checks.planning.formulas import judges_needed as judges_needed
     from reliability_checks.reports.formats import render as render
 
 # Every pytest run imports this module for the plugin, so the names are loaded on first use.
 _HOMES = {
-    "analysis.planning": ("judges_needed",),
+    "planning.formulas": ("judges_needed",),
     "entry.api": ("assert_reliable", "measure", "run", "write_report"),
     "errors": ("ConfigError", "DataError", "ReliabilityError", "UndefinedStatistic"),
     "gate.measurement": ("Measurement",),

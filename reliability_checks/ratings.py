@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+NO_GOLD = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,8 @@ class Ratings:
     item_names: Names
     rater_names: Names
     covariates: Mapping[str, Covariate] = field(default_factory=dict)
+    gold: Ints | None = None
+    """Each item's known answer on the same scale, or NO_GOLD. Set only for a check against gold."""
 
     @staticmethod
     def build(
@@ -110,8 +113,9 @@ class Ratings:
         rater_names: Names,
         frequency: Floats | None = None,
         covariates: Mapping[str, Covariate] | None = None,
+        gold: Ints | None = None,
     ) -> Ratings:
-        """Group rows by item and drop unused codes. `frequency` is indexed by the given codes."""
+        """Group rows by item and drop unused codes. `frequency` and `gold` go by item code."""
         rows = slice(None) if is_ascending(item) else stable_order(item)
         item = item[rows]
         starts = run_starts(item)
@@ -123,7 +127,13 @@ class Ratings:
         if rater is not None:
             rater, raters = compact(rater[rows], len(rater_names))
             rater_names = rater_names.take(raters)
-        value, scale = in_use(value[rows], scale)
+        if gold is None:
+            value, scale = in_use(value[rows], scale)
+        else:
+            gold = gold[items]
+            known = gold != NO_GOLD
+            both, scale = in_use(np.concatenate([value[rows], gold[known]]), scale)
+            value, gold[known] = both[: len(item)], both[len(item) :]
         ratings = Ratings(
             item,
             rater,
@@ -136,6 +146,7 @@ class Ratings:
                 name: Covariate(*in_use(covariate.value[rows], covariate.scale))
                 for name, covariate in (covariates or {}).items()
             },
+            gold,
         )
         ratings.__dict__["starts"] = starts
         return ratings
@@ -178,6 +189,7 @@ class Ratings:
             rater_names=self.rater_names,
             frequency=self.frequency,
             covariates={k: replace(c, value=c.value[rows]) for k, c in self.covariates.items()},
+            gold=self.gold,
         )
 
     def select_items(self, keep: Mask) -> Ratings:

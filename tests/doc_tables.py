@@ -2,8 +2,8 @@
 
 import re
 
-from reliability_checks.inputs.config.rules import OPTIONS
-from reliability_checks.inputs.config.schema import config_schema
+from reliability_checks.config.rules import OPTIONS
+from reliability_checks.config.schema import config_schema
 from reliability_checks.stats.catalog import STATISTICS
 from tests.command import ROOT
 

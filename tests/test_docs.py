@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from reliability_checks.inputs.config.load import load_config
+from reliability_checks.config.load import load_config
 from tests import doc_tables
 from tests.command import ROOT, blocks, cli
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reliability_checks.config.load import Config, load_configs, parse_config
+from reliability_checks.config.models import Dataset
 from reliability_checks.errors import ConfigError
 from reliability_checks.gate.results import RunResult
 from reliability_checks.gate.runner import RunOptions, run_configs
-from reliability_checks.inputs.config.load import Config, load_configs, parse_config
-from reliability_checks.inputs.config.models import Dataset
 
 if TYPE_CHECKING:
     from reliability_checks.gate.measurement import Measurement

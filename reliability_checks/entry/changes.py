@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from reliability_checks.config.load import Config
+from reliability_checks.config.models import Check, Dataset
 from reliability_checks.errors import DataError
-from reliability_checks.inputs.config.load import Config
-from reliability_checks.inputs.config.models import Check, Dataset
-from reliability_checks.inputs.paths import covers, find_files
+from reliability_checks.sources.paths import covers, find_files
 
 _SQLITE_FILE = re.compile(r"sqlite(?:\+\w+)?:///(?:file:)?([^?]+)")
 

@@ -17,9 +17,9 @@ from reliability_checks.stats.catalog import STATISTICS
 @click.argument("configs", nargs=-1, metavar="[CONFIG]...", type=click.Path(readable=False))
 def validate(configs: Sequence[str]) -> Exit:
     """Check configs for mistakes, without reading data."""
+    from reliability_checks.config.load import load_configs
     from reliability_checks.gate.results import RunResult
-    from reliability_checks.inputs.config.load import load_configs
-    from reliability_checks.reports.wording import printable
+    from reliability_checks.reports.summaries import printable
 
     loaded, problems = load_configs(configs or [DEFAULT_CONFIG])
     for config in loaded:
@@ -33,6 +33,6 @@ def validate(configs: Sequence[str]) -> Exit:
 @click.command(epilog="\b\nExample:\n  reliability-checks schema > reliability.schema.json")
 def schema() -> None:
     """Print the config's JSON Schema, for editors."""
-    from reliability_checks.inputs.config.schema import schema_text
+    from reliability_checks.config.schema import schema_text
 
     show(schema_text(), encoding="utf-8")

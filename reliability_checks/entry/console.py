@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TextIO
 
-from reliability_checks.reports.log_text import inert
+from reliability_checks.reports.log_text import escape_ci_commands
 
 if TYPE_CHECKING:
     from reliability_checks.gate.results import RunResult
@@ -49,7 +49,7 @@ def outlast_reader() -> None:
 def show(text: str, *, encoding: str | None = None) -> None:
     """Print, whatever the console can encode."""
     if sys.stdout is not None:
-        data = inert(text).encode(encoding or sys.stdout.encoding, "backslashreplace")
+        data = escape_ci_commands(text).encode(encoding or sys.stdout.encoding, "backslashreplace")
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
@@ -62,4 +62,4 @@ def show_aside(text: str) -> None:
 
 
 def complain(message: str) -> None:
-    show_aside(inert(f"reliability-checks: {message}\n"))
+    show_aside(escape_ci_commands(f"reliability-checks: {message}\n"))

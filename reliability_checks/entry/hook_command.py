@@ -15,8 +15,8 @@ from reliability_checks.entry.run_command import publish
 from reliability_checks.errors import Problem, listed
 
 if TYPE_CHECKING:
+    from reliability_checks.config.load import Config
     from reliability_checks.entry.changes import Changes
-    from reliability_checks.inputs.config.load import Config
 
 _FILE = click.Path(path_type=Path, readable=False)
 _NO_CONFIG = (
@@ -50,10 +50,10 @@ def hook(
 
     Every reliability*.yaml or .yml in this folder and below is a config.
     """
+    from reliability_checks.config.load import load_configs
     from reliability_checks.entry.changes import Changes
     from reliability_checks.entry.repository import deleted_files, find_configs
     from reliability_checks.gate.runner import RunOptions, run_configs
-    from reliability_checks.inputs.config.load import load_configs
 
     found = [p for p in find_configs() if not any(fnmatch(p.as_posix(), i) for i in ignore)]
     # A config that does not load cannot say what its data is, so it blocks every commit.

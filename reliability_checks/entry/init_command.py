@@ -11,7 +11,7 @@ import click
 from reliability_checks.entry.console import Exit, show, show_aside
 from reliability_checks.entry.run_command import DEFAULT_CONFIG
 from reliability_checks.errors import ConfigError, DataError, ReliabilityError, quoted
-from reliability_checks.reports.log_text import inert
+from reliability_checks.reports.log_text import escape_ci_commands
 
 _SCHEMA = "reliability.schema.json"
 
@@ -38,9 +38,9 @@ Exit code: 0 a config was written, 2 none was."""
 )
 def init(datafiles: Sequence[str], output: str) -> Exit:
     """Look at the data, and write a commented config that runs as it stands."""
-    from reliability_checks.analysis.survey.proposal import propose
     from reliability_checks.entry.progress import progress_bar
-    from reliability_checks.reports.starter_config import config_text, refusal_text, summary_text
+    from reliability_checks.init.proposal import propose
+    from reliability_checks.init.starter_config import config_text, refusal_text, summary_text
 
     config = None if output == "-" else Path(output)
     try:
@@ -54,7 +54,7 @@ def init(datafiles: Sequence[str], output: str) -> Exit:
         schema = _schema_in(base)
         _create(config, config_text(drafts, schema))
     except ReliabilityError as error:
-        show_aside(inert(refusal_text(error)))
+        show_aside(escape_ci_commands(refusal_text(error)))
         return Exit.NO_VERDICT
     beside = f", with {schema} for editors" if schema else ""
     argument = "" if output == DEFAULT_CONFIG else f" {shlex.quote(output)}"
@@ -83,7 +83,7 @@ def _taken(path: Path) -> ConfigError:
 
 def _relative(datafiles: Sequence[str], base: Path) -> list[str]:
     """The paths as the config will hold them."""
-    from reliability_checks.inputs.paths import find_files
+    from reliability_checks.sources.paths import find_files
 
     if "-" in datafiles or not all(f.path.is_file() for f in find_files(datafiles, Path())):
         raise DataError("A config needs a file that it can read again. Save the data as one.")
@@ -104,7 +104,7 @@ def _schema_in(folder: Path) -> str | None:
     """The name of a file here that holds the schema, which is written if need be."""
     import hashlib
 
-    from reliability_checks.inputs.config.schema import schema_text
+    from reliability_checks.config.schema import schema_text
 
     text = schema_text()
     digest = hashlib.sha256(text.encode()).hexdigest()[:8]

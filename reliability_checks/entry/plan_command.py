@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from reliability_checks.analysis import planning
 from reliability_checks.errors import ConfigError, counted
+from reliability_checks.planning import formulas as planning
 
 _BAR = 40
 _QUESTIONS = """Ask at least one question:

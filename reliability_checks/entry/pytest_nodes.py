@@ -11,16 +11,16 @@ from typing import Any
 
 import pytest
 
+from reliability_checks.config.load import load_config
+from reliability_checks.config.models import Check
 from reliability_checks.entry.data_option import named_paths
 from reliability_checks.errors import ConfigError, did_you_mean, quoted
 from reliability_checks.gate.results import RunResult, worst_first
 from reliability_checks.gate.runner import Runner, RunOptions
-from reliability_checks.inputs.config.load import load_config
-from reliability_checks.inputs.config.models import Check
 from reliability_checks.reports import terminal
 from reliability_checks.reports.digest import headline
-from reliability_checks.reports.log_text import inert
-from reliability_checks.reports.wording import printable
+from reliability_checks.reports.log_text import escape_ci_commands
+from reliability_checks.reports.summaries import printable
 
 _DATASETS = pytest.StashKey[set[str]]()
 """The names of the datasets in every config that was collected."""
@@ -32,7 +32,7 @@ class ConfigFile(pytest.File):
             config = load_config(self.path)
         except ConfigError as error:
             lines = (printable(str(problem)) for problem in error.problems)
-            raise self.CollectError(inert("\n".join(lines))) from None
+            raise self.CollectError(escape_ci_commands("\n".join(lines))) from None
         # A baseline knows the config by the name that the command was given.
         start = self.config.invocation_params.dir
         name = self.path.relative_to(start) if self.path.is_relative_to(start) else self.path
@@ -41,7 +41,7 @@ class ConfigFile(pytest.File):
         for check in config.checks:
             yield CheckTest.from_parent(
                 self,
-                name=inert(printable(check.name)),
+                name=escape_ci_commands(printable(check.name)),
                 check=check,
                 line=config.lines[check.name] or 1,
             )
@@ -88,7 +88,7 @@ class CheckTest(pytest.Item):
 
     def runtest(self) -> None:
         run = self.parent.judge(self.check)
-        report = inert(terminal.render(run))
+        report = escape_ci_commands(terminal.render(run))
         if run.status == "pass":
             self.add_report_section("call", "reliability", report)
             return None
@@ -96,7 +96,7 @@ class CheckTest(pytest.Item):
         reason = (
             printable(str(run.errors[0])) if run.errors else headline(worst_first(run.checks)[0])
         )
-        text = f"{inert(reason)}\n\n{report}"
+        text = f"{escape_ci_commands(reason)}\n\n{report}"
         if run.passed:
             try:
                 return warnings.warn_explicit(text, UserWarning, str(self.path), self._line)

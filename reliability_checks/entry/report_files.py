@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError, DataError, Problem, explain_failure
 from reliability_checks.gate.results import RunResult
-from reliability_checks.inputs.config.load import Config
-from reliability_checks.inputs.paths import covers, find_files
 from reliability_checks.reports.formats import known_format, render
+from reliability_checks.sources.paths import covers, find_files
 
 _OWN_START = {
     "csv": "check,",

@@ -13,7 +13,7 @@ import click
 from reliability_checks.entry.console import Exit, complain, exit_code, show, wants_colour
 from reliability_checks.entry.data_option import named_paths
 from reliability_checks.errors import ConfigError
-from reliability_checks.reports.log_text import inert_json
+from reliability_checks.reports.log_text import escape_ci_commands_in_json
 
 if TYPE_CHECKING:
     from reliability_checks.gate.results import RunResult
@@ -31,7 +31,7 @@ def _named_paths(
 
 
 def _check_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from reliability_checks.inputs.config.load import load_configs
+    from reliability_checks.config.load import load_configs
 
     configs, _problems = load_configs(
         context.params.get("configs") or context.args or [DEFAULT_CONFIG]
@@ -101,6 +101,7 @@ def run(
     """Evaluate the checks of each CONFIG; by default reliability.yaml."""
     import logging
 
+    from reliability_checks.config.load import load_configs
     from reliability_checks.entry.progress import progress_bar
     from reliability_checks.entry.report_files import (
         for_each_report,
@@ -109,7 +110,6 @@ def run(
     )
     from reliability_checks.gate.results import RunResult
     from reliability_checks.gate.runner import RunOptions, run_configs
-    from reliability_checks.inputs.config.load import load_configs
     from reliability_checks.reports.formats import NEED_RATINGS, known_format
 
     # It remarks on its font cache wherever the home folder is read-only, as under a scheduler.
@@ -137,7 +137,7 @@ def run(
 
 def publish(result: RunResult, output: str = "text") -> Exit:
     """Print a run's result, and give its exit code."""
-    from reliability_checks.reports.wording import summary
+    from reliability_checks.reports.summaries import summary
 
     if os.environ.get("GITHUB_ACTIONS") == "true":
         from reliability_checks.entry.github_actions import announce
@@ -155,7 +155,7 @@ def _print(result: RunResult, output: str) -> None:
     if output == "json":
         from reliability_checks.reports import json_report
 
-        show(inert_json(json_report.render(result)), encoding="utf-8")
+        show(escape_ci_commands_in_json(json_report.render(result)), encoding="utf-8")
     else:
         from reliability_checks.reports import terminal
 

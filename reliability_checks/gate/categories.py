@@ -10,6 +10,7 @@ import numpy as np
 
 from reliability_checks.errors import DataError
 from reliability_checks.gate.slices import Slice, Source, in_name_order, refuse_too_many
+from reliability_checks.grouped import spans, tally
 from reliability_checks.ratings import (
     Floats,
     Ints,
@@ -20,9 +21,7 @@ from reliability_checks.ratings import (
     run_starts,
     stable_order,
 )
-from reliability_checks.stats.cells import tally
 from reliability_checks.stats.estimate import Counts
-from reliability_checks.stats.pairs import spans
 
 MAX_WORK = 500_000_000
 """Labels times ratings, after items that lack a label have been merged."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability_checks.analysis.outliers import far_values, placeholders, stray_labels
+from reliability_checks.config.models import Check, Dataset
 from reliability_checks.errors import counted, listed, quoted
-from reliability_checks.inputs.config.models import Check, Dataset
+from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels
 from reliability_checks.ratings import Mask, Ratings
 
 _IF_MISSING = (
@@ -35,13 +35,13 @@ def doubts(ratings: Ratings, check: Check, dataset: Dataset) -> Iterator[Doubt]:
         return
     kinds = {
         "scores far outside the rest": far_values(ratings, as_scores=check.is_ordered),
-        "labels that look like no answer": placeholders(ratings),
+        "labels that look like no answer": no_answer_marks(ratings),
     }
     for kind, values in kinds.items():
         if values is not None:
             yield Doubt(values, f"{kind}: {_occurrences(ratings, values)}", _IF_MISSING)
     counts_labels = check.definition.counts_labels and check.per != "category"
-    if counts_labels and (stray := stray_labels(ratings)) is not None:
+    if counts_labels and (stray := rare_labels(ratings)) is not None:
         found = f"labels that are hardly used: {_occurrences(ratings, stray)}"
         yield Doubt(stray, found, _IF_STRAY, only_inflates=True)
 

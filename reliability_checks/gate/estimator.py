@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reliability_checks.cleaning.dataset import CleanedRatings
+from reliability_checks.cleaning.groups import Group
+from reliability_checks.cleaning.ledger import Account
+from reliability_checks.config.models import Check, Dataset
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.gate.slices import Slice, each_pair, scaled, whole
-from reliability_checks.inputs.account import Account
-from reliability_checks.inputs.cleaning.groups import Group
-from reliability_checks.inputs.config.models import Check, Dataset
-from reliability_checks.inputs.dataset import Prepared
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.estimate import Estimate
 
 
 class Estimator:
-    def __init__(self, check: Check, dataset: Dataset, prepared: Prepared) -> None:
+    def __init__(self, check: Check, dataset: Dataset, prepared: CleanedRatings) -> None:
         self._check, self._dataset, self._options = check, dataset, check.options
         self._account = prepared.account
         if "visit" in self._options:

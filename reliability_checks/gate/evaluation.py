@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from reliability_checks.analysis.copying import copied_pairs
-from reliability_checks.analysis.findings import CopiedPair
-from reliability_checks.analysis.pilot import Judges, plan_items, plan_judges
+from reliability_checks.cleaning.dataset import CleanedRatings
+from reliability_checks.cleaning.groups import Group
+from reliability_checks.config.models import Check, Dataset
+from reliability_checks.diagnosis.records import CopiedPair
 from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed
 from reliability_checks.gate.doubts import Doubt, doubts
 from reliability_checks.gate.estimator import Estimator
@@ -15,9 +16,8 @@ from reliability_checks.gate.figures import figure
 from reliability_checks.gate.results import CheckResult, Peers, worst_first
 from reliability_checks.gate.slices import Slice, Source, refuse_too_many
 from reliability_checks.gate.verdict import judge
-from reliability_checks.inputs.cleaning.groups import GOLD, Group
-from reliability_checks.inputs.config.models import Check, Dataset
-from reliability_checks.inputs.dataset import Prepared
+from reliability_checks.guards.copied import copied_pairs
+from reliability_checks.planning.pilot import Judges, plan_items, plan_judges
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bands import band_of
 from reliability_checks.stats.estimate import Counts, Estimate
@@ -27,7 +27,7 @@ EXPLAINED_SLICES = 10
 
 
 class Evaluation:
-    def __init__(self, check: Check, dataset: Dataset, prepared: Prepared) -> None:
+    def __init__(self, check: Check, dataset: Dataset, prepared: CleanedRatings) -> None:
         self._check, self._dataset, self._prepared = check, dataset, prepared
         self._estimator = Estimator(check, dataset, prepared)
         self._level = check.ratings_level
@@ -154,7 +154,7 @@ class Evaluation:
     def _copied(self, group: Group) -> list[CopiedPair]:
         if self._prepared.anonymous:
             return []
-        return [p for p in copied_pairs(group.ratings, level=self._level) if GOLD not in p.raters]
+        return list(copied_pairs(group.ratings, level=self._level))
 
     def _strangers(self, ratings: Ratings) -> list[str]:
         """A rater whose ids match nobody's drops out of a statistic without a trace."""
@@ -168,7 +168,7 @@ class Evaluation:
         return [f"Nobody else rated any item of {names}, so their work was not checked."]
 
     def _explained(self, result: CheckResult) -> CheckResult:
-        from reliability_checks.analysis.diagnosis import diagnose
+        from reliability_checks.diagnosis.diagnose import diagnose
 
         check, estimate, ratings = self._check, result.measured, result.ratings
         if estimate is None or ratings is None or result.reason == "too_few_items":

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from reliability_checks.cleaning.dataset import load_dataset
+from reliability_checks.cleaning.ledger import Account
+from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError
 from reliability_checks.gate.doubts import doubts
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
-from reliability_checks.inputs.account import Account
-from reliability_checks.inputs.config.load import Config
-from reliability_checks.inputs.dataset import load_dataset
 from reliability_checks.stats.bands import Band, band_of
 from reliability_checks.stats.estimate import Estimate
 

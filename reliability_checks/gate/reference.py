@@ -7,15 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from reliability_checks.analysis.consensus import Matches, against_majority, against_mean
+from reliability_checks.cleaning.filters import unknown_rater
+from reliability_checks.cleaning.groups import Group
+from reliability_checks.config.models import Check
 from reliability_checks.errors import DataError
 from reliability_checks.gate.slices import Slice, in_name_order, two_raters
-from reliability_checks.inputs.cleaning.filters import unknown_rater
-from reliability_checks.inputs.cleaning.groups import GOLD, Group
-from reliability_checks.inputs.config.models import Check
-from reliability_checks.inputs.text import name_key
+from reliability_checks.kinds.consensus import Matches, against_majority, against_mean
 from reliability_checks.ratings import Ints, Mask, Ratings, run_starts, stable_order
 from reliability_checks.stats.estimate import Counts
+from reliability_checks.text import name_key
 
 
 def named_raters(check: Check) -> list[str]:
@@ -37,7 +37,7 @@ class Comparison:
             self._is_reference = self._raters_called(())
             self._votes = ~self._raters_called(check.candidates)
         else:
-            self._is_reference = self._raters_called([GOLD if self._name == "gold" else self._name])
+            self._is_reference = self._raters_called([] if self._name == "gold" else [self._name])
             self._votes = self._is_reference
         candidates = self._raters_called(check.candidates) if check.candidates else True
         self._is_judged: Mask = ~self._is_reference & candidates
@@ -76,6 +76,10 @@ class Comparison:
         ratings, check = self._ratings, self._check
         if not ratings.n_items:
             return Matches(ratings.item, ratings.value, ratings.value, ratings.scale, np.ones(0))
+        if ratings.gold is not None:
+            known = ratings.gold[ratings.item]
+            row = np.flatnonzero(raters[self._rater] & (known >= 0))
+            return Matches(row, ratings.value[row], known[row], ratings.scale, np.ones(len(row)))
         # The majority of one is that one's value, exactly.
         match = against_mean if check.has_scores and self._name == "consensus" else against_majority
         return match(ratings, raters[self._rater], self._votes[self._rater])
@@ -118,4 +122,4 @@ def refuse_unknown_raters(check: Check, groups: Sequence[Group], case_sensitive:
     known = {name_key(name, case_sensitive=case_sensitive) for name in names}
     for name in wanted:
         if name_key(name, case_sensitive=case_sensitive) not in known:
-            raise DataError(unknown_rater(name, [each for each in names if each != GOLD]))
+            raise DataError(unknown_rater(name, names))

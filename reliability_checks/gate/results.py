@@ -11,11 +11,11 @@ from reliability_checks.gate.figures import reaches
 from reliability_checks.gate.tables import Tabular, estimate_row
 
 if TYPE_CHECKING:
-    from reliability_checks.analysis.findings import CopiedPair, Diagnosis
-    from reliability_checks.analysis.pilot import Judges, MoreItems
-    from reliability_checks.inputs.account import Account
-    from reliability_checks.inputs.config.load import Config
-    from reliability_checks.inputs.config.models import Check
+    from reliability_checks.cleaning.ledger import Account
+    from reliability_checks.config.load import Config
+    from reliability_checks.config.models import Check
+    from reliability_checks.diagnosis.records import CopiedPair, Diagnosis
+    from reliability_checks.planning.pilot import Judges, MoreItems
     from reliability_checks.ratings import Ratings
     from reliability_checks.stats.bands import Band
     from reliability_checks.stats.estimate import Counts, Estimate, Interval
@@ -71,6 +71,9 @@ class CheckResult(Tabular):
     line: int | None = None
     ratings: Ratings | None = field(default=None, repr=False)
     """What the statistic was computed on, for reports that draw it or list its items."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "messages", tuple(map(str, self.messages)))
 
     @property
     def name(self) -> str:

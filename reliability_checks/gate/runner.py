@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reliability_checks.config.load import Config
+from reliability_checks.config.models import Check
 from reliability_checks.errors import (
     ConfigError,
     DataError,
@@ -20,12 +22,10 @@ from reliability_checks.errors import (
     quoted,
 )
 from reliability_checks.gate.results import CheckResult, RunResult
-from reliability_checks.inputs.config.load import Config
-from reliability_checks.inputs.config.models import Check
 
 if TYPE_CHECKING:
+    from reliability_checks.cleaning.dataset import LoadedDataset
     from reliability_checks.gate.baseline import Baseline
-    from reliability_checks.inputs.dataset import LoadedDataset
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +109,7 @@ class Runner:
         return [replace(each, config=file, line=line) for each in results]
 
     def _dataset(self, name: str) -> LoadedDataset:
-        from reliability_checks.inputs.dataset import load_dataset
+        from reliability_checks.cleaning.dataset import load_dataset
 
         if name not in self._loaded:
             progress = partial(self._options.on_progress, f"Reading {name}")

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
+from reliability_checks.cleaning.groups import MAX_SLICES, Group
 from reliability_checks.errors import DataError
-from reliability_checks.inputs.cleaning.groups import MAX_SLICES, Group
-from reliability_checks.inputs.text import natural_order
+from reliability_checks.grouped import count_pairs, row_pairs
 from reliability_checks.ratings import (
     Floats,
     Ints,
@@ -22,7 +22,7 @@ from reliability_checks.ratings import (
     stable_order,
 )
 from reliability_checks.stats.estimate import Counts
-from reliability_checks.stats.pairs import count_pairs, row_pairs
+from reliability_checks.text import natural_order
 
 MAX_PAIRS_OF_RATINGS = 100_000_000
 PAIR_JOINER = " & "

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from reliability_checks.config.models import Check
 from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import Reason, Status
-from reliability_checks.inputs.config.models import Check
 from reliability_checks.stats.estimate import Estimate
 
 DEFAULT_MIN_ITEMS = 20

@@ -3,7 +3,7 @@
 from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar
 from reliability_checks.gate.results import CheckResult, Status
-from reliability_checks.reports.wording import (
+from reliability_checks.reports.summaries import (
     confidence_text,
     estimate_text,
     interval_text,

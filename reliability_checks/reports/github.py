@@ -6,8 +6,8 @@ from pathlib import Path
 from reliability_checks.errors import Problem
 from reliability_checks.gate.results import RunResult, worst_first
 from reliability_checks.reports.digest import enforced_status, headline, sentences
+from reliability_checks.reports.summaries import printable, tally
 from reliability_checks.reports.user_text import clipped
-from reliability_checks.reports.wording import printable, tally
 
 _SHOWN_PER_LEVEL = 10
 """GitHub drops the rest, so the worst come first."""

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from reliability_checks.errors import Problem
 from reliability_checks.gate.results import RunResult, Status
 from reliability_checks.reports.digest import enforced_status, headline, sentences
-from reliability_checks.reports.wording import printable
+from reliability_checks.reports.summaries import printable
 
 _PRODUCT = "reliability-checks"
 _TAGS = {"fail": "failure", "error": "error", "skip": "skipped"}

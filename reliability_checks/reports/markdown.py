@@ -10,8 +10,7 @@ from textwrap import fill
 
 from reliability_checks.gate.results import CheckResult, RunResult, worst_first
 from reliability_checks.reports.digest import bar_text
-from reliability_checks.reports.user_text import clipped
-from reliability_checks.reports.wording import (
+from reliability_checks.reports.summaries import (
     confidence_text,
     estimate_text,
     interval_text,
@@ -19,6 +18,7 @@ from reliability_checks.reports.wording import (
     summary,
     tally,
 )
+from reliability_checks.reports.user_text import clipped
 
 _ROWS = 60
 _SLICES_OF_A_CHECK = 10

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reliability_checks.analysis.items import disputed_codes
+from reliability_checks.config.models import Check
+from reliability_checks.diagnosis.items import disputed_codes
 from reliability_checks.gate.results import CheckResult
-from reliability_checks.inputs.config.models import Check
+from reliability_checks.grouped import blocks, spans
 from reliability_checks.ratings import Ints, Names, Ratings, compact
-from reliability_checks.stats.pairs import blocks, spans
 
 
 class Redo(NamedTuple):

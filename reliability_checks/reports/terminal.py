@@ -11,7 +11,7 @@ from click import style
 from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar
 from reliability_checks.gate.results import CheckResult, RunResult, Status, worst_first
-from reliability_checks.reports.wording import (
+from reliability_checks.reports.summaries import (
     estimate_text,
     interval_text,
     printable,

@@ -2,7 +2,7 @@
 
 import re
 
-from reliability_checks.reports.wording import printable
+from reliability_checks.reports.summaries import printable
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

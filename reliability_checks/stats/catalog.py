@@ -18,6 +18,18 @@ IntervalMethod = Literal["calibrated", "classic", "bootstrap"]
 Weights = Literal["none", "linear", "quadratic"] | tuple[tuple[float, ...], ...]
 Level = Literal["nominal", "ordinal", "interval", "ratio", "jaccard", "masi"]
 Options = Mapping[str, Any]
+Metric = Level | Literal["linear", "quadratic"] | tuple[tuple[float, ...], ...]
+"""How far apart two ratings are: the one meaning behind the options `level` and `weights`."""
+KindName = Literal["labels", "grades", "scores", "sets"]
+
+METRICS: Mapping[KindName, tuple[str, ...]] = {
+    "labels": ("nominal", "matrix"),
+    "grades": ("ordinal", "linear", "quadratic"),
+    "scores": ("interval", "ratio"),
+    "sets": ("nominal", "jaccard", "masi"),
+}
+"""The metrics that suit each kind of rating."""
+_CATEGORICAL: tuple[KindName, ...] = ("labels", "grades", "sets")
 
 
 @dataclass(frozen=True)
@@ -33,9 +45,11 @@ class Statistic:
     function: str
     options: Options = field(default_factory=dict)
     raters: Literal["any", "named", "two", "ignored"] = "any"
-    scores: bool = False
+    kinds: tuple[KindName, ...] = _CATEGORICAL
+    """The kinds of rating that it takes."""
     counts_labels: bool = False
     """Whether its chance term depends on how many labels there are."""
+    corrects_for_chance: bool = True
     bands: Literal["icc", "kappa"] | None = None
 
     def level(self, options: Options) -> Level:
@@ -45,11 +59,34 @@ class Statistic:
         level: Level = options.get("level", "nominal")
         return level
 
+    @property
+    def scores(self) -> bool:
+        return self.kinds == ("scores",)
+
+    def metric(self, options: Options) -> Metric:
+        chosen: Metric | Literal["none"] = options.get("weights") or options.get(
+            "level", "interval"
+        )
+        return "nominal" if chosen == "none" else chosen
+
+    def kind(self, options: Options, *, are_sets: bool) -> KindName | None:
+        """The kind of rating that it reads under these options; None if it takes no such kind."""
+        metric = self.metric(options)
+        name = metric if isinstance(metric, str) else "matrix"
+        fitting = (k for k in self.kinds if name in METRICS[k] and (k == "sets") == are_sets)
+        return next(fitting, None)
+
     def needs_raters(self, options: Options) -> bool:
         return self.raters in ("named", "two") and options.get("model") != "oneway"
 
     def compute(
-        self, ratings: Ratings, options: Options, *, confidence: float, interval: IntervalMethod
+        self,
+        ratings: Ratings,
+        options: Options,
+        *,
+        confidence: float,
+        interval: IntervalMethod,
+        against_gold: bool = False,
     ) -> Estimate:
         module, name = self.function.split(":")
         function = getattr(import_module(f"{__package__}.{module}"), name)
@@ -64,25 +101,25 @@ STATISTICS: Mapping[str, Statistic] = {
     "icc": Statistic(
         "ICC",
         "Intraclass correlation of scores, on complete or incomplete designs",
-        "icc:icc",
+        "variance.icc:icc",
         {"model": "twoway_random", "type": "agreement", "unit": "single", "method": "auto"},
         raters="named",
-        scores=True,
+        kinds=("scores",),
         bands="icc",
     ),
     "mixed_icc": Statistic(
         "Mixed ICC",
         "Random-intercept ICC of repeated measurements, after fixed effects",
-        "mixed_icc:mixed_icc",
+        "variance.mixed_icc:mixed_icc",
         {"fixed_effects": (), "visit": None},
         raters="ignored",
-        scores=True,
+        kinds=("scores",),
         bands="icc",
     ),
     "cohen_kappa": Statistic(
         "Cohen's kappa",
         "Two raters' labels, with chance from each rater's own habits",
-        "kappa:cohen_kappa",
+        "agreement.kappa:cohen_kappa",
         _PAIR,
         raters="two",
         bands="kappa",
@@ -90,7 +127,7 @@ STATISTICS: Mapping[str, Statistic] = {
     "scott_pi": Statistic(
         "Scott's pi",
         "Two raters' labels, with chance from their pooled habits",
-        "kappa:scott_pi",
+        "agreement.kappa:scott_pi",
         _PAIR,
         raters="two",
         bands="kappa",
@@ -98,14 +135,14 @@ STATISTICS: Mapping[str, Statistic] = {
     "fleiss_kappa": Statistic(
         "Fleiss' kappa",
         "Labels from any number of raters, who may change between items",
-        "kappa:fleiss_kappa",
+        "agreement.kappa:fleiss_kappa",
         _MANY,
         bands="kappa",
     ),
     "conger_kappa": Statistic(
         "Conger's kappa",
         "Cohen's kappa extended to a panel of named raters",
-        "kappa:conger_kappa",
+        "agreement.kappa:conger_kappa",
         _MANY,
         raters="named",
         bands="kappa",
@@ -113,7 +150,7 @@ STATISTICS: Mapping[str, Statistic] = {
     "light_kappa": Statistic(
         "Light's kappa",
         "The mean of Cohen's kappa over pairs of raters",
-        "light:light_kappa",
+        "agreement.light:light_kappa",
         _MANY,
         raters="named",
         bands="kappa",
@@ -121,7 +158,7 @@ STATISTICS: Mapping[str, Statistic] = {
     "gwet_ac": Statistic(
         "Gwet's AC1",
         "Agreement beyond chance that stays steady when a label is rare",
-        "kappa:gwet_ac",
+        "agreement.kappa:gwet_ac",
         _MANY,
         counts_labels=True,
         bands="kappa",
@@ -129,7 +166,7 @@ STATISTICS: Mapping[str, Statistic] = {
     "brennan_prediger": Statistic(
         "Brennan-Prediger",
         "Agreement beyond picking labels at random",
-        "kappa:brennan_prediger",
+        "agreement.kappa:brennan_prediger",
         _MANY,
         counts_labels=True,
         bands="kappa",
@@ -137,22 +174,24 @@ STATISTICS: Mapping[str, Statistic] = {
     "percent_agreement": Statistic(
         "Agreement",
         "The share of pairs of ratings that agree, with no allowance for chance",
-        "kappa:percent_agreement",
+        "agreement.kappa:percent_agreement",
         _MANY,
+        corrects_for_chance=False,
     ),
     "krippendorff_alpha": Statistic(
         "Kripp. alpha",
         "Labels, ranks, scores or label sets, with any raters and any gaps",
-        "alpha:krippendorff_alpha",
+        "agreement.alpha:krippendorff_alpha",
         {"level": "nominal"},
+        kinds=(*_CATEGORICAL, "scores"),
         bands="kappa",
     ),
     "cronbach_alpha": Statistic(
         "Cronbach's alpha",
         "Consistency of the raters' mean score",
-        "cronbach:cronbach_alpha",
+        "variance.cronbach:cronbach_alpha",
         raters="named",
-        scores=True,
+        kinds=("scores",),
         bands="icc",
     ),
     "kendall_w": Statistic(
@@ -160,20 +199,20 @@ STATISTICS: Mapping[str, Statistic] = {
         "How alike the raters rank the items",
         "kendall:kendall_w",
         raters="named",
-        scores=True,
+        kinds=("scores",),
     ),
     "pearson_r": Statistic(
         "Pearson's r",
         "Correlation of two raters' scores, blind to an offset between them",
         "correlation:pearson_r",
         raters="two",
-        scores=True,
+        kinds=("scores",),
     ),
     "lin_ccc": Statistic(
         "Lin's CCC",
         "Concordance of two raters' scores with the line of equality",
         "correlation:lin_ccc",
         raters="two",
-        scores=True,
+        kinds=("scores",),
     ),
 }

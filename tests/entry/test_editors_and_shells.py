@@ -6,8 +6,8 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from reliability_checks import __version__
+from reliability_checks.config.schema import schema_text
 from reliability_checks.entry.cli import command
-from reliability_checks.inputs.config.schema import schema_text
 from tests.command import ROOT, cli
 from tests.entry.gates import config, mixed, shell
 

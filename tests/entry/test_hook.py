@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from reliability_checks.config.load import load_config
 from reliability_checks.entry.changes import Changes
-from reliability_checks.inputs.config.load import load_config
 from tests.command import ROOT
 from tests.entry.gates import BAD, GOOD, config, shell, write
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reliability_checks import measure, run
-from reliability_checks.analysis.consensus import against_majority
+from reliability_checks.kinds.consensus import against_majority
 from tests.builders import from_wide
 from tests.command import gate, said, wide
 

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reliability_checks import CheckResult, RunResult, render, run
+from reliability_checks.config.models import Check
 from reliability_checks.errors import Problem
-from reliability_checks.inputs.config.models import Check
 from reliability_checks.reports.github import annotations
-from reliability_checks.reports.log_text import inert, inert_json
+from reliability_checks.reports.log_text import escape_ci_commands, escape_ci_commands_in_json
 from tests.command import ROOT, cli
 from tests.entry.gates import BAD, config, mixed, shell, write
 
@@ -117,11 +117,11 @@ def test_an_annotation_is_one_command_whatever_the_text(text):
 
 @given(awkward)
 def test_a_log_holds_no_command(text):
-    log = inert(render(run_of(text)))
+    log = escape_ci_commands(render(run_of(text)))
     assert "##[" not in log
     assert not any(line.lstrip().startswith("::") for line in log.splitlines())
-    assert "##[" not in inert_json(json.dumps(text))
-    assert json.loads(inert_json(json.dumps(text))) == text
+    assert "##[" not in escape_ci_commands_in_json(json.dumps(text))
+    assert json.loads(escape_ci_commands_in_json(json.dumps(text))) == text
 
 
 def test_in_actions_json_stays_json_and_the_summary_is_appended(tmp_path):

@@ -8,7 +8,8 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from reliability_checks.stats import pairs, pairwise_distances
+from reliability_checks import grouped as pairs
+from reliability_checks.kinds import pairwise_distances
 from tests.builders import compute, from_wide
 
 SCORES = [4, 0, 9, 1, 2.5]

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reliability_checks.stats.pairs import count_pairs, row_pairs
-from reliability_checks.stats.patterns import collapse
+from reliability_checks.grouped import count_pairs, row_pairs
+from reliability_checks.stats.agreement.patterns import collapse
 from tests.builders import from_long, from_wide
 
 ROWS = st.lists(

@@ -10,7 +10,7 @@ from reliability_checks import __version__
 from reliability_checks.errors import counted
 from reliability_checks.gate.figures import bar, figure
 from reliability_checks.gate.results import RunResult
-from reliability_checks.reports import wording
+from reliability_checks.reports import summaries as wording
 from reliability_checks.reports.html_report import phrases
 from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from reliability_checks.analysis.planning import judges_curve
 from reliability_checks.errors import quoted
 from reliability_checks.gate.results import CheckResult
+from reliability_checks.planning.formulas import judges_curve
 from reliability_checks.reports.html_report.phrases import amount, judges_caption
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Chart:
     svg: Markup
 
 
-class Easel:
+class ChartBudget:
     """Draws until the page has its fill of charts."""
 
     def __init__(self) -> None:

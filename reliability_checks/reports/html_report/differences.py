@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability_checks.analysis.batches import lottery
 from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.stats.batches import sampling_keys
 
 MOST_DOTS = 700
 _SAMPLE = 20_000
@@ -32,7 +32,7 @@ class Differences:
         items = frequency.sum()
         bias = float(frequency @ difference / items)
         reach = 1.96 * float(np.sqrt(frequency @ (difference - bias) ** 2 / max(items - 1, 1)))
-        tickets = lottery(ratings.n_items) * ratings.n_items
+        tickets = sampling_keys(ratings.n_items) * ratings.n_items
         # Scores on a coarse scale fall on few spots, so that many more items fit.
         for size in (_SAMPLE, MOST_DOTS):
             drawn = tickets < size

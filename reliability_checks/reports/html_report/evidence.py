@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from reliability_checks.analysis.findings import LabelFindings, LabelReliability, RaterRow
-from reliability_checks.analysis.labels import label_findings
-from reliability_checks.analysis.metric import metric_for
-from reliability_checks.analysis.raters import rater_findings
+from reliability_checks.diagnosis.labels import label_findings
+from reliability_checks.diagnosis.metric import metric_for
+from reliability_checks.diagnosis.raters import rater_findings
+from reliability_checks.diagnosis.records import LabelFindings, LabelReliability, RaterRow
 from reliability_checks.gate.results import CheckResult
-from reliability_checks.inputs.text import natural_order
 from reliability_checks.ratings import Ratings
-from reliability_checks.reports.html_report.charts import Chart, Easel
+from reliability_checks.reports.html_report.charts import Chart, ChartBudget
 from reliability_checks.reports.html_report.matrix import Grid, grid_of
 from reliability_checks.reports.redo import Redo, items_to_redo
+from reliability_checks.text import natural_order
 
 _RATERS_LISTED = 20
 _ITEMS_LISTED = 10
@@ -62,7 +62,7 @@ class Gatherer:
     """Spends one page's allowance of charts, and of passes over ratings, on those who ask first."""
 
     def __init__(self) -> None:
-        self._easel = Easel()
+        self._easel = ChartBudget()
         self._ratings_left = _RATINGS_EXAMINED
 
     def evidence(self, result: CheckResult) -> Evidence:

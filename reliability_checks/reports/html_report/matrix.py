@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reliability_checks.analysis.findings import LabelFindings
+from reliability_checks.diagnosis.records import LabelFindings
 from reliability_checks.gate.results import CheckResult
 from reliability_checks.stats.estimate import Matrix
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from reliability_checks import __version__
+from reliability_checks.config.models import Check
 from reliability_checks.errors import counted, quoted
 from reliability_checks.gate.figures import bar, figure
 from reliability_checks.gate.results import CheckResult
-from reliability_checks.inputs.config.models import Check
-from reliability_checks.reports.wording import (
+from reliability_checks.reports.summaries import (
     confidence_text,
     estimate_text,
     interval_text,
@@ -19,8 +19,8 @@ from reliability_checks.reports.wording import (
 )
 
 if TYPE_CHECKING:
-    from reliability_checks.analysis.findings import RaterRow
-    from reliability_checks.analysis.pilot import Judges
+    from reliability_checks.diagnosis.records import RaterRow
+    from reliability_checks.planning.pilot import Judges
 
 
 def amount(value: float) -> str:

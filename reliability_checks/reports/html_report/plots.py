@@ -9,14 +9,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from reliability_checks.analysis.pilot import Judges
-from reliability_checks.analysis.planning import CurvePoint
 from reliability_checks.gate.figures import bar
-from reliability_checks.inputs.text import natural_order
+from reliability_checks.planning.formulas import CurvePoint
+from reliability_checks.planning.pilot import Judges
 from reliability_checks.ratings import Floats
 from reliability_checks.reports.html_report.differences import MOST_DOTS, Differences
 from reliability_checks.reports.user_text import clipped, without_controls
 from reliability_checks.stats.estimate import Residuals
+from reliability_checks.text import natural_order
 
 _BLUE, _PALE, _INK, _GREY = "#2457a6", "#8fb0e0", "#1c2430", "#9aa3b0"
 _LINEAR_UP_TO = 12

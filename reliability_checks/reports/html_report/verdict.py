@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reliability_checks.analysis.findings import Diagnosis, RaterFindings
+from reliability_checks.config.models import Check
+from reliability_checks.diagnosis.records import Diagnosis, RaterFindings
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import CheckResult, RunResult
-from reliability_checks.inputs.config.models import Check
 from reliability_checks.reports.html_report.outline import Outline, Section
 from reliability_checks.reports.html_report.phrases import finding
-from reliability_checks.reports.wording import fails_on_warnings, reference, slice_values
+from reliability_checks.reports.summaries import fails_on_warnings, reference, slice_values
 
 _CHECKS_TO_FIX = 4
 _NAMED = 6

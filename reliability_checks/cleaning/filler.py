@@ -1,0 +1,62 @@
+"""Rows that are no data: empty ones, and the headers of files that were joined end to end."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reliability_checks.arrays import from_strings, to_numpy
+from reliability_checks.errors import DataError
+from reliability_checks.ratings import Ints, Mask
+from reliability_checks.sources.column import Column
+from reliability_checks.sources.source import FREQUENCY
+from reliability_checks.sources.table import Table
+
+
+def without_filler(table: Table) -> Table:
+    headings = {key: table.heading(key) for key in table.columns if key != FREQUENCY}
+    if not headings:
+        return table
+    empty = _rows_where((table.columns[key] for key in headings), lambda c: c.is_blank)
+    table = table.without(empty, "empty")
+    # In a table of counts, headings may be numbers, which a row could well repeat.
+    words = [key for key, heading in headings.items() if any(map(str.isalpha, heading))]
+    if len(words) < min(2, len(headings)):
+        return table
+    any_heading = _among({name for part in table.parts for name in part.headings.values()} - {""})
+    rows = _rows_where((table.columns[key] for key in words), any_heading)
+    if not len(rows):
+        return table
+    same = np.logical_and.reduce(
+        [_holds(table.columns[key].take(rows), _among([headings[key]])) for key in words]
+    )
+    for row in rows[~same][:100]:
+        cells = {table.columns[key].text(row).lower() for key in words}
+        if cells == {headings[key].lower() for key in words}:
+            raise DataError(
+                f"{table.locate(row)} is a second header, with the columns in another order. "
+                "Keep the joined files apart, and list them under `path`."
+            )
+    breaks = table.positions()[rows[same]].tolist()
+    return replace(table.without(rows[same], "repeated_header"), breaks=breaks)
+
+
+def _among(names: Iterable[str]) -> Callable[[Column], Mask]:
+    lowered = pc.utf8_lower(from_strings(list(names)))
+    return lambda column: to_numpy(pc.is_in(pc.utf8_lower(column.values), value_set=lowered))
+
+
+def _holds(column: Column, test: Callable[[Column], Mask]) -> Mask:
+    return test(column)[column.codes]
+
+
+def _rows_where(columns: Iterable[Column], test: Callable[[Column], Mask]) -> Ints:
+    """The rows whose every cell passes. In a clean file the first column's few values settle it."""
+    first, *others = sorted(columns, key=lambda column: len(column.values))
+    found = first.rows_with(test(first))
+    rows = np.empty(0, dtype=np.int64) if found is None else np.flatnonzero(found)
+    for column in others:
+        if len(rows):
+            rows = rows[_holds(column.take(rows), test)]
+    return rows

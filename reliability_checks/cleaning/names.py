@@ -1,0 +1,33 @@
+"""Raters and groups: one name for all the ways in which it was typed."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from reliability_checks.sources.column import Column
+from reliability_checks.text import name_key, natural_order, tidy
+
+
+def merged(column: Column, *, case_sensitive: bool, ordered: bool = True) -> Column:
+    """Distinct names, each as it was first spelled, and if `ordered` in natural order."""
+    column = column.distinct()
+    texts = column.values.to_pylist()
+    keys = [name_key(text, case_sensitive=case_sensitive) for text in texts]
+    spelling: dict[str, str] = {}
+    for key, text in zip(keys, texts, strict=True):
+        spelling.setdefault(key, text)
+    order = sorted(spelling, key=lambda key: (natural_order(key), key)) if ordered else [*spelling]
+    code_of = {key: code for code, key in enumerate(order)}
+    codes = (
+        column.codes
+        if order == keys
+        else np.array([*map(code_of.get, keys)], np.int32)[column.codes]
+    )
+    return Column.of(codes, [tidy(spelling[key]) for key in order])
+
+
+def labelled(column: Column, value_labels: Mapping[str, str]) -> Column:
+    """With a statistics package's labels in place of its codes."""
+    if not value_labels:
+        return column
+    return Column.of(column.codes, [value_labels.get(text, text) for text in column.names])

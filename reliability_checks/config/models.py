@@ -1,0 +1,300 @@
+"""The keys of a config. Each description is what an editor shows for the key."""
+
+import codecs
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    WithJsonSchema,
+)
+
+from reliability_checks.sources.formats import EXPORTS, FORMATS
+from reliability_checks.stats.catalog import (
+    STATISTICS,
+    IntervalMethod,
+    KindName,
+    Level,
+    Metric,
+    Statistic,
+)
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+_SCALARS = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR, "minItems": 1}]}
+
+
+def _as_text(value: Any) -> Any:
+    """Python callers write labels as numbers and booleans, and paths as paths."""
+    return value if value is None or isinstance(value, list | tuple | dict) else str(value)
+
+
+def _as_list(value: Any) -> Any:
+    is_many = hasattr(value, "__iter__") and not isinstance(value, str | dict)
+    return list(value) if is_many else [value]
+
+
+def _as_condition(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return (True, value)
+    if list(value) != ["not"]:
+        raise ValueError("Give a value, a list of values, or `{not: [...]}`.")
+    return (False, value["not"])
+
+
+def _as_weights(value: Any) -> Any:
+    if isinstance(value, str):
+        if value not in ("none", "linear", "quadratic"):
+            raise ValueError("Use none, linear, quadratic or a matrix.")
+        return value
+    try:
+        matrix = tuple(tuple(float(cell) for cell in _as_list(row)) for row in value)
+    except (TypeError, ValueError):
+        raise ValueError("Write a matrix as rows of numbers: [[0, 1], [1, 0]].") from None
+    if len(matrix) < 2 or any(len(row) != len(matrix) for row in matrix):
+        raise ValueError("The matrix needs a row and a column for each category.")
+    cells = [cell for row in matrix for cell in row]
+    if any(cells[:: len(matrix) + 1]) or not any(cells) or not all(0 <= c < 1e100 for c in cells):
+        raise ValueError("Weights are of disagreement: 0 on the diagonal, positive elsewhere.")
+    return matrix
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError("Use an encoding's name, such as utf-8, cp1252 or shift_jis.") from None
+
+
+def _one_character(separator: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator.lower(), separator)
+    if len(separator.encode()) != 1 or separator in '"\r\n\0\x1e' or separator.isalnum():
+        raise ValueError('Use one character in quotes, such as ";", or the word tab.')
+    return separator
+
+
+def _one_of(*choices: str) -> GetPydanticSchema:
+    """A `Literal` whose choices come from a table."""
+    return GetPydanticSchema(lambda _, handler: handler(Literal[choices]))
+
+
+Text = Annotated[str, BeforeValidator(_as_text), WithJsonSchema(_SCALAR)]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_text), WithJsonSchema(_SCALAR)]
+Texts = Annotated[
+    tuple[Text, ...], Field(min_length=1), BeforeValidator(_as_list), WithJsonSchema(_SCALARS)
+]
+Names = Annotated[
+    tuple[Name, ...], Field(min_length=1), BeforeValidator(_as_list), WithJsonSchema(_SCALARS)
+]
+_NOT = {"properties": {"not": _SCALARS}, "required": ["not"], "additionalProperties": False}
+Condition = Annotated[
+    tuple[bool, Texts],
+    BeforeValidator(_as_condition),
+    WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], {"type": "object", **_NOT}]}),
+]
+"""Whether rows with these values are kept or dropped, and the values."""
+Where = dict[Name, Condition]
+Threshold = Annotated[float, Field(ge=-1, le=1)]
+Count = Annotated[int, Field(ge=1, le=10**12)]
+_MATRIX = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
+WeightsKey = Annotated[
+    Any,
+    AfterValidator(_as_weights),
+    WithJsonSchema({"anyOf": [{"enum": ["none", "linear", "quadratic"]}, _MATRIX]}),
+]
+
+
+def _key(description: str, default: Any = None) -> Any:
+    return Field(default, description=description)
+
+
+class _Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def as_written(self) -> dict[str, Any]:
+        """The keys that were set, for the record. A database URL may hold a password."""
+        keys = self.model_dump(mode="json", exclude_defaults=True, exclude={"sql": {"url"}})
+        for name, (keep, values) in keys.get("where", {}).items():
+            keys["where"][name] = values if keep else {"not": values}
+        return keys
+
+
+class Sql(_Keys):
+    """A query to read in place of files."""
+
+    url: str = _key("A SQLAlchemy URL. `${NAME}` is read from the environment.", ...)
+    query: str = _key("The query. It runs in a transaction that is rolled back.", ...)
+
+
+class Dataset(_Keys):
+    """Where ratings are, and how to read them."""
+
+    path: Names = _key("A file, a glob or a list of them, relative to the config.", ())
+    sql: Sql | None = _key("A database query to read in place of `path`.")
+    format: Annotated[str, _one_of(*FORMATS, *EXPORTS)] | None = _key(
+        "The file's format, or the tool that exported it. By default, from the file itself."
+    )
+    layout: Literal["long", "wide", "counts", "table", "lists"] = _key(
+        "`long`: a row per rating. `wide`: a column per rater. `counts`: a column per category. "
+        "`table`: two raters' cross-table. `lists`: each item's ratings in one cell.",
+        "long",
+    )
+    item: Names = _key("The column, or columns, that name the item. By default `item`.", ())
+    rater: Name | None = _key("The column that names the rater. By default `rater`.")
+    rating: Name | None = _key("The column that holds the rating. By default `rating`.")
+    raters: Names = _key("The raters to use: in a wide file, their columns. By default all.", ())
+    anonymous: bool = _key("No column names the rater.", False)
+    rater_from: Literal["file"] | None = _key("`file`: each file is one rater, named after it.")
+    categories: Names = _key("The allowed labels, in order.", ())
+    range: tuple[float, float] | None = _key("The lowest and highest allowed score.")
+    invalid: Literal["error", "drop"] = _key(
+        "What to do with a rating outside `categories` or `range`, or with no item or rater.",
+        "error",
+    )
+    missing: Texts = _key(
+        "Markers of no rating, besides an empty cell, NA, N/A, NaN, NULL and #N/A.", ()
+    )
+    duplicates: Literal["error", "first", "last", "mean"] = _key(
+        "What to do when one rater gave one item different ratings.", "error"
+    )
+    multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
+    gold: Name | None = _key("A column of known answers, for `reference: gold`.")
+    where: Where = _key("Rows to keep, by column: a value, a list, or `{not: [...]}`.", {})
+    recode: dict[Text, Text] = _key("Ratings to replace before anything else, as `old: new`.", {})
+    case_sensitive: bool = _key("Tell labels, raters and groups apart by letter case.", False)
+    columns: Names = _key("Names for the columns of a file that has no header.", ())
+    sheet: Name | None = _key("The sheet of a workbook, by name or by number from 1.")
+    separator: Annotated[str, AfterValidator(_one_character)] | None = _key(
+        "The character between cells, or `tab`. By default it is recognised."
+    )
+    decimal: Literal[".", ","] | None = _key("The decimal mark. By default it is recognised.")
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = _key(
+        "The text encoding. UTF-8, UTF-16 and Windows-1252 are recognised."
+    )
+
+
+class Check(_Keys):
+    """A statistic of a dataset, held to a threshold."""
+
+    name: Name = _key("What reports call the check.", ...)
+    dataset: Text = _key("The dataset to check. May be left out when there is only one.", "")
+    statistic: Annotated[str, _one_of(*STATISTICS)] = _key("What to measure.", ...)
+    min: Threshold = _key("The least value that passes, such as 0.8.", ...)
+    warn_below: Threshold | None = _key("A second, higher bar that only warns.")
+    gate_on: Literal["estimate", "lower_bound"] = _key(
+        "Whether the estimate or the interval's lower limit must reach the bar.", "estimate"
+    )
+    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = _key(
+        "The level of the two-sided interval.", 0.95
+    )
+    interval: IntervalMethod | None = _key(
+        "How the interval is made. By default `calibrated`, except that an ICC gated on its "
+        "estimate shows the `classic` one."
+    )
+    min_items: Count | None = _key(
+        "Fail with fewer items rated twice or more. By default 20, or half of all items if fewer."
+    )
+    judges_target: Annotated[float, Field(gt=0, lt=1)] | None = _key(
+        "The reliability that the number of judges needed aims at. By default `min`."
+    )
+    raters: Names = _key("Use only these raters.", ())
+    rating: Name | None = _key("Another question's column, in place of the dataset's `rating`.")
+    where: Where = _key("A further row filter, written as the dataset's.", {})
+    by: Names = _key("Columns to group by: one result for each group.", ())
+    per: Literal["rater", "pair", "category"] | None = _key(
+        "One result for each rater, pair of raters or label."
+    )
+    reference: Name | None = _key(
+        "Compare raters with `gold`, with the others' `consensus`, or with the rater of this name."
+    )
+    candidates: Names = _key(
+        "The raters to hold against the `reference`. They stay out of the consensus, and the "
+        "other raters' result is shown beside theirs.",
+        (),
+    )
+    skip_under: Count | None = _key("Skip slices with fewer items than this.")
+    max_drop: Annotated[float, Field(ge=0, le=1)] | None = _key(
+        "Fail when the estimate fell by more than this since the baseline."
+    )
+    model: Literal["twoway_random", "twoway_mixed", "oneway"] | None = _key(
+        "Whether raters stand for raters in general, are the only ones who matter, or differ "
+        "from item to item."
+    )
+    type: Literal["agreement", "consistency"] | None = _key(
+        "Whether a rater's constant offset counts as disagreement, or is forgiven."
+    )
+    unit: Literal["single", "average"] | None = _key(
+        "The reliability of one rating, or of the mean of an item's ratings."
+    )
+    method: Literal["auto", "anova", "reml"] | None = _key(
+        "`auto` is ANOVA on a complete design and REML on any other."
+    )
+    fixed_effects: Annotated[
+        tuple[Name, ...] | None, BeforeValidator(_as_list), WithJsonSchema(_SCALARS)
+    ] = _key("Columns whose effect on the mean is taken out first.")
+    visit: Name | None = _key("The column that names the occasion, for the assumption tests.")
+    weights: WeightsKey = _key(
+        "`none`, `linear`, `quadratic`, or a matrix of disagreement in the order of `categories`."
+    )
+    rated_once: Literal["drop", "keep"] | None = _key(
+        "Whether items with one rating count in the chance term."
+    )
+    level: Level | None = _key("How far apart two ratings are; `jaccard` and `masi` are for sets.")
+
+    @property
+    def definition(self) -> Statistic:
+        return STATISTICS[self.statistic]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The statistic's options, with its defaults filled in."""
+        return {
+            key: default if (value := getattr(self, key)) is None else value
+            for key, default in self.definition.options.items()
+        }
+
+    @property
+    def metric(self) -> Metric:
+        return self.definition.metric(self.options)
+
+    def kind_in(self, dataset: Dataset) -> KindName | None:
+        """None if the statistic, with these options, does not take the dataset's ratings."""
+        return self.definition.kind(self.options, are_sets=dataset.multi_label)
+
+    @property
+    def ratings_level(self) -> Level:
+        return self.definition.level(self.options)
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.ratings_level in ("ordinal", "interval", "ratio")
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether ratings are amounts. A weighted kappa's are labels in an order."""
+        return self.definition.scores or self.level in ("interval", "ratio")
+
+    @property
+    def held_against(self) -> str | None:
+        """A single rater has to be compared with something: by default, with the others."""
+        return self.reference or ("consensus" if self.per == "rater" else None)
+
+    @property
+    def pools_raters(self) -> bool:
+        """Whether every rater's ratings count towards one figure, or one consensus."""
+        is_apart = self.per == "pair" or self.reference not in (None, "consensus")
+        return not is_apart and self.definition.raters != "ignored"
+
+    @property
+    def ignores_offsets(self) -> bool:
+        blind = self.statistic in ("cronbach_alpha", "kendall_w", "pearson_r")
+        return blind or self.type == "consistency"
+
+    @property
+    def interval_method(self) -> IntervalMethod:
+        as_others_print = self.statistic in ("icc", "mixed_icc") and self.gate_on == "estimate"
+        return self.interval or ("classic" if as_others_print else "calibrated")

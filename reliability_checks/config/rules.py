@@ -1,0 +1,108 @@
+"""Rules that span several keys. Each yields the key at fault and what to do about it."""
+
+from collections.abc import Iterator
+
+from reliability_checks.config.models import Check, Dataset
+from reliability_checks.errors import quoted
+from reliability_checks.sources.formats import EXPORTS
+from reliability_checks.stats.catalog import STATISTICS
+from reliability_checks.text import fold
+
+Fault = tuple[str, str]
+OPTIONS = frozenset(key for statistic in STATISTICS.values() for key in statistic.options)
+
+_LAYOUT_HAS_NO = {
+    "long": (),
+    "wide": ("rater", "rating", "rater_from"),
+    "counts": ("rater", "rating", "rater_from", "raters", "multi_label"),
+    "table": ("item", "rater", "rating", "rater_from", "raters", "multi_label", "gold"),
+    "lists": ("rater", "rater_from", "raters"),
+}
+
+
+def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
+    if dataset.path and dataset.sql:
+        yield "sql", "A dataset reads either `path` or `sql`. Remove one."
+    for key in _LAYOUT_HAS_NO[dataset.layout]:
+        if getattr(dataset, key):
+            yield key, f"`{key}` does not apply to the {dataset.layout} layout. Remove it."
+    if dataset.format in EXPORTS and dataset.layout != "long":
+        yield "layout", f"A {dataset.format} export has its own layout. Remove `layout`."
+    naming = [key for key in ("rater", "rater_from", "anonymous") if getattr(dataset, key)]
+    if len(naming) > 1:
+        yield naming[1], f"`{naming[0]}` and `{naming[1]}` contradict each other. Remove one."
+    yield from _two_roles(dataset, "rating", dataset.rating)
+    for name in dataset.raters if dataset.layout == "wide" else ():
+        yield from _two_roles(dataset, "raters", name)
+    if dataset.range and dataset.range[0] >= dataset.range[1]:
+        yield "range", "`range` is [lowest, highest], such as [1, 5]."
+    if dataset.range and (dataset.categories or dataset.multi_label):
+        yield "range", "`range` is for scores. Remove it, and list labels in `categories`."
+    if len(dataset.categories) == 1 and not dataset.multi_label:
+        yield "categories", "`categories` is a list of two labels or more, such as [yes, no]."
+
+
+def _two_roles(dataset: Dataset, key: str, column: str | None) -> Iterator[Fault]:
+    """Ratings that are also the ids would agree perfectly."""
+    if column and fold(column) in map(fold, dataset.item or ("item",)):
+        yield key, f"{quoted(column)} is the `item` column. Name another as `{key}`."
+
+
+def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
+    for key in sorted(OPTIONS & check.model_fields_set - check.options.keys()):
+        takes = ", ".join(f"`{option}`" for option in check.options) or "no options"
+        yield key, f"`{key}` is not an option of {check.statistic}, which takes {takes}."
+    if check.model == "oneway" and check.type == "consistency":
+        yield "type", "The one-way model has no consistency form. Use `model: twoway_mixed`."
+    if check.warn_below is not None and check.warn_below <= check.min:
+        yield "warn_below", f"`warn_below` must be above `min` ({check.min:g}), or it never warns."
+    yield from _slice_faults(check)
+    if dataset:
+        yield from _pairing_faults(check, dataset)
+
+
+def _slice_faults(check: Check) -> Iterator[Fault]:
+    if check.per == "pair" and check.reference:
+        yield "per", "`per: pair` compares raters with each other. Use `per: rater` here."
+    is_average = check.unit == "average" or check.statistic == "cronbach_alpha"
+    if is_average and (check.reference or check.per == "rater"):
+        key = "reference" if check.reference else "per"
+        yield key, f"`{key}` judges single raters, not an average. Use icc with `unit: single`."
+    if check.candidates and not check.reference:
+        yield "candidates", "`candidates` needs a `reference` to hold them against."
+    if check.definition.raters == "ignored" and (check.per or check.reference):
+        key = "per" if check.per else "reference"
+        yield key, f"`{key}` does not apply to {check.statistic}, which ignores raters. Use `by`."
+    elif check.per == "category" and (
+        check.ratings_level != "nominal" or isinstance(check.weights, tuple)
+    ):
+        yield (
+            "per",
+            "`per: category` asks yes or no of each label, so it takes no order or weights.",
+        )
+
+
+def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
+    level, name = check.ratings_level, quoted(check.dataset)
+    if level in ("jaccard", "masi") and not dataset.multi_label:
+        yield "level", f"{level} compares sets of labels. Set `multi_label: true` in {name}."
+    if dataset.multi_label and (check.is_ordered or isinstance(check.weights, tuple)):
+        yield (
+            "statistic",
+            "Sets of labels have no order. Use krippendorff_alpha with `level: masi`.",
+        )
+    elif isinstance(check.weights, tuple) and len(check.weights) != len(dataset.categories):
+        yield (
+            "weights",
+            f"The matrix has {len(check.weights)} rows: list as many `categories` in {name}.",
+        )
+    elif isinstance(check.weights, tuple) and dataset.duplicates == "mean":
+        yield "weights", "A mean of duplicates has no row in the matrix. Use `duplicates: last`."
+    yield from _two_roles(dataset, "rating", check.rating)
+    if check.rating and dataset.layout not in ("long", "lists"):
+        yield "rating", f"`rating` does not apply to the {dataset.layout} layout. Remove it."
+    rated = dataset.raters if dataset.layout == "wide" else [check.rating or dataset.rating or ""]
+    if check.reference == "gold" and dataset.gold and fold(dataset.gold) in map(fold, rated):
+        yield "reference", f"{quoted(dataset.gold)} is both rated and `gold`. Name another column."
+    if check.reference == "gold" and not dataset.gold and dataset.format != "toloka":
+        yield "reference", f"Name the column of known answers in {name}, as `gold: COLUMN`."

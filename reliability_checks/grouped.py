@@ -1,0 +1,92 @@
+"""Array routines for rows that lie in consecutive groups, such as the ratings of each item."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reliability_checks.ratings import Floats, Ints, compact, run_starts
+
+_NARROW = 8
+_BATCH = 1 << 18
+
+
+class Cells(NamedTuple):
+    """The non-empty cells of a groups x labels table, ordered by group and then by label."""
+
+    label: Ints
+    starts: Ints
+    sizes: Ints
+
+    @staticmethod
+    def of(group: Ints, label: Ints, n_groups: int, n_labels: int) -> tuple["Cells", Ints]:
+        """The cells that these rows fall in, and the cell of each row."""
+        key: Ints = group.astype(np.int32 if n_groups * n_labels < 2**31 else np.int64)
+        key *= n_labels
+        key += label
+        cell, used = compact(key, n_groups * n_labels)
+        starts = run_starts(used // n_labels)
+        return Cells(used % n_labels, starts, np.append(starts[1:], len(used)) - starts), cell
+
+    def total(self, values: Floats) -> Floats:
+        """Beside each cell, the sum of `values` over its group."""
+        return np.add.reduceat(values, self.starts).repeat(self.sizes)
+
+    def first(self, values: Floats) -> Floats:
+        """Beside each cell, the value in its group's first cell."""
+        return values[self.starts].repeat(self.sizes)
+
+
+def tally(codes: Ints, weights: Floats | None, size: int) -> Floats:
+    """The sum of the weights of each code below `size`."""
+    return np.bincount(codes, weights, size).astype(np.float64, copy=False)
+
+
+def run_sums(values: NDArray[Any], sizes: Ints) -> NDArray[Any]:
+    """Sum consecutive runs. Adding columns is several times faster when runs are short and even."""
+    width = even_width(sizes)
+    if not width:
+        return np.add.reduceat(values, np.cumsum(sizes) - sizes)
+    sums = values[::width].copy()
+    for column in range(1, width):
+        sums += values[column::width]
+    return sums
+
+
+def even_width(sizes: Ints) -> int:
+    """The size that all runs share if it is small, else zero."""
+    width = int(sizes[0])
+    return width if width <= _NARROW and (sizes == width).all() else 0
+
+
+def count_pairs(sizes: Ints) -> int:
+    """How many pairs `row_pairs` yields, so that a caller can refuse before any work is done."""
+    return int((sizes.astype(np.int64) * (sizes - 1)).sum()) // 2
+
+
+def row_pairs(starts: Ints, sizes: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the earlier and the later row of each pair, in batches of bounded size.
+
+    Groups are consecutive runs of rows from row 0, as `Ratings.starts` and `sizes` give them.
+    """
+    for groups, rows in blocks(starts, sizes):
+        row = np.arange(rows.start, rows.stop)
+        partners = np.repeat(starts[groups] + sizes[groups], sizes[groups]) - row - 1
+        for batch, _ in blocks(np.cumsum(partners) - partners, partners):
+            yield np.repeat(row[batch], partners[batch]), spans(row[batch] + 1, partners[batch])
+
+
+def blocks(starts: Ints, sizes: Ints) -> Iterator[tuple[slice, slice]]:
+    """Cut consecutive groups into cache-sized runs. Yields a slice of groups and its rows."""
+    first = 0
+    while first < len(starts):
+        last = int(starts.searchsorted(starts[first] + _BATCH))
+        yield slice(first, last), slice(int(starts[first]), int(starts[last - 1] + sizes[last - 1]))
+        first = last
+
+
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """The concatenation of `range(start, start + size)` for each start and size."""
+    rows: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    return rows

@@ -1,0 +1,1 @@
+"""What could fake a pass: one module for each reason to hold one."""

@@ -1,1 +1,0 @@
-"""Input: configs, and the path from sources through layouts and cleaning to `Ratings`."""

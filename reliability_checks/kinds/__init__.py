@@ -1,0 +1,1 @@
+"""What a rating is: how it is parsed, merged, compared and voted on."""

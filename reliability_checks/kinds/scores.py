@@ -1,0 +1,13 @@
+"""A rating that is an amount."""
+
+from reliability_checks.kinds.consensus import Matches, against_mean
+from reliability_checks.kinds.kind import RatingKind
+from reliability_checks.ratings import Mask, Ratings
+
+
+class Scores(RatingKind):
+    name = "scores"
+    is_ordered = True
+
+    def consensus(self, ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
+        return against_mean(ratings, judged, votes)

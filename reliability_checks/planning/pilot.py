@@ -1,0 +1,252 @@
+"""Judges and items needed, from a pilot's result."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from reliability_checks.errors import counted
+from reliability_checks.planning.formulas import (
+    CurvePoint,
+    judges_curve,
+    judges_needed,
+    stepped_up,
+)
+from reliability_checks.planning.majority import PANELS, majority_judges
+from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.stats.catalog import Level, Options
+from reliability_checks.stats.estimate import Estimate
+
+POWER = 0.8
+_MOST_GROWTH = 1000
+_MOST_RATERS = 1000
+_SHARES_SAMPLE = 200_000
+
+
+@dataclass(frozen=True)
+class Judges:
+    """How many ratings of each item would reach the target."""
+
+    needed: int | None
+    """From the lower limit of a single rating's reliability. None when no number is enough."""
+    target: float
+    lower_bound: float
+    from_estimate: int | None
+    in_use: float
+    """The mean number of ratings per item."""
+    explanation: str | None
+    """Why `needed` is None."""
+    majority: int | None = None
+    """For nominal labels, the judges whose majority vote reaches the target, by the estimate."""
+    majority_if_ambiguous: int | None = None
+    """The same, if disagreement comes from ambiguous items rather than from slips."""
+    curve: tuple[CurvePoint, ...] = ()
+    sentences: tuple[str, ...] = ()
+    """Like the majorities and the curve, only in a detailed plan."""
+
+    @property
+    def in_use_text(self) -> str:
+        return f"{round(self.in_use, 1):g}"
+
+    def headline(self, target: str) -> str:
+        """`target` is spelled as the report spells its thresholds."""
+        goal, in_use = f"Judges needed for {target}", f"{self.in_use_text} in use"
+        if self.needed:
+            return f"{goal}: {self.needed:,} ({self.from_estimate:,} by the estimate; {in_use})."
+        if self.from_estimate:
+            return f"{goal}: {self.from_estimate:,} by the estimate ({in_use}). {self.explanation}"
+        return str(self.explanation)
+
+
+@dataclass(frozen=True)
+class MoreItems:
+    """What would settle an inconclusive result, if the estimate is the true value."""
+
+    more: int | None
+    """None when more items will not help."""
+    total: int | None
+    power: float
+    needs_raters: bool
+    sentence: str
+
+
+def plan_judges(
+    estimate: Estimate, ratings: Ratings, *, target: float, level: Level, detailed: bool
+) -> Judges | None:
+    """The judges needed. None for a statistic that gives no single rating's reliability."""
+    if estimate.single is None:
+        return None
+    lower, value = _bounded(estimate.single.lower), _bounded(estimate.single.estimate)
+    needed = judges_needed(lower, target)
+    from_estimate = judges_needed(value, target)
+    judges = Judges(
+        needed=needed,
+        target=target,
+        lower_bound=estimate.single.lower,
+        from_estimate=from_estimate,
+        in_use=estimate.counts.ratings / estimate.counts.items,
+        explanation=None if needed else _why_no_number(value, target),
+    )
+    if not detailed:
+        return judges
+    curve = judges_curve(lower, target, estimate=value)
+    judges = replace(judges, curve=curve, sentences=(judges.headline(f"{target:g}"),))
+    if level != "nominal" or from_estimate in (None, 1):
+        return judges
+    shares = _label_shares(estimate, ratings)
+    return judges if shares is None else _with_majority(judges, value, shares)
+
+
+def _bounded(reliability: float) -> float:
+    return min(reliability, 1.0) if reliability > 0 else 0.0
+
+
+def _why_no_number(value: float, target: float) -> str:
+    if target >= 1:
+        return "No number of judges reaches a perfect 1."
+    if value > 0:
+        return (
+            "The lower limit for a single rating is not above 0, so no number of judges is sure "
+            "to be enough. Rate more items to find out."
+        )
+    return "Ratings agree no better than chance, so adding judges would not help."
+
+
+def _label_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:
+    """How often the labels are used, as the statistic's own idea of chance has it."""
+    rows: slice | np.ndarray = slice(None)
+    if len(ratings.value) > _SHARES_SAMPLE:
+        rows = np.random.default_rng(0).integers(len(ratings.value), size=_SHARES_SAMPLE)
+    uses = np.bincount(ratings.value[rows], ratings.frequency[ratings.item[rows]])
+    shares: Floats = uses / uses.sum()
+    pooled = float(shares @ shares)
+    chance = pooled if estimate.agreement is None else estimate.agreement.chance
+    if chance <= 0 or np.count_nonzero(shares) < 2:
+        return None
+    if abs(chance - pooled) > 0.05:
+        # Gwet's and Brennan and Prediger's chance is that of equally likely labels.
+        return np.ones(min(max(2, round(1 / chance)), 100))
+    return shares
+
+
+def _with_majority(judges: Judges, kappa: float, shares: Floats) -> Judges:
+    even = majority_judges(kappa, shares, judges.target, ambiguous=False)
+    ambiguous = majority_judges(kappa, shares, judges.target, ambiguous=True)
+    if even is None:
+        vote = "might never get there, since it drowns out labels that judges often miss"
+        ambiguous = None
+    else:
+        ambiguous = ambiguous and max(ambiguous, even)
+        vote = f"needs about {even} by the estimate"
+        if ambiguous != even:
+            vote += f", or {ambiguous or f'over {PANELS[-1]}'} if items are truly ambiguous"
+    return replace(
+        judges,
+        majority=even,
+        majority_if_ambiguous=ambiguous,
+        sentences=(*judges.sentences, f"That is for averaged ratings. A majority vote {vote}."),
+    )
+
+
+def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> MoreItems:
+    """The items to add for the lower limit to clear `threshold`, which the estimate reaches.
+
+    On a scale where the estimate's spread does not depend on its value, the distance down to the
+    limit shrinks with the root of the items, except for the part owed to having few raters.
+    """
+    raters = estimate.counts.raters or 0
+    few_raters = _rater_limit(estimate, options)
+    if few_raters and few_raters(raters) <= threshold < estimate.value:
+        return _more_raters(few_raters, raters, threshold)
+    steady = _steady_scale(estimate, options)
+    top = steady(estimate.value)
+    room, distance = top - steady(threshold), top - steady(estimate.interval.lower)
+    fixed = top - steady(few_raters(raters)) if few_raters else 0.0
+    shrinking = math.sqrt(max(distance**2 - fixed**2, distance**2 / 25))
+    quantile = NormalDist().inv_cdf
+    error = shrinking / quantile((1 + estimate.interval.confidence) / 2)
+    if estimate.se is not None:
+        error = min(error, top - steady(estimate.value - estimate.se))
+    items = estimate.counts.items
+
+    def settles(total: int) -> bool:
+        # The items already rated stay, so only the new ones can move the estimate.
+        share = items / total
+        drift = quantile(POWER) * error * math.sqrt(share * (1 - share))
+        return math.hypot(fixed, shrinking * math.sqrt(share)) + drift <= room
+
+    totals = range(items + 1, items * _MOST_GROWTH)
+    place = bisect_left(totals, True, key=settles)
+    if place == len(totals):
+        sentence = (
+            f"The estimate is so close to {threshold:g} that more items are unlikely to settle "
+            "it. Raise the reliability itself."
+        )
+        return MoreItems(None, None, POWER, False, sentence)
+    more = _two_digits(max(totals[place] - items, 5))
+    sentence = (
+        f"About {counted(more, 'more item')} ({items + more:,} in all) would settle it, with an "
+        f"{POWER:.0%} chance if the estimate holds."
+    )
+    return MoreItems(more, items + more, POWER, False, sentence)
+
+
+def _steady_scale(estimate: Estimate, options: Options) -> Callable[[float], float]:
+    if "weights" in options or "level" in options:
+        # One minus a kappa behaves like a count of disagreements.
+        return lambda value: -math.sqrt(1 - min(max(value, -1), 1))
+    single = estimate.single.estimate if estimate.single else estimate.value
+    averaged = not math.isclose(single, estimate.value)
+    others = 0 if averaged else estimate.counts.ratings / estimate.counts.items - 1
+
+    def fisher_z(value: float) -> float:
+        value = min(max(value, -1e3), 1 - 1e-12)
+        return math.log(max(1 + others * value, 1e-3) / (1 - value))
+
+    return fisher_z
+
+
+def _rater_limit(estimate: Estimate, options: Options) -> Callable[[int], float] | None:
+    """The lower limit that endless items would give, by the number of raters, if raters cap it."""
+    variance = estimate.variance
+    if (options.get("model"), options.get("type")) != ("twoway_random", "agreement"):
+        return None
+    if variance is None or not variance.rater or variance.rater < 0:
+        return None
+    from scipy.special import chdtri
+
+    between = variance.rater
+    averaged = 1.0
+    if options.get("unit") == "average":
+        in_model = estimate.model and estimate.model.ratings_per_item
+        averaged = in_model or estimate.counts.ratings / estimate.counts.items
+
+    def limit(raters: int) -> float:
+        at_most = (
+            between * (raters - 1) / chdtri(raters - 1, (1 + estimate.interval.confidence) / 2)
+        )
+        return stepped_up(variance.item / (variance.item + at_most + variance.residual), averaged)
+
+    return limit
+
+
+def _more_raters(limit: Callable[[int], float], raters: int, threshold: float) -> MoreItems:
+    pools = range(raters + 1, raters + _MOST_RATERS)
+    place = bisect_left(pools, True, key=lambda pool: limit(pool) > threshold)
+    enough = f" (at least {pools[place]:,} in all)" if place < len(pools) else ""
+    sentence = (
+        f"More items will not settle it: {raters:,} raters say too little about raters in "
+        f"general. More raters would{enough}. If only these raters matter, use "
+        "`model: twoway_mixed`."
+    )
+    return MoreItems(None, None, POWER, True, sentence)
+
+
+def _two_digits(number: int) -> int:
+    step: int = 10 ** max(len(str(number)) - 2, 0)
+    return -(-number // step) * step

@@ -1,0 +1,1 @@
+"""What reading and cleaning left out, or could not be sure of."""

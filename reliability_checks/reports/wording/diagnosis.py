@@ -1,0 +1,1 @@
+"""Which raters, labels and items lower reliability."""

@@ -1,0 +1,1 @@
+"""What could fake a pass, and how to settle it."""

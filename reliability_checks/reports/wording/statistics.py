@@ -1,0 +1,1 @@
+"""Cautions about an estimate, and advice when it is low."""

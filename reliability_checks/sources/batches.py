@@ -1,0 +1,156 @@
+"""Batches of cells of any type become one `Column` of text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reliability_checks.arrays import (
+    TEXT,
+    from_numpy,
+    from_strings,
+    raw_bytes,
+    text_scalar,
+    to_numpy,
+)
+from reliability_checks.errors import DataError
+from reliability_checks.ratings import Ints
+from reliability_checks.sources.column import Column
+from reliability_checks.sources.distinct import distinct_texts
+
+_SAMPLE = 2048
+_BLANK = text_scalar("")
+
+
+@dataclass(frozen=True)
+class EncodedBatch:
+    """One batch of a column: values with a code for each row, or with the length of each run."""
+
+    rows: int
+    values: pa.Array
+    codes: Ints | None = None
+    runs: Ints | None = None
+
+    @staticmethod
+    def blank(rows: int) -> EncodedBatch:
+        return EncodedBatch(rows, from_strings([""]), codes=np.zeros(rows, dtype=np.int8))
+
+    def spread(self, per_value: Ints) -> Ints:
+        if self.codes is not None:
+            return per_value.take(self.codes)
+        return per_value if self.runs is None else per_value.repeat(self.runs)
+
+
+def encode(cells: pa.Array) -> EncodedBatch:
+    if pa.types.is_dictionary(cells.type):
+        cells = _as_text(cells.dictionary).take(cells.indices)
+    if cells.null_count or not _is_plain(cells.type):
+        cells = _as_text(cells)
+    if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):
+        # Ids: a hash table would find nothing to merge but neighbours.
+        is_new = np.append(True, to_numpy(pc.not_equal(cells[1:], cells[:-1])))
+        if is_new.all():
+            return EncodedBatch(len(cells), _tidy(cells))
+        runs = np.diff(np.flatnonzero(is_new), append=len(cells))
+        heads = cells.filter(from_numpy(is_new))
+        return EncodedBatch(len(cells), _tidy(heads), runs=_narrow(runs, int(runs.max())))
+    encoded = pc.dictionary_encode(cells)
+    codes = _narrow(to_numpy(encoded.indices), len(encoded.dictionary))
+    return EncodedBatch(len(cells), _tidy(encoded.dictionary), codes=codes)
+
+
+def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:
+    """Empties `pieces`. Values that seldom repeat are made `distinct` only on request."""
+    chunks = [piece.values for piece in pieces] or [from_strings([])]
+    if distinct or all(piece.codes is not None for piece in pieces):
+        code, values = distinct_texts(chunks)
+    else:
+        values = pa.concat_arrays(chunks)
+        code = np.arange(len(values), dtype=np.int32)
+    del chunks
+    codes = np.empty(sum(piece.rows for piece in pieces), dtype=np.int32)
+    row, value = len(codes), len(code)
+    while pieces:
+        piece = pieces.pop()
+        codes[row - piece.rows : row] = piece.spread(code[value - len(piece.values) : value])
+        row, value = row - piece.rows, value - len(piece.values)
+    return Column(codes, values)
+
+
+def _narrow(numbers: Ints, largest: int) -> Ints:
+    return numbers.astype(np.min_scalar_type(-largest - 1), copy=False)
+
+
+def _runs_are_distinct(sample: pa.Array) -> bool:
+    runs = 1 + pc.not_equal(sample[1:], sample[:-1]).true_count
+    return bool(len(pc.unique(sample)) > 0.9 * runs)
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    return kind in (TEXT, pa.string(), pa.float64()) or bool(pa.types.is_integer(kind))
+
+
+def _tidy(values: pa.Array) -> pa.Array:
+    texts = _as_text(values)
+    content = raw_bytes(texts)
+    if content.max(initial=0) > 127:
+        # NFKC only where there are full-width forms: it would also turn a superscript into a digit.
+        is_wide = pc.match_substring_regex(texts, "[\uff01-\uff5e]")
+        if is_wide.true_count:
+            texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
+        return pc.utf8_trim(pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFC")), "\ufeff")
+    return pc.ascii_trim_whitespace(texts) if content.min(initial=255) <= 32 else texts
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    if cells.type == TEXT and not cells.null_count:
+        return cells
+    try:
+        return pc.coalesce(_spelled(cells), _BLANK)
+    except (pa.ArrowException, UnicodeError):
+        raise DataError(f"Cells of type {cells.type} cannot be read as text.") from None
+
+
+def _spelled(cells: pa.Array) -> pa.Array:
+    """Cells as a person would type them, keeping nulls."""
+    kind = cells.type
+    if pa.types.is_floating(kind):
+        return _numbers_spelled(cells)
+    if pa.types.is_timestamp(kind):
+        return pc.replace_substring_regex(cells.cast(TEXT), r"( 00:00:00)?(\.0+)?$", "")
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        return _lists_spelled(cells)
+    if isinstance(kind, pa.BaseExtensionType):
+        return from_strings(["" if cell is None else str(cell) for cell in cells.to_pylist()])
+    return cells.cast(TEXT)
+
+
+def _numbers_spelled(cells: pa.Array) -> pa.Array:
+    """A frame with a gap holds whole-number ids as floats, which must not gain an exponent."""
+    texts = pc.if_else(pc.is_nan(cells), _BLANK, cells.cast(TEXT))
+    if not (raw_bytes(texts) == ord("+")).any():
+        return texts
+    whole = cells.cast(pa.int64(), safe=False)
+    return pc.if_else(pc.equal(whole.cast(cells.type, safe=False), cells), whole.cast(TEXT), texts)
+
+
+def _lists_spelled(cells: pa.Array) -> pa.Array:
+    """Lists as JSON text, the form in which they arrive from text files."""
+    if pa.types.is_nested(cells.type.value_type):
+        import json
+
+        lists = cells.to_pylist()
+        return from_strings(["" if c is None else json.dumps(c, default=str) for c in lists])
+    lists = cells.cast(pa.large_list(cells.type.value_type))
+    members = _as_text(lists.flatten())
+    members = pc.replace_substring(pc.replace_substring(members, "\\", "\\\\"), '"', '\\"')
+    quote = text_scalar('"')
+    members = pc.binary_join_element_wise(quote, members, quote, _BLANK)
+    lengths = pc.coalesce(pc.list_value_length(lists), from_numpy(np.zeros(1, np.int64))[0])
+    offsets = from_numpy(np.append(0, np.cumsum(to_numpy(lengths))))
+    joined = pc.binary_join(pa.LargeListArray.from_arrays(offsets, members), text_scalar(", "))
+    spelled = pc.binary_join_element_wise(text_scalar("["), joined, text_scalar("]"), _BLANK)
+    return pc.if_else(cells.is_valid(), spelled, _BLANK)

@@ -1,0 +1,94 @@
+"""Python values as Arrow arrays, for the readers whose library gives Python values.
+
+`pa.array` would import pandas, and refuse a mixture of types.
+"""
+
+import datetime as dt
+import json
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import chain
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reliability_checks.arrays import TEXT, Present, from_lists, from_numpy, from_strings
+
+_EXACT_IN_FLOAT = 2**53
+_PRINTS_IN_FULL = 1e9  # Arrow writes larger floats with an exponent, which would respell an id.
+
+
+def cell_text(value: Any) -> str | None:
+    """A value as a person would type it; None for no value."""
+    match value:
+        case str() | None:
+            return value
+        case bool():
+            return "true" if value else "false"
+        case float():
+            if value != value:
+                return None
+            return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(value)
+        case list():
+            members = [each if type(each) is list else cell_text(each) or "" for each in value]
+            return json.dumps(members, ensure_ascii=False, default=cell_text)
+        case dict():
+            return None if value == {} else json.dumps(value, ensure_ascii=False, default=cell_text)
+        case dt.datetime() if value.tzinfo is None and value.time() == dt.time():
+            return value.date().isoformat()
+        case dt.date() | dt.time():
+            return value.isoformat()
+        case Decimal():
+            digits = f"{value:f}"
+            return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+        case bytes() | memoryview():
+            return bytes(value).decode(errors="backslashreplace")
+    return str(value)
+
+
+def to_array(values: Sequence[Any]) -> pa.Array:
+    """Numbers stay numbers and lists stay lists; anything else, or a mixture, becomes text."""
+    kinds = set(map(type, values))
+    has_nulls = NoneType in kinds
+    kinds.discard(NoneType)
+    if not kinds:
+        return pa.nulls(len(values), TEXT)
+    if kinds == {str}:
+        return _texts(values) if has_nulls else from_strings(values)
+    if kinds == {list}:
+        return _lists(values)
+    if kinds <= {int, float} and (numbers := _numbers(values)) is not None:
+        return numbers
+    return _texts([*map(cell_text, values)])
+
+
+def _present(values: Sequence[Any]) -> Present:
+    return np.array([value is not None for value in values], np.bool_)
+
+
+def _texts(values: Sequence[str | None]) -> pa.Array:
+    return from_strings([value or "" for value in values], _present(values))
+
+
+def _lists(values: Sequence[Any]) -> pa.Array:
+    lists = [value or () for value in values]
+    members = list(chain.from_iterable(lists))
+    is_text = set(map(type, members)) == {str}
+    texts = from_strings(members) if is_text else _texts([*map(cell_text, members)])
+    return from_lists(lists, texts, _present(values))
+
+
+def _numbers(values: Sequence[Any]) -> pa.Array | None:
+    """None when only text can hold every one of these exactly."""
+    try:
+        numbers = np.array(values, np.float64)
+    except OverflowError:
+        return None
+    absent = np.isnan(numbers)
+    numbers[absent] = 0
+    largest = np.abs(numbers).max()
+    if largest < _EXACT_IN_FLOAT and (numbers == np.rint(numbers)).all():
+        return from_numpy(numbers.astype(np.int64), ~absent)
+    return from_numpy(numbers, ~absent) if largest < _PRINTS_IN_FULL else None

@@ -1,0 +1,93 @@
+"""A column of text, held as codes into its values so that each value is cleaned only once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reliability_checks.arrays import TEXT, byte_offsets, from_numpy, from_strings, to_numpy
+from reliability_checks.ratings import Ints, Mask, Names, compact
+from reliability_checks.sources.distinct import distinct_texts
+
+_HANDFUL = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` are trimmed, and blank where there is no value. They may repeat; see `distinct`."""
+
+    codes: Ints
+    values: pa.Array
+
+    @staticmethod
+    def of(codes: Ints, values: Sequence[str]) -> Column:
+        return Column(codes, from_strings(values))
+
+    @staticmethod
+    def numbered(size: int) -> Column:
+        """Each row's number from 1."""
+        codes = np.arange(size, dtype=np.int32)
+        return Column(codes, from_numpy(codes + 1).cast(TEXT))
+
+    @staticmethod
+    def interleaved(columns: Sequence[Column]) -> Column:
+        """The cells of several columns, row by row."""
+        codes = np.empty((len(columns[0].codes), len(columns)), dtype=np.int32)
+        offset = 0
+        for at, column in enumerate(columns):
+            codes[:, at] = column.codes + offset
+            offset += len(column.values)
+        return Column(codes.ravel(), pa.concat_arrays([column.values for column in columns]))
+
+    @property
+    def names(self) -> Names:
+        values = self.values
+        return Names(len(values), lambda code: values[code].as_py())
+
+    @property
+    def is_blank(self) -> Mask:
+        """For each value."""
+        offsets = byte_offsets(self.values)
+        blank: Mask = offsets[1:] == offsets[:-1]
+        return blank
+
+    def text(self, row: int) -> str:
+        return self.names[self.codes[row]]
+
+    def rows_with(self, flagged: Mask) -> Mask | None:
+        """The rows that hold a flagged value; None, without a pass over them, if none is."""
+        return flagged[self.codes] if flagged.any() else None
+
+    def take(self, rows: Ints | Mask) -> Column:
+        codes, used = compact(self.codes[rows], len(self.values))
+        whole = len(used) == len(self.values)
+        return Column(codes, self.values if whole else self.values.take(from_numpy(used)))
+
+    def distinct(self) -> Column:
+        code, values = distinct_texts([self.values])
+        return self if len(values) == len(self.values) else Column(code[self.codes], values)
+
+    def matching(self, pattern: str) -> Mask:
+        """For each value, whether it holds this regular expression, in any letter case."""
+        if len(self.values) <= _HANDFUL:
+            # Arrow compiles the pattern on every call, which would be most of a small check.
+            found = [re.search(pattern, text, re.IGNORECASE) for text in self.values.to_pylist()]
+            return np.array([*map(bool, found)], dtype=np.bool_)
+        return to_numpy(pc.match_substring_regex(self.values, pattern, ignore_case=True))
+
+
+def combine(codes: Sequence[Ints], sizes: Sequence[int]) -> tuple[Ints, Ints]:
+    """One code for each combination in use, in order. Returns them, and a row that has each."""
+    combined, size = codes[0], sizes[0]
+    for other, other_size in zip(codes[1:], sizes[1:], strict=True):
+        combined, used = compact(combined.astype(np.int64) * other_size + other, size * other_size)
+        size = len(used)
+    combined, used = compact(combined, size)
+    example = np.empty(len(used), dtype=np.int64)
+    example[combined] = np.arange(len(combined))
+    return combined.astype(np.int32, copy=False), example

@@ -1,0 +1,259 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from reliability_checks.arrays import TEXT, from_strings
+from reliability_checks.errors import DataError, counted, quoted
+from reliability_checks.sources.decoding import utf8_blocks
+from reliability_checks.sources.header import HEADER_SEARCH_ROWS, find_header, named_in
+from reliability_checks.sources.source import Batch, InputFile, Request, Source
+
+MAX_ROW_BYTES = 32 << 20
+MAX_COLUMNS = 100_000
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_QUOTE = ord('"')
+_LAST_ROW = "\x1eend"
+"""Added after a block with quotes: if it comes back as a row, no quote was left open."""
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """How a file's first rows read with one separator."""
+
+    separator: str
+    names: list[str]
+    width: int
+    preamble: list[list[str]]
+    """The rows down to the header."""
+    preamble_bytes: int
+    fit: tuple[int, bool, float, bool]
+
+
+def open_delimited(file: InputFile, request: Request) -> Source:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
+    blocks = utf8_blocks(file, request.encoding)
+    head = next(blocks, b"")
+    _refuse_binary(file, head)
+    text = [line.decode() for line in _first_lines(head)]
+    separators = request.separator or [s for s in _SEPARATORS if any(s in line for line in text)]
+    shapes = [shape for each in separators or "," if (shape := _shape(text, each, request))]
+    if not shapes:
+        raise DataError(f"{file.name} is empty. Check the export that made it.")
+    shape = max(shapes, key=lambda shape: shape.fit)
+    if shape.width > MAX_COLUMNS:
+        raise DataError(f"{file.name} has over {MAX_COLUMNS:,} columns. Use the long layout.")
+    return Source(
+        file.name,
+        shape.names,
+        lambda wanted: _batches(file, chain([head[shape.preamble_bytes :]], blocks), shape, wanted),
+        lambda row: f"row {row + len(shape.preamble) + 1}",
+    )
+
+
+def _first_lines(head: bytes) -> list[bytes]:
+    """Enough for the search for the header. Only a quoted cell can take more than one line."""
+    most = HEADER_SEARCH_ROWS * (20 if b'"' in head else 1)
+    lines = head[: 1 << 16].splitlines(keepends=True)
+    return (lines if len(lines) > most else head.splitlines(keepends=True))[:most]
+
+
+def _shape(lines: list[str], separator: str, request: Request) -> _Shape | None:
+    reader = csv.reader(lines, delimiter=separator)
+    rows, ends = [], []
+    for row in islice(reader, HEADER_SEARCH_ROWS):
+        rows.append(row)
+        ends.append(reader.line_num)
+    header = find_header(rows, request.required)
+    if header is None:
+        return None
+    names = list(request.columns or rows[header])
+    # Names may be given for a file that has them already.
+    skipped = header + 1 if named_in(rows[header], names) == named_in(names, names) else 0
+    body = [row for row in rows[skipped:] if _filled_width(row)]
+    usual = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
+    if usual == len(names) + 1 and separator != "," and _starts_with_row_numbers(body, usual):
+        names.insert(0, "")
+    padded = usual >= _filled_width(names) and all(_filled_width(r) <= len(names) for r in body)
+    width = usual if padded else len(names)
+    fitting = sum(len(row) == width for row in body) / max(len(body), 1)
+    return _Shape(
+        separator,
+        names[:width],
+        width,
+        rows[:skipped],
+        len("".join(lines[: ends[header]]).encode()) if skipped else 0,
+        (named_in(names, request.required), width > 1, round(fitting, 1), separator != " "),
+    )
+
+
+def _filled_width(row: Sequence[str]) -> int:
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _starts_with_row_numbers(body: list[list[str]], width: int) -> bool:
+    """R's `write.table` numbers the rows and gives that column no name."""
+    return all(row[0] == str(at) and _filled_width(row) == width for at, row in enumerate(body, 1))
+
+
+def _refuse_binary(file: InputFile, block: bytes) -> None:
+    if b"\0" in block:
+        raise DataError(
+            f"{file.name} holds zero bytes, so it is damaged or is not text. "
+            "Get it again, or name its `format`."
+        )
+
+
+def _batches(
+    file: InputFile, blocks: Iterator[bytes], shape: _Shape, wanted: Sequence[int]
+) -> Iterator[Batch]:
+    parser = _Parser(file.name, shape, wanted)
+    pending = b""
+    for block in blocks:
+        _refuse_binary(file, block)
+        pending += block
+        cut = _last_row_end(pending)
+        if cut and (batch := parser.parse(pending, cut)):
+            yield batch
+            pending = pending[cut:]
+        if len(pending) > MAX_ROW_BYTES:
+            break
+    if pending:
+        batch = (
+            None
+            if len(pending) > MAX_ROW_BYTES
+            else parser.parse(pending + b"\n", len(pending) + 1)
+        )
+        if batch is None:
+            raise DataError(
+                f"{file.name}, row {parser.open_row(pending)}: a quote is opened and not closed "
+                f"within {MAX_ROW_BYTES >> 20} MB, or the row is longer than that. The file may "
+                "be cut short. Get it again, or mend the quote."
+            )
+        yield batch
+
+
+def _last_row_end(data: bytes) -> int:
+    """The likely end of the last whole row: a line end after an even number of quotes."""
+
+    def line_end(before: int) -> int:
+        # A final CR may be half of CRLF.
+        return (data.rfind(b"\n", 0, before) + 1) or (data.rfind(b"\r", 0, max(before - 1, 0)) + 1)
+
+    cut = last = line_end(len(data))
+    quotes = (
+        int(np.count_nonzero(np.frombuffer(data, np.uint8, cut) == _QUOTE)) if b'"' in data else 0
+    )
+    while quotes % 2 and cut:
+        earlier = line_end(data.rfind(b'"', 0, cut))
+        quotes -= data.count(b'"', earlier, cut)
+        cut = earlier
+    return cut or last
+
+
+class _Parser:
+    """Parses successive blocks of whole rows, and knows which row it has reached."""
+
+    def __init__(self, name: str, shape: _Shape, wanted: Sequence[int]) -> None:
+        self._name, self._shape, self._wanted = name, shape, wanted
+        self._next_row = len(shape.preamble) + 1
+        self._names = [str(at) for at in range(shape.width)]
+        self._parse = pyarrow.csv.ParseOptions(
+            delimiter=shape.separator, newlines_in_values=True, ignore_empty_lines=False
+        )
+        self._convert = pyarrow.csv.ConvertOptions(
+            include_columns=[self._names[at] for at in wanted],
+            column_types={self._names[at]: TEXT for at in wanted},
+            check_utf8=False,
+        )
+
+    def parse(self, data: bytes, end: int) -> Batch | None:
+        """The rows before `end`; None if that is inside quotes."""
+        has_quotes = data.find(b'"', 0, end) >= 0
+        block = memoryview(data)[:end]
+        if has_quotes:
+            last_row = self._shape.separator.join([_LAST_ROW] * self._shape.width).encode()
+            block = memoryview(b"".join([block, last_row]))
+        batch = self._regular(block)
+        if batch is None or (has_quotes and self._may_swallow_rows(block, len(batch[0]))):
+            batch = self._irregular(bytes(block))
+        if batch and has_quotes:
+            closed = batch[0][-1].as_py() == _LAST_ROW
+            batch = [column[:-1] for column in batch] if closed else None
+        self._next_row += len(batch[0]) if batch else 0
+        return batch
+
+    def open_row(self, block: bytes) -> int:
+        return self._next_row + sum(1 for _ in self._rows(block, strict=False)) - 1
+
+    def _may_swallow_rows(self, block: memoryview, rows: int) -> bool:
+        """Whether some cell holds a line break, and some quote is not at the edge of a cell."""
+        content = np.frombuffer(block, np.uint8)
+        if np.count_nonzero(content == ord("\n")) < rows:
+            return False
+        quotes = np.flatnonzero(content == _QUOTE)
+        is_edge = np.zeros(256, dtype=np.bool_)
+        is_edge[list(f'{self._shape.separator}"\r\n'.encode())] = True
+        before, after = content.take(quotes[::2] - 1, mode="clip"), content.take(quotes[1::2] + 1)
+        return not (is_edge.take(before).all() and is_edge.take(after).all())
+
+    def _regular(self, block: memoryview) -> Batch | None:
+        read = pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(block) + 1, column_names=self._names
+        )
+        try:
+            table = pyarrow.csv.read_csv(pa.BufferReader(block), read, self._parse, self._convert)
+        except pa.ArrowInvalid:
+            return None
+        return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+
+    def _rows(self, block: bytes, *, strict: bool) -> Iterator[list[str]]:
+        lines = io.StringIO(block.decode(), newline="")
+        return csv.reader(lines, delimiter=self._shape.separator, strict=strict)
+
+    def _irregular(self, block: bytes) -> Batch | None:
+        rows: list[list[str]] = []
+        try:
+            rows.extend(self._rows(block, strict=True))
+        except csv.Error as error:
+            if "end of data" in str(error):
+                return None
+            row = next(islice(self._rows(block, strict=False), len(rows), None))
+            if any("\n" in cell for cell in row):
+                raise DataError(
+                    f"{self._name}, row {self._next_row + len(rows)}: a stray quote joins this row "
+                    'to the next ones. Write a quote inside a quoted cell as "".'
+                ) from None
+            rows = list(self._rows(block, strict=False))
+        for at, row in enumerate(rows):
+            if len(row) != self._shape.width:
+                rows[at] = self._evened(row, self._next_row + at)
+        return [from_strings([row[column] for row in rows]) for column in self._wanted]
+
+    def _evened(self, row: list[str], number: int) -> list[str]:
+        """Pad or cut a row of another width, if that loses nothing."""
+        shape = self._shape
+        if not _filled_width(row) or row in shape.preamble[:-1]:
+            return [""] * shape.width
+        if len(row) >= _filled_width(shape.names) and _filled_width(row) <= len(shape.names):
+            return (row + [""] * shape.width)[: shape.width]
+        advice = (
+            "Put quotes around a cell that holds the separator, such as a decimal comma."
+            if len(row) > shape.width
+            else "If the file was cut short, get it again; else complete or remove the row."
+        )
+        raise DataError(
+            f"{self._name}, row {number}: {counted(len(row), 'cell')} where the header has "
+            f"{len(shape.names)}: {quoted(shape.separator.join(row))}. {advice}"
+        )

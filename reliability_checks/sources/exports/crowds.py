@@ -1,0 +1,90 @@
+"""Mechanical Turk's and Toloka's results: tables with a status for each assignment."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from reliability_checks.sources.exports.preset import Preset
+from reliability_checks.sources.formats import DELIMITED, format_of, open_file
+from reliability_checks.sources.source import (
+    NOT_A_RATING,
+    Batch,
+    InputFile,
+    Request,
+    Source,
+)
+from reliability_checks.text import fold
+
+_NOT_RATINGS = ("rejected", "skipped", "expired")
+
+
+def _open_batch_results(file: InputFile, request: Request) -> Source:
+    """Mechanical Turk's header ends with two columns for the reviewer, which its rows may lack."""
+    request = replace(request, required=(*request.required, MTURK.rater))
+    table = open_file(file, request)
+    names = list(table.columns)
+    if names[-2:] == ["Approve", "Reject"] and format_of(file) in DELIMITED:
+        # Rows may stop short of columns that have no name.
+        table = open_file(file, replace(request, columns=(*names[:-2], "", "")))
+        table = replace(table, columns=names[: len(table.columns)])
+    return _marked_by("AssignmentStatus", table)
+
+
+def _open_pool_results(file: InputFile, request: Request) -> Source:
+    request = replace(request, required=(*request.required, TOLOKA.rater))
+    return _marked_by("ASSIGNMENT:status", open_file(file, request))
+
+
+def _marked_by(status: str, table: Source) -> Source:
+    """Add the column that says which assignments are not ratings."""
+    from reliability_checks.sources.cells import to_array
+
+    names = [fold(column) for column in table.columns]
+    if fold(status) not in names:
+        return table
+    status_at, added_at = names.index(fold(status)), len(names)
+
+    def read(positions: Sequence[int]) -> Iterator[Batch]:
+        needed = sorted({*positions, status_at} - {added_at})
+        for batch in table.read(needed):
+            arrays = dict(zip(needed, batch, strict=True))
+            statuses = arrays[status_at].dictionary_encode()
+            found = [fold(str(status)) for status in statuses.dictionary.to_pylist()]
+            reasons = to_array([status if status in _NOT_RATINGS else None for status in found])
+            arrays[added_at] = reasons.take(statuses.indices)
+            yield [arrays[position] for position in positions]
+
+    return replace(table, columns=[*table.columns, NOT_A_RATING], read=read)
+
+
+def _starting_with(prefix: str) -> Callable[[Sequence[str]], list[str]]:
+    return lambda columns: [column for column in columns if fold(column).startswith(prefix)]
+
+
+def _header_has(*names: str) -> Callable[[str], bool]:
+    def wrote(head: str) -> bool:
+        header = head.partition("\n")[0]
+        return not head.startswith(("[", "{")) and all(name in header for name in names)
+
+    return wrote
+
+
+def _golden_column(rating: str) -> str | None:
+    prefix, _, field = rating.partition(":")
+    return f"GOLDEN:{field}" if fold(prefix) == "output" else None
+
+
+MTURK = Preset(
+    _open_batch_results,
+    item="HITId",
+    rater="WorkerId",
+    questions=_starting_with("answer."),
+    wrote=_header_has("HITId", "WorkerId", "Answer."),
+)
+TOLOKA = Preset(
+    _open_pool_results,
+    item="ASSIGNMENT:task_id",
+    rater="ASSIGNMENT:worker_id",
+    questions=_starting_with("output:"),
+    wrote=_header_has("ASSIGNMENT:worker_id", "OUTPUT:"),
+    gold=_golden_column,
+)

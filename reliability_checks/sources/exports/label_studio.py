@@ -1,0 +1,127 @@
+"""Label Studio's JSON export, as one row for each annotation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from reliability_checks.errors import DataError, quoted
+from reliability_checks.sources.exports.preset import Preset, chosen, is_json_with
+from reliability_checks.sources.source import NOT_A_RATING, InputFile, Request, Source
+from reliability_checks.text import fold
+
+if TYPE_CHECKING:
+    from reliability_checks.sources.json_shapes import Record
+
+_ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "selected")
+_REGION_KEYS = frozenset(("start", "x", "points", "rle", "sequence", "ranges"))
+_OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation", NOT_A_RATING))
+_ANNOTATION_COLUMNS = [
+    (field, f"annotation.{field}")
+    for field in ("id", "ground_truth", "lead_time", "created_at", "updated_at")
+]
+
+
+def _open(file: InputFile, request: Request) -> Source:
+    from reliability_checks.sources.json_records import records_source
+    from reliability_checks.sources.json_stream import Block, read_blocks
+
+    other_controls: set[str] = set()
+
+    def blocks() -> Iterator[Block]:
+        for block in read_blocks(file, replace(request, required=("id", "data", "annotations"))):
+            rows: list[Record] = []
+            tasks: list[Any] = []
+            for at, task in enumerate(block.records):
+                try:
+                    annotations = task["completions" if "completions" in task else "annotations"]
+                    rows += [_row(task, one, request, other_controls) for one in annotations or ()]
+                except (KeyError, TypeError, AttributeError):
+                    raise DataError(
+                        f"{file.name}, {block.place(at)}: this is not a Label Studio task with its "
+                        "`annotations`. Export the project as JSON, not JSON-MIN."
+                    ) from None
+                tasks += [task.get("id")] * (len(rows) - len(tasks))
+            yield Block(rows, partial(_place, tasks))
+
+    optional = (*request.optional, "id", "completed_by", NOT_A_RATING)
+    source = records_source(file.name, blocks, replace(request, optional=optional))
+    if not source.columns:
+        raise DataError(f"{file.name}: none of its tasks has an annotation yet.")
+    unusable = set(map(fold, other_controls)) - set(map(fold, source.columns))
+    for name in request.required:
+        if fold(name) in unusable:
+            raise DataError(
+                f"{file.name}: {quoted(name)} marks regions or holds free text. Only a choice, "
+                "rating, number, taxonomy or pairwise answer about a whole task is a rating."
+            )
+    return source
+
+
+def _place(tasks: Sequence[Any], at: int) -> str:
+    return f"task {quoted(tasks[at]) if isinstance(tasks[at], str) else tasks[at]}"
+
+
+def _row(task: Record, annotation: Record, request: Request, other_controls: set[str]) -> Record:
+    rater = annotation.get("completed_by")
+    is_cancelled = annotation.get("was_cancelled") or annotation.get("skipped")
+    answers: dict[str, list[Any]] = {}
+    for result in annotation["result"] or ():
+        if "from_name" not in result:
+            continue  # A relation between regions.
+        name, answer = str(result["from_name"]), _answer(result)
+        if answer is None:
+            other_controls.add(name)
+        else:
+            answers[name] = answers[name] + answer if name in answers else answer
+    row = {
+        "id": task.get("id"),
+        "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
+        NOT_A_RATING: "cancelled" if is_cancelled else None,
+    }
+    for name, answer in answers.items():
+        row[f"result.{name}" if _is_own(name) else name] = chosen(answer, request.multi_label)
+    for field in ("data", "meta"):
+        if task.get(field):
+            row[field] = task[field]
+    for field, column in _ANNOTATION_COLUMNS:
+        if field in annotation:
+            row[column] = annotation[field]
+    return row
+
+
+def _answer(result: Record) -> list[Any] | None:
+    """What was chosen for the task as a whole; None for any other kind of result."""
+    value = result.get("value") or {}
+    if "item_index" in result or not _REGION_KEYS.isdisjoint(value):
+        return None
+    for key in _ANSWER_KEYS:
+        if key in value:
+            given = value[key] if type(value[key]) is list else [value[key]]
+            # A taxonomy, or nested choices, gives each label as its path.
+            return [
+                " > ".join(map(str, choice)) if type(choice) is list else choice
+                for choice in given
+                if choice is not None
+            ]
+    return None
+
+
+@lru_cache
+def _is_own(column: str) -> bool:
+    return column.partition(".")[0].casefold() in _OWN_FIELDS
+
+
+def _questions(columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if not _is_own(column)]
+
+
+LABEL_STUDIO = Preset(
+    _open,
+    item="id",
+    rater="completed_by",
+    questions=_questions,
+    wrote=lambda head: is_json_with(head, "completed_by", "result", "from_name"),
+)

@@ -1,0 +1,32 @@
+"""What is known about one tool's export."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reliability_checks.sources.source import InputFile, Request, Source
+
+
+@dataclass(frozen=True)
+class Preset:
+    open: Callable[[InputFile, Request], Source]
+    """Gives the `NOT_A_RATING` column too, wherever the export can hold such rows."""
+    item: str
+    rater: str
+    questions: Callable[[Sequence[str]], list[str]]
+    """Those of a source's columns that could be the rating."""
+    wrote: Callable[[str], bool]
+    """Whether a file that starts with this text is the tool's."""
+    gold: Callable[[str], str | None] = lambda rating: None
+    """The column of known answers that would go with a rating column. A file may lack it."""
+
+
+def is_json_with(head: str, *keys: str) -> bool:
+    return head.startswith(("[", "{")) and all(f'"{key}"' in head for key in keys)
+
+
+def chosen(choices: Any, multi_label: bool) -> Any:
+    """A tool's list of choices as a rating: a set, or else its one member or no rating."""
+    if multi_label or not isinstance(choices, list) or len(choices) > 1:
+        return choices
+    return choices[0] if choices else None

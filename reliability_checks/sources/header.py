@@ -1,0 +1,37 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+from collections.abc import Sequence
+
+from reliability_checks.text import fold
+
+HEADER_SEARCH_ROWS = 100
+
+
+def named_in(row: Sequence[str], required: Sequence[str]) -> int:
+    """How many of the required columns this row names."""
+    return len({fold(cell) for cell in row} & {fold(name) for name in required if name})
+
+
+def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int | None:
+    """The first row with the most required names; failing any, the first as wide as the table.
+
+    Returns None when every row is empty.
+    """
+    rows = rows[:HEADER_SEARCH_ROWS]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        return None
+    # A lone cell is a title, even when it reads like the one required column.
+    wide = [at for at, cells in enumerate(filled) if cells >= min(2, max(filled))]
+    everything = named_in(required, required)
+    best = next((at for at in wide if named_in(rows[at], required) == everything), None)
+    if best is None:
+        best = max(wide, key=lambda at: named_in(rows[at], required))
+    usual = sorted(filled[at] for at in wide)[len(wide) // 2]
+    # A cross-table's corner, or a saved index, leaves the first name blank.
+    full = next(at for at in wide if filled[at] + (not rows[at][0].strip()) >= usual)
+    if not (named := named_in(rows[best], required)):
+        return full
+    # A title may hold the names too, but it is narrower, and has no rows of its own under it.
+    is_title = full > best and (full == best + 1 or not filled[best + 1])
+    return full if is_title and named_in(rows[full], required) == named else best

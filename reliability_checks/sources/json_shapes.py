@@ -1,0 +1,98 @@
+"""The shape of parsed JSON: which fields records have, and where an object keeps its records."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from types import NoneType
+from typing import Any, Literal
+
+from reliability_checks.errors import DataError, listed
+from reliability_checks.sources.header import HEADER_SEARCH_ROWS, named_in
+
+Record = dict[str, Any]
+FieldPath = tuple[str, ...]
+Kind = Literal["value", "object", "null"]
+
+MAX_DEPTH = 64
+
+
+def fields_of(
+    records: Sequence[Record], name: str, parent: FieldPath = ()
+) -> Iterator[tuple[FieldPath, Kind]]:
+    """Every field at every depth, once for each kind of thing that it holds."""
+    if len(parent) >= MAX_DEPTH:
+        raise DataError(f"{name}: objects are nested deeper than the limit of {MAX_DEPTH} levels.")
+    if {dict, NoneType}.isdisjoint(map(type, chain.from_iterable(map(dict.values, records)))):
+        for key in dict.fromkeys(chain.from_iterable(records)):
+            yield (*parent, key), "value"
+        return
+    by_key = defaultdict(list)
+    for record in records:
+        for key, value in record.items():
+            by_key[key].append(value)
+    for key, values in by_key.items():
+        path, kinds = (*parent, key), set(map(type, values))
+        yield path, "value" if kinds - {dict, NoneType} else "null"
+        if dict in kinds:
+            yield path, "object"
+            yield from fields_of([value for value in values if type(value) is dict], name, path)
+
+
+def values_at(records: Sequence[Record], path: FieldPath) -> list[Any]:
+    first, *deeper = path
+    values = [record.get(first) for record in records]
+    for key in deeper:
+        values = [value.get(key) if type(value) is dict else None for value in values]
+    return values
+
+
+def records_within(
+    document: Record, required: Sequence[str], is_alone: bool, name: str
+) -> list[Record] | None:
+    """The records that a top-level object holds, or None when it is itself a record."""
+
+    def score(records: Sequence[Record]) -> int:
+        fields = fields_of(records[:HEADER_SEARCH_ROWS], name)
+        return named_in([".".join(path) for path, _ in fields], required)
+
+    if is_alone and (rows := _from_columns(document, required)):
+        return rows
+    own = score([document])
+    if required and (own == len(required) or (own and not is_alone)):
+        return None
+    arrays = dict(_record_arrays(document))
+    scores = {path: score(records) for path, records in arrays.items()}
+    best = max(scores.values(), default=0)
+    if not arrays or (best <= own and (own or not is_alone)):
+        return None
+    tied = [path for path in arrays if scores[path] == best]
+    if len(tied) == 1:
+        return arrays[tied[0]]
+    if set(tied) == {("schema", "fields"), ("data",)}:  # As pandas writes orient="table".
+        return arrays["data",]
+    raise DataError(
+        f"{name} holds several lists of records: {listed(map('.'.join, tied))}. "
+        "Save the one with the ratings as a file of its own."
+    )
+
+
+def _record_arrays(
+    document: Record, parent: FieldPath = ()
+) -> Iterator[tuple[FieldPath, list[Record]]]:
+    for key, value in document.items():
+        if type(value) is dict:
+            yield from _record_arrays(value, (*parent, key))
+        elif type(value) is list and set(map(type, value)) == {dict}:
+            yield (*parent, key), value
+
+
+def _from_columns(document: Record, required: Sequence[str]) -> list[Record] | None:
+    """Records from {"column": {"0": value, ...}, ...}, which pandas writes by default."""
+    columns = list(document.values())
+    if len(columns) < 2 or set(map(type, columns)) != {dict}:
+        return None
+    index = columns[0].keys()
+    is_by_column = named_in(list(document), required) if required else all(map(str.isdigit, index))
+    if not is_by_column or any(column.keys() != index for column in columns):
+        return None
+    return [{key: column[row] for key, column in document.items()} for row in index]

@@ -1,0 +1,263 @@
+"""JSON text as blocks of records: JSON Lines, arrays, wrapping objects, or these end to end."""
+
+import io
+import json
+import re
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+import orjson
+
+from reliability_checks.errors import DataError, quoted
+from reliability_checks.sources.decoding import open_utf8
+from reliability_checks.sources.json_shapes import Record, records_within
+from reliability_checks.sources.source import InputFile, Request
+
+BLOCK_CHARS = 1 << 16
+MAX_VALUE_CHARS = 256_000_000
+"""One record, or one object that wraps all records, has to be parsed whole."""
+_WRAPPED_BLOCK_RECORDS = 8192
+_GAPS_TRIED = 200
+
+_SPACE = re.compile("[ \t\n\ufeff]*")
+_LAST_GAP = re.compile(r".*\}(?=\s*,\s*\{)", re.DOTALL)
+_DIGIT_SHAPES = bytes(48 if 48 <= c <= 57 else c if c in b".-" else 32 for c in range(256))
+
+
+@dataclass(frozen=True)
+class Block:
+    records: list[Record]
+    place: Callable[[int], str]
+    """Where a user finds the record at this position in the block."""
+
+
+def read_blocks(file: InputFile, request: Request) -> Iterator[Block]:
+    with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
+        yield from _Scanner(file.name, text, request.required).blocks()
+
+
+class _RepeatedKey(ValueError):
+    """Parsers keep a repeated key's last value, which could lose a rating."""
+
+
+def _record_of(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        for key, value in pairs:
+            if record[key] != value:
+                raise _RepeatedKey(key)
+    return record
+
+
+_EXACT = json.JSONDecoder(
+    object_pairs_hook=_record_of, parse_constant=lambda word: None if word == "NaN" else word
+)
+
+
+def _parse_quickly(text: str) -> Any:
+    """Parse with orjson, unless it would round a long integer or drop a repeated key."""
+    data = text.encode()
+    shapes = data.translate(_DIGIT_SHAPES)
+    if b" " + b"0" * 20 not in shapes and b"-" + b"0" * 19 not in shapes:
+        try:
+            parsed = orjson.loads(data)
+            if orjson.dumps(parsed).count(b":") == data.count(b":"):
+                return parsed
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+            if "NaN" not in text:
+                raise
+    return _EXACT.decode(text)
+
+
+def _parse_records(members: str) -> list[Record] | None:
+    """The records in comma-separated text, or None if it is anything else."""
+    try:
+        parsed: list[Any] = _parse_quickly(f"[{members}]")
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return parsed if set(map(type, parsed)) == {dict} else None
+
+
+def _up_to_last_gap(text: str) -> str:
+    """The text before what is probably its last gap between two records of the outer array."""
+    last = _LAST_GAP.match(text)
+    end, open_lists = len(text), text.count("[") - text.count("]")
+    for _ in range(_GAPS_TRIED):
+        if (gap := _LAST_GAP.match(text, 0, end)) is None:
+            break
+        open_lists -= text.count("[", gap.end(), end) - text.count("]", gap.end(), end)
+        end = gap.end()
+        if not open_lists:
+            return gap.group()
+    return last.group() if last else ""
+
+
+def _on_lines(records: list[Record], lines: Sequence[int]) -> Block:
+    return Block(records, lambda at: f"line {lines[at]}")
+
+
+def _numbered(records: list[Record], before: int) -> Block:
+    return Block(records, lambda at: f"record {before + at + 1}")
+
+
+class _Scanner:
+    """Takes many records in one parse where it can, and else one value at a time.
+
+    Only the second way reports faults, so that each has its exact line.
+    """
+
+    def __init__(self, name: str, stream: IO[str], required: Sequence[str]) -> None:
+        self.name, self.stream, self.required = name, stream, required
+        self.text, self.at = "", 0
+        self.line = 1
+        self.records_seen = 0
+
+    def blocks(self) -> Iterator[Block]:
+        for block in self._documents():
+            self.records_seen += len(block.records)
+            yield block
+        if not self.records_seen:
+            raise DataError(f"{self.name} holds no records.")
+
+    def _documents(self) -> Iterator[Block]:
+        # The first object shows whether objects are records themselves, or wrap them.
+        objects_are_records = False
+        while start := self._peek():
+            if start == "[":
+                yield from self._array()
+            elif objects_are_records:
+                yield self._whole_lines() or self._one_by_one(in_array=False)
+            else:
+                line, (record, _) = self.line, self._object()
+                is_alone = not self.records_seen and not self._peek()
+                within = records_within(record, self.required, is_alone, self.name)
+                if within is None:
+                    objects_are_records = True
+                    yield _on_lines([record], [line])
+                    continue
+                for at in range(0, len(within), _WRAPPED_BLOCK_RECORDS):
+                    yield _numbered(within[at : at + _WRAPPED_BLOCK_RECORDS], self.records_seen)
+
+    def _array(self) -> Iterator[Block]:
+        self._advance(self.at + 1)
+        while self._peek() != "]":
+            block = self._whole_members() or self._one_by_one(in_array=True)
+            yield _numbered(block.records, self.records_seen)
+        self._advance(self.at + 1)
+
+    def _whole_lines(self) -> Block | None:
+        self._fill(BLOCK_CHARS)
+        end = self.text.rfind("\n", self.at, self.at + BLOCK_CHARS)
+        if end < 0:
+            return None
+        lines = self.text[self.at : end].split("\n")
+        numbers: Sequence[int] = range(self.line, self.line + len(lines))
+        if not all(lines):
+            numbers = array("q", [n for n, line in zip(numbers, lines, strict=True) if line])
+        records = _parse_records(",".join(filter(None, lines)))
+        if records is None or len(records) != len(numbers):
+            return None
+        self._advance(end)
+        return _on_lines(records, numbers)
+
+    def _whole_members(self) -> Block | None:
+        self._fill(BLOCK_CHARS)
+        # A gap inside a record or a string leaves it open, so what precedes it does not parse.
+        members = _up_to_last_gap(self.text[self.at : self.at + BLOCK_CHARS])
+        if (records := _parse_records(members)) is None:
+            return None
+        self._advance(self.at + len(members))
+        self._pass_comma()
+        return _numbered(records, self.records_seen)
+
+    def _one_by_one(self, *, in_array: bool) -> Block:
+        records, lines, size = [], array("q"), 0
+        while size < BLOCK_CHARS:
+            lines.append(self.line)
+            record, length = self._object()
+            records.append(record)
+            size += length
+            if in_array:
+                self._pass_comma()
+            if self._peek() != "{":
+                break
+        return _on_lines(records, lines)
+
+    def _pass_comma(self) -> None:
+        following = self._peek()
+        if following == ",":
+            self._advance(self.at + 1)
+        elif following != "]":
+            raise self._unexpected("a comma or the closing ]")
+
+    def _object(self) -> tuple[Record, int]:
+        """The object that starts here, and the length of its text."""
+        if self._peek() != "{":
+            raise self._unexpected('a record such as {"item": 1, "rater": "a", "rating": 3}')
+        while True:
+            try:
+                record, end = _EXACT.raw_decode(self.text, self.at)
+            except json.JSONDecodeError as error:
+                self._read_on(error)
+            except _RepeatedKey as error:
+                raise self._fault(
+                    f"the object that starts here has the key {quoted(error.args[0])} twice, "
+                    "with different values. Keep one."
+                ) from None
+            except RecursionError:
+                raise self._fault("values are nested too deeply to be ratings.") from None
+            except ValueError:
+                raise self._fault("a number has thousands of digits.") from None
+            else:
+                length = end - self.at
+                self._advance(end)
+                return record, length
+
+    def _read_on(self, error: json.JSONDecodeError) -> None:
+        """Get more text if the parser only ran out of it; else raise the fault."""
+        held = len(self.text) - self.at
+        ran_out = error.msg.startswith("Unterminated") or len(self.text) - error.pos < 16
+        if ran_out and held > MAX_VALUE_CHARS:
+            raise self._fault(
+                f"one object is longer than the limit of {MAX_VALUE_CHARS:,} characters. "
+                "Save the records as JSON Lines or as a plain array, which have no limit."
+            ) from None
+        if ran_out and self._fill(min(max(16 * held, BLOCK_CHARS), MAX_VALUE_CHARS + 1)):
+            return
+        start = self.line
+        self._advance(min(error.pos, len(self.text.rstrip())))
+        where = "" if start == self.line else f" in the record that starts on line {start}"
+        reason = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise self._fault(
+            f"not valid JSON{where} ({reason}). Mend it; if the file is cut short, export it again."
+        ) from None
+
+    def _peek(self) -> str:
+        """Move to the next character that is not a space, and return it; nothing at the end."""
+        while True:
+            if space := _SPACE.match(self.text, self.at):
+                self._advance(space.end())
+            if self.at < len(self.text) or not self._fill(BLOCK_CHARS):
+                return self.text[self.at : self.at + 1]
+
+    def _advance(self, to: int) -> None:
+        self.line += self.text.count("\n", self.at, to)
+        self.at = to
+
+    def _fill(self, size: int) -> bool:
+        """Hold `size` unread characters, if the file has them. Says whether any were added."""
+        lacking = size - (len(self.text) - self.at)
+        more = self.stream.read(lacking) if lacking > 0 else ""
+        if more:
+            self.text, self.at = self.text[self.at :] + more, 0
+        return bool(more)
+
+    def _unexpected(self, wanted: str) -> DataError:
+        if found := self.text[self.at : self.at + 40].partition("\n")[0]:
+            return self._fault(f"expected {wanted}, but found {quoted(found)}.")
+        return self._fault("the file ends before its closing ]. It is cut short: export it again.")
+
+    def _fault(self, message: str) -> DataError:
+        return DataError(f"{self.name}, line {self.line}: {message}")

@@ -1,0 +1,109 @@
+"""A lazy frame as a table: its patterns if it collapses, and otherwise all its rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from reliability_checks.arrays import from_numpy
+from reliability_checks.errors import DataError, quoted
+from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.sources.lazy import raters
+from reliability_checks.sources.lazy.engines import EngineError, engine_errors
+from reliability_checks.sources.lazy.frame import Frame, NoCollapse
+from reliability_checks.sources.lazy.patterns import Patterns, collapse
+from reliability_checks.sources.source import FREQUENCY, Batch, Source
+from reliability_checks.sources.table import ITEM_JOINER, Table, keys_of, like, read_table
+from reliability_checks.text import fold
+
+MAX_STREAMED_ROWS = 100_000_000
+
+
+def read_lazy(frame: Frame, roles: ColumnPlan) -> tuple[Table, int | None]:
+    """The table, and the number of patterns in it unless every row was fetched."""
+    source = Source(frame.name, [field.heading for field in frame.fields], _stream(frame, 0))
+    keys, chosen = keys_of(source), roles.keys_to_read(source)
+    wanted = [at for at, key in enumerate(keys) if key in chosen]
+    # Where no check could run, no row is fetched, and the layout says which column is missing.
+    rows = frame.count() if _has_columns(roles, {keys[at] for at in wanted}) else 0
+    patterns = _patterns(frame, wanted, roles, rows) if rows else None
+    if patterns:
+        source = _of_patterns(source, patterns)
+    else:
+        source = replace(source, read=_stream(frame, rows))
+    table = read_table([source], roles.keys_to_read, set(map(fold, roles.item)))
+    if (fetched := table.count() if patterns else table.size) < rows:
+        raise DataError(
+            f"{frame.name} had {rows:,} rows, but {fetched:,} when it was read again. "
+            "Pass a frame that gives the same rows each time, such as a saved table."
+        )
+    is_nameless = bool(patterns and patterns.raters_numbered)
+    table = replace(
+        table,
+        parts=[replace(table.parts[0], place=_place(table, roles))],
+        ordered=False,
+        raters_numbered=is_nameless,
+        cautions=(raters.NOTE,) if is_nameless and not roles.dataset.anonymous else (),
+    )
+    return table, patterns.count if patterns else None
+
+
+def _has_columns(roles: ColumnPlan, keys: set[str]) -> bool:
+    items = set(map(fold, roles.item))
+    needs_items = roles.dataset.item or roles.dataset.layout == "long"
+    return bool(keys - items) and (items <= keys or not needs_items)
+
+
+def _patterns(frame: Frame, wanted: Sequence[int], roles: ColumnPlan, rows: int) -> Patterns | None:
+    """None if the rows are to be streamed."""
+    is_counted = any(fold(field.heading) == FREQUENCY for field in frame.fields)
+    try:
+        if is_counted or roles.dataset.layout == "table":
+            raise NoCollapse("it holds counts of items already")
+        with engine_errors(frame.name):
+            return collapse(frame, wanted, roles, rows)
+    except NoCollapse as error:
+        reason = str(error)
+    except EngineError as error:
+        # Some databases have no lists. A fault in the data itself will show again in the stream.
+        reason = f"the engine could not group it ({quoted(str(error.__cause__), 200)})"
+    if rows > MAX_STREAMED_ROWS:
+        raise DataError(
+            f"{frame.name} does not collapse: {reason}. Its {rows:,} rows are past the "
+            f"{MAX_STREAMED_ROWS:,} that are fetched to one machine. Check it in parts, or give "
+            "checks that need raters, covariates or fine scores a dataset of their own."
+        )
+    return None
+
+
+def _stream(frame: Frame, rows: int) -> Callable[[Sequence[int]], Iterator[Batch]]:
+    def read(wanted: Sequence[int]) -> Iterator[Batch]:
+        if rows:
+            with engine_errors(frame.name):
+                query = frame.query.select(**{f"cell{at}": frame.fields[at].cells for at in wanted})
+            yield from frame.batches(query, rows)
+
+    return read
+
+
+def _of_patterns(source: Source, patterns: Patterns) -> Source:
+    columns = {**patterns.columns, len(source.columns): from_numpy(patterns.frequency)}
+    return replace(
+        source,
+        columns=[*source.columns, FREQUENCY],
+        read=lambda wanted: iter([[columns[at] for at in wanted]]),
+    )
+
+
+def _place(table: Table, roles: ColumnPlan) -> Callable[[int], str]:
+    """An engine's rows have no numbers, so a row is known by its item."""
+    ids = [table.columns[key] for key in map(fold, roles.item) if key in table.columns]
+    frequency = table.frequency
+
+    def place(row: int) -> str:
+        if not (name := ITEM_JOINER.join(column.text(row) for column in ids)):
+            return "a row with no item id"
+        copies = 1 if frequency is None else frequency[row]
+        return f"item {quoted(name)}" if copies == 1 else like(quoted(name), copies)
+
+    return place

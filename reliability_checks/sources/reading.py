@@ -1,0 +1,140 @@
+"""Opening a dataset: its files, its query or the frame that the caller supplied."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reliability_checks.cleaning.ledger import Input
+from reliability_checks.errors import DataError, install_hint, quoted
+from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.sources.formats import first_bytes, open_file
+from reliability_checks.sources.frames import open_frame, unwrapped
+from reliability_checks.sources.lazy.engines import Engine, engine_of
+from reliability_checks.sources.paths import find_files
+from reliability_checks.sources.source import InputFile, Source
+from reliability_checks.sources.table import Table, read_table
+from reliability_checks.text import fold
+
+STANDARD_INPUT = "-"
+OnProgress = Callable[[float], None]
+"""Told the share of the bytes that has been read."""
+
+
+def supplied_paths(supplied: Any) -> list[str] | None:
+    """The paths among what a caller gave in place of a dataset's own; None for a frame."""
+    many = supplied if isinstance(supplied, list | tuple) and supplied else [supplied]
+    is_paths = all(isinstance(each, str | os.PathLike) for each in many)
+    return [os.fspath(each) for each in many] if is_paths else None
+
+
+def read_dataset(
+    name: str, roles: ColumnPlan, base: Path, supplied: Any, on_progress: OnProgress
+) -> tuple[Table, tuple[Input, ...]]:
+    dataset = roles.dataset
+    paths = supplied_paths(supplied)
+    if paths or (supplied is None and dataset.path):
+        with ExitStack() as cleanup:
+            if paths == [STANDARD_INPUT]:
+                files = [InputFile("standard input", Path(STANDARD_INPUT))]
+            else:
+                files = find_files(paths or dataset.path, Path() if paths else base)
+            return _read_files([_rereadable(each, cleanup) for each in files], roles, on_progress)
+    if supplied is not None:
+        title, frame = f"The data for {quoted(name)}", unwrapped(supplied)
+        if engine := engine_of(frame):
+            table, patterns = _read_lazy(title, engine, frame, roles)
+            return table, (Input(name, patterns=patterns, rows_fetched=table.size),)
+        source = open_frame(title, frame)
+    elif dataset.sql:
+        from reliability_checks.sources.sql import open_sql
+
+        source = open_sql(dataset.sql.url, dataset.sql.query, base)
+    else:
+        raise DataError(
+            f"Dataset {quoted(name)} has no `path` or `sql`. "
+            f"Add one, or supply it with --data {name}=FILE."
+        )
+    table = read_table([source], roles.keys_to_read, set(map(fold, roles.item)))
+    return table, (Input(name if supplied is not None else source.name, query=source.query),)
+
+
+def _read_lazy(
+    title: str, engine: Engine, frame: Any, roles: ColumnPlan
+) -> tuple[Table, int | None]:
+    try:
+        import narwhals  # noqa: F401
+    except ImportError:
+        raise DataError(
+            f"{title} is a lazy frame, which needs narwhals. {install_hint('lazy')}"
+        ) from None
+    from reliability_checks.sources.lazy.frame import Frame
+    from reliability_checks.sources.lazy.reading import read_lazy
+
+    return read_lazy(Frame.of(title, engine, frame), roles)
+
+
+def _rereadable(file: InputFile, cleanup: ExitStack) -> InputFile:
+    """A pipe can be read only once, so it is kept in a private file meanwhile."""
+    is_standard_input = file.path == Path(STANDARD_INPUT)
+    if not is_standard_input and not file.path.is_fifo():
+        return file
+    from tempfile import TemporaryDirectory
+
+    if is_standard_input and (sys.stdin is None or sys.stdin.isatty()):
+        raise DataError("Nothing is piped to standard input. Pipe the data in, or name its file.")
+    copy = Path(cleanup.enter_context(TemporaryDirectory()), "input" + file.suffix)
+    try:
+        pipe = (
+            sys.stdin.buffer if is_standard_input else cleanup.enter_context(file.path.open("rb"))
+        )
+        with copy.open("wb") as stream:
+            shutil.copyfileobj(pipe, stream)
+    except OSError as error:
+        raise DataError(f"{file.name} could not be kept for reading ({error.strerror}).") from None
+    return replace(file, path=copy)
+
+
+def _read_files(
+    files: Sequence[InputFile], roles: ColumnPlan, on_progress: OnProgress
+) -> tuple[Table, tuple[Input, ...]]:
+    for file in files:
+        first_bytes(file)
+    sizes = [file.path.stat().st_size for file in files]
+    total, request, preset = sum(sizes) or 1, roles.request(), roles.preset
+
+    def sources() -> Iterator[Source]:
+        done = 0
+        for file, size in zip(files, sizes, strict=True):
+
+            def on_read(position: int, before: int = done) -> None:
+                on_progress((before + position) / total)
+
+            file = replace(file, on_read=on_read)
+            yield (
+                preset.open(file, request)
+                if preset
+                else open_file(file, request, roles.dataset.format)
+            )
+            done += size
+
+    hasher = ThreadPoolExecutor(1)
+    try:
+        digests = hasher.map(_sha256, files)
+        table = read_table(sources(), roles.keys_to_read, set(map(fold, roles.item)))
+        return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
+    finally:
+        hasher.shutdown(wait=False, cancel_futures=True)
+
+
+def _sha256(file: InputFile) -> str:
+    with file.path.open("rb", buffering=0) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,185 @@
+"""One sheet of an Excel or OpenDocument workbook as a table."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
+
+from reliability_checks.errors import DataError, counted, did_you_mean, listed, quoted
+from reliability_checks.sources.cells import cell_text, to_array
+from reliability_checks.sources.header import HEADER_SEARCH_ROWS, find_header, named_in
+from reliability_checks.sources.source import (
+    PYTHON_BATCH_ROWS,
+    Batch,
+    InputFile,
+    Request,
+    Source,
+)
+from reliability_checks.sources.workbook import Workbook
+from reliability_checks.text import fold
+
+_BATCH_CELLS = 500_000
+
+
+def open_spreadsheet(file: InputFile, request: Request) -> Source:
+    book = Workbook(file)
+    if request.sheet is None:
+        table = _table_with_the_columns(book, request)
+    else:
+        table = _Table(book, _sheet_called(request.sheet, book), request)
+    if not table.columns:
+        raise DataError(f"{table.name} is empty.")
+    if len(table.columns) < table.sheet.width:
+        raise DataError(
+            f"{table.name} has {counted(table.sheet.width, 'column')}, but `columns` names "
+            f"{len(table.columns)}. Give each column a name."
+        )
+    return Source(file.name, table.columns, table.read, table.place)
+
+
+def _sheet_called(wanted: str, book: Workbook) -> str:
+    numbered = {str(number): name for number, name in enumerate(book.sheets, 1)}
+    named = {fold(name): name for name in book.sheets}
+    if sheet := wanted if wanted in book.sheets else (numbered | named).get(fold(wanted)):
+        return sheet
+    raise DataError(
+        f"{book.name} has no sheet {quoted(wanted)}.{did_you_mean(wanted, book.sheets)} "
+        f"Its sheets are {listed(book.sheets)}."
+    )
+
+
+def _table_with_the_columns(book: Workbook, request: Request) -> "_Table":
+    best, tied, most = None, [], (0, False)
+    for sheet in book.visible:
+        table = _Table(book, sheet, request)
+        # A note on a sheet of its own does not compete with a table.
+        fit = (named_in(table.columns, request.required), table.sheet.width > 1)
+        if table.columns and (best is None or fit > most):
+            best, tied, most = table, [sheet], fit
+        elif table.columns and fit == most:
+            tied.append(sheet)
+    if best is None:
+        raise DataError(f"{book.name} is empty: no visible sheet has any cells.")
+    if len(tied) == 1:
+        return best
+    if request.required and not most[0]:
+        found = f"no sheet has the columns {listed(request.required)}. Its sheets are"
+    else:
+        found = "several sheets could hold the ratings:"
+    raise DataError(f"{book.name}: {found} {listed(tied)}. Choose one with `sheet`.")
+
+
+class _Table:
+    """A sheet and its header. Rows count from the sheet's first, columns from its first in use."""
+
+    def __init__(self, book: Workbook, title: str, request: Request) -> None:
+        self.book, self.title, self.request = book, title, request
+        self.name = f"{book.name}, sheet {quoted(title)}"
+        self.sheet = book.load(title)
+        top, self.left = self.sheet.start or (0, 0)
+        self.merged = self._merged_down()
+        self.columns: list[str] = []
+        self.first_row = top
+        if self.sheet.start is None:
+            return
+        if request.columns is not None:
+            self.columns = list(request.columns)
+            return
+        rows = [
+            [cell.value if type(cell) is CellError else cell_text(cell) or "" for cell in row]
+            for row in islice(self._rows(), top, top + HEADER_SEARCH_ROWS)
+        ]
+        if (header := find_header(rows, request.required)) is not None:
+            # Names merged downward make a header of several rows, of which the last is fullest.
+            last = max((end for _, end in self.merged.get(top + header, ())), default=top + header)
+            header = min(last - top, len(rows) - 1)
+            self.columns, self.first_row = rows[header], top + header + 1
+
+    def place(self, row: int) -> str:
+        sheet = f"sheet {quoted(self.title)}, " if len(self.book.sheets) > 1 else ""
+        return f"{sheet}row {self.first_row + row + 1}"
+
+    def read(self, positions: Sequence[int]) -> Iterator[Batch]:
+        self._refuse_uncalculated(positions)
+        self._refuse_merged_ratings(positions)
+        rows, start = islice(self._rows(), self.first_row, None), self.first_row
+        size = min(PYTHON_BATCH_ROWS, _BATCH_CELLS // self.sheet.width + 1)
+        while batch := list(islice(rows, size)):
+            yield [to_array(self._cells(batch, position, start)) for position in positions]
+            start += len(batch)
+
+    def _merged_down(self) -> dict[int, list[tuple[int, int]]]:
+        """By first row, the column and last row of each cell that is merged over several rows."""
+        merged = defaultdict(list)
+        try:
+            ranges = self.sheet.merged_cell_ranges
+        except (MergedCellsNotLoaded, MergedCellsNotSupported):
+            ranges = []
+        for (top, left), (bottom, _) in ranges:
+            if bottom > top and 0 <= left - self.left < self.sheet.width:
+                merged[top].append((left - self.left, bottom))
+        return merged
+
+    def _rows(self) -> Iterator[list[Any]]:
+        """Every row, with a merged cell's value repeated down its first column."""
+        spanning: list[tuple[int, int, Any]] = []
+        for at, row in enumerate(self.sheet.iter_rows(preserve_errors=True, empty_as_none=True)):
+            if spanning:
+                spanning = [span for span in spanning if span[1] >= at]
+                for column, _, value in spanning:
+                    row[column] = value
+            if at in self.merged:
+                spanning += [(column, last, row[column]) for column, last in self.merged[at]]
+            yield row
+
+    def _cells(self, rows: list[list[Any]], column: int, start: int) -> list[Any]:
+        if column >= self.sheet.width:
+            return [None] * len(rows)
+        cells = [row[column] for row in rows]
+        if CellError not in map(type, cells):
+            return cells
+        for at, cell in enumerate(cells):
+            if type(cell) is CellError:
+                if cell.value != "#N/A":
+                    raise self._fault(
+                        start + at, column, f"holds the error {cell.value}. Mend or clear it."
+                    )
+                cells[at] = cell.value  # A spreadsheet's own way to say "no value".
+        return cells
+
+    def _refuse_uncalculated(self, positions: Sequence[int]) -> None:
+        read = {_letters(self.left + position): position for position in positions}
+        for cell in self.book.uncalculated(self.title):
+            letters = cell.rstrip("0123456789")
+            row = int(cell.removeprefix(letters)) - 1
+            if letters in read and row >= self.first_row:
+                raise self._fault(
+                    row,
+                    read[letters],
+                    "holds a formula that has never been calculated. "
+                    "Open the file in a spreadsheet program and save it.",
+                )
+
+    def _refuse_merged_ratings(self, positions: Sequence[int]) -> None:
+        """Repeating one rating down several raters' rows would make up their agreement."""
+        rated = {at for at in positions if named_in([self.columns[at]], self.request.ratings)}
+        for row, spans in self.merged.items():
+            for column, last in spans:
+                if column in rated and row >= self.first_row:
+                    raise self._fault(
+                        row,
+                        column,
+                        f"is one rating merged over {last - row + 1} rows. "
+                        "Unmerge it, and give each row its own rating.",
+                    )
+
+    def _fault(self, row: int, column: int, message: str) -> DataError:
+        return DataError(f"{self.name}: cell {_letters(self.left + column)}{row + 1} {message}")
+
+
+def _letters(column: int) -> str:
+    """A for column 0, AA for column 26."""
+    before, last = divmod(column, 26)
+    return (_letters(before - 1) if before else "") + chr(ord("A") + last)

@@ -1,0 +1,210 @@
+"""The columns that are needed, read once from all of a dataset's sources."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from reliability_checks.errors import DataError, did_you_mean, listed, quoted
+from reliability_checks.kinds.numbers import numbers_in
+from reliability_checks.ratings import Floats, Ints, Mask
+from reliability_checks.sources.batches import EncodedBatch, encode, join
+from reliability_checks.sources.column import Column
+from reliability_checks.sources.source import FREQUENCY, Batch, Source
+from reliability_checks.text import fold
+
+MAX_RATINGS = 500_000_000
+UNNAMED = "unnamed: "
+ITEM_JOINER = " / "
+_BATCHES_AHEAD = 4
+_SMALL_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows that came from one source."""
+
+    name: str
+    start: int
+    headings: Mapping[str, str]
+    """Every column of the source, read or not, by its key."""
+    place: Callable[[int], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Mapping[str, Column]
+    """By key, in the order of the file."""
+    parts: Sequence[Part]
+    size: int
+    value_labels: Mapping[str, Mapping[str, str]]
+    origin: Ints | None = None
+    """Each row's position as it was read, once some have been dropped."""
+    breaks: Sequence[int] = ()
+    """The positions, as read, at which files that were joined end to end begin."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    ordered: bool = True
+    """False for an engine's rows, of which none is first or last."""
+    raters_numbered: bool = False
+    """The rater column names nobody: it only shows which of an item's rows share a rater."""
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def frequency(self) -> Floats | None:
+        """For each row, that of its item."""
+        column = self.columns.get(FREQUENCY)
+        return None if column is None else numbers_in(column.values)[column.codes]
+
+    def count(self, rows: Ints | None = None) -> int:
+        """How many of the source's rows these stand for; by default, all."""
+        if (frequency := self.frequency) is None:
+            return self.size if rows is None else len(rows)
+        return round(float(frequency[slice(None) if rows is None else rows].sum()))
+
+    @property
+    def name(self) -> str:
+        more = len(self.parts) - 1
+        return self.parts[0].name + (f" and {more:,} more" if more else "")
+
+    def has(self, name: str) -> bool:
+        return all(fold(name) in part.headings for part in self.parts)
+
+    def heading(self, key: str) -> str:
+        return next(part.headings[key] for part in self.parts if key in part.headings)
+
+    def column(self, name: str, advice: str = "") -> Column:
+        key = fold(name)
+        for part in self.parts:
+            if key not in part.headings:
+                names = [each for each in part.headings.values() if each]
+                raise DataError(
+                    f"{part.name} has no column {quoted(name)}.{did_you_mean(name, names)} "
+                    f"Its columns are {listed(names, 40)}. {advice}".strip()
+                )
+        return self.columns[key]
+
+    def positions(self) -> Ints:
+        return np.arange(self.size) if self.origin is None else self.origin
+
+    def locate(self, row: int) -> str:
+        row = int(row if self.origin is None else self.origin[row])
+        part = self.parts[bisect_right(self.parts, row, key=lambda part: part.start) - 1]
+        return f"{part.name}, {part.place(row - part.start)}"
+
+    def without(self, rows: Ints, reason: str) -> Table:
+        if not len(rows):
+            return self
+        keep: Mask = np.ones(self.size, dtype=np.bool_)
+        keep[rows] = False
+        return replace(
+            self,
+            columns={key: column.take(keep) for key, column in self.columns.items()},
+            size=self.size - len(rows),
+            origin=self.positions()[keep],
+            dropped={**self.dropped, reason: self.count(rows)},
+        )
+
+
+def like(item: str, frequency: float) -> str:
+    """What to call an item that stands for several."""
+    return item if frequency == 1 else f"{frequency:,.0f} items like {item}"
+
+
+def keys_of(source: Source) -> list[str]:
+    """A column with no name is keyed as pandas would call it."""
+    return [fold(name) or f"{UNNAMED}{at}" for at, name in enumerate(source.columns)]
+
+
+def read_table(
+    sources: Iterable[Source], choose: Callable[[Source], Collection[str]], ids: Collection[str]
+) -> Table:
+    """Read the columns with the keys that `choose` gives. Values of the `ids` are made distinct."""
+    pieces: dict[str, list[EncodedBatch]] = {}
+    value_labels: dict[str, Mapping[str, str]] = {}
+    parts, size = [], 0
+    with ThreadPoolExecutor(1) as worker:
+        for source in sources:
+            try:
+                keys = keys_of(source)
+                chosen = _positions(source, keys, choose(source))
+                encoded = _encoded(source, list(chosen.values()), worker) if chosen else []
+            finally:
+                source.close()
+            rows = sum(batch[0].rows for batch in encoded)
+            for key in pieces.keys() - chosen.keys():
+                pieces[key] += [EncodedBatch.blank(rows)] if rows else []
+            for at, key in enumerate(chosen):
+                if key not in pieces:
+                    pieces[key] = [EncodedBatch.blank(size)] if size else []
+                pieces[key] += [batch[at] for batch in encoded]
+                _merge_labels(value_labels, key, source, chosen[key])
+            headings = {key: name.strip() for key, name in zip(keys, source.columns, strict=True)}
+            parts.append(Part(source.name, size, headings, source.place))
+            size += rows
+            del encoded
+            if size > MAX_RATINGS:
+                raise DataError(
+                    f"{source.name} takes the data past {MAX_RATINGS:,} rows. Split it."
+                )
+        others = {
+            key: worker.submit(join, pieces[key], distinct=False)
+            for key in pieces
+            if key not in ids and size > _SMALL_BATCH
+        }
+        own = {key: join(pieces[key], distinct=key in ids) for key in pieces if key not in others}
+        columns = {key: own[key] if key in own else others[key].result() for key in pieces}
+    return Table(columns, parts, size, value_labels)
+
+
+def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for at, key in enumerate(keys):
+        if key in wanted and positions.setdefault(key, at) != at:
+            raise DataError(
+                f"{source.name} has two columns called {quoted(source.columns[at])} "
+                f"(numbers {positions[key] + 1} and {at + 1}). Rename one."
+            )
+    return positions
+
+
+def _encoded(
+    source: Source, wanted: list[int], worker: ThreadPoolExecutor
+) -> list[list[EncodedBatch]]:
+    """While one batch is encoded, the next is parsed."""
+
+    def encode_batch(batch: Batch) -> list[EncodedBatch]:
+        pieces = []
+        for at, cells in zip(wanted, batch, strict=True):
+            try:
+                pieces.append(encode(cells))
+            except DataError as error:
+                where = f"{source.name}, column {quoted(source.columns[at])}"
+                raise DataError(f"{where}: {error} Name a column of plain values.") from None
+        return pieces
+
+    done: list[list[EncodedBatch]] = []
+    waiting: deque[Future[list[EncodedBatch]]] = deque()
+    for batch in source.read(wanted):
+        if len(batch[0]) < _SMALL_BATCH and not waiting:
+            done += [encode_batch(batch)] if len(batch[0]) else []
+        elif len(batch[0]):
+            waiting.append(worker.submit(encode_batch, batch))
+        if len(waiting) > _BATCHES_AHEAD:
+            done.append(waiting.popleft().result())
+    return done + [future.result() for future in waiting]
+
+
+def _merge_labels(known: dict[str, Mapping[str, str]], key: str, source: Source, at: int) -> None:
+    labels, earlier = source.value_labels.get(at, {}), known.get(key, {})
+    for code, label in labels.items():
+        if fold(earlier.get(code, label)) != fold(label):
+            raise DataError(
+                f"{source.name} labels {code} in {quoted(source.columns[at])} as {quoted(label)}, "
+                f"but an earlier file as {quoted(earlier[code])}. Give the files one coding."
+            )
+    known[key] = {**earlier, **labels}

@@ -1,0 +1,1 @@
+"""Kappa-like coefficients: a distance and a chance model give a disagreement."""

@@ -1,0 +1,121 @@
+"""Krippendorff's alpha."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reliability_checks.grouped import blocks, run_sums
+from reliability_checks.kinds.distances import Distance, Nominal, Squared, label_scores
+from reliability_checks.kinds.pairwise_distances import Ratio, SetOverlap
+from reliability_checks.ratings import Floats, Ratings, is_ascending
+from reliability_checks.stats.agreement.chance import (
+    from_shares,
+    item_sums,
+    label_shares,
+    pooled_chance,
+)
+from reliability_checks.stats.agreement.coefficient import (
+    Coefficient,
+    rare_label_advice,
+    standard_error,
+)
+from reliability_checks.stats.agreement.cross_table import cross_table
+from reliability_checks.stats.agreement.disagreement import Disagreement
+from reliability_checks.stats.agreement.evidence import evidence
+from reliability_checks.stats.catalog import IntervalMethod, Level
+from reliability_checks.stats.estimate import Estimate
+
+
+def krippendorff_alpha(
+    ratings: Ratings,
+    *,
+    confidence: float = 0.95,
+    interval: IntervalMethod = "calibrated",
+    level: Level = "nominal",
+) -> Estimate:
+    """One minus the disagreement within items over that between any two ratings.
+
+    Follows Krippendorff (2011), Computing Krippendorff's Alpha-Reliability. Items rated once are
+    left out, and the others count by their number of ratings. Undefined when fewer than two items
+    remain or they have only one value. The standard error is Gwet's (2014).
+    """
+    used, counts = evidence(ratings, interval, keep_raters=False)
+    distance = _distance(used, level, used.frequency)
+    within = distance.within_items(used)
+
+    def refit(frequency: Floats) -> Disagreement:
+        if level != "ordinal" or frequency is used.frequency:
+            return _fit(used, distance, within, frequency)
+        ranks = _distance(used, level, frequency)
+        return _fit(used, ranks, ranks.within_items(used), frequency)
+
+    fit = refit(used.frequency)
+    if level == "ordinal" and isinstance(distance, Squared):
+        fit = replace(fit, influence=fit.influence + _through_ranks(used, distance.position, fit))
+    estimate = Coefficient(
+        label="MASI alpha" if level == "masi" else f"{level.capitalize()} alpha",
+        fit=fit,
+        counts=counts,
+        refit=refit,
+        work=len(used.item) + distance.work,
+        se=standard_error(fit) * counts.ratings / (counts.ratings - 1),
+    ).estimate(confidence, interval)
+    return replace(
+        estimate,
+        matrices=cross_table(used, distance, pooled_chance),
+        advice=rare_label_advice(used, estimate),
+    )
+
+
+def _distance(ratings: Ratings, level: Level, frequency: Floats) -> Distance:
+    if level == "nominal":
+        return Nominal(len(ratings.scale))
+    if level in ("jaccard", "masi"):
+        if ratings.scale.sets is None:
+            raise TypeError("these ratings are not sets of labels")
+        return SetOverlap(ratings.scale.sets, masi=level == "masi")
+    scores = label_scores(ratings)
+    if level == "ordinal":
+        return Squared(_mid_sums(label_shares(ratings, frequency * ratings.sizes), scores))
+    return Ratio(scores) if level == "ratio" else Squared(scores)
+
+
+def _fit(ratings: Ratings, distance: Distance, within: Floats, frequency: Floats) -> Disagreement:
+    total = float(frequency @ ratings.sizes)
+    weight = ratings.sizes * (frequency.sum() / total)
+    chance = from_shares(ratings, distance, label_shares(ratings, frequency * weight))
+    # Chance draws two different ratings, where the shares alone would allow one to be drawn twice.
+    correction = total / (total - 1)
+    chance = chance._replace(
+        expected=chance.expected * correction, influence=chance.influence * correction * weight
+    )
+    return Disagreement.of(within, weight, frequency, chance)
+
+
+def _mid_sums(values: Floats, scores: Floats) -> Floats:
+    """For each label, the sum of `values` over lower scores plus half of its own."""
+    order = slice(None) if is_ascending(scores) else np.argsort(scores)
+    sums = values / -2
+    sums[order] += np.cumsum(values[order])
+    return sums
+
+
+def _through_ranks(ratings: Ratings, position: Floats, fit: Disagreement) -> Floats:
+    """Each item's influence on the ordinal ratio by way of the mid-ranks, which it shifts."""
+    total = float(ratings.frequency @ ratings.sizes)
+    shares = label_shares(ratings, ratings.frequency * ratings.sizes)
+    # The slope of observed less `ratio` times chance disagreement, in each label's position.
+    slope = shares * (position - shares @ position) * (-fit.ratio * total / (total - 1))
+    for items, rows in blocks(ratings.starts, ratings.sizes):
+        sizes, value = ratings.sizes[items], ratings.value[rows]
+        offset = position.take(value)
+        offset -= (run_sums(offset, sizes) / sizes).repeat(sizes)
+        offset *= (ratings.frequency[items] * sizes / (sizes - 1) / total).repeat(sizes)
+        np.add.at(slope, value, offset)
+    scores = label_scores(ratings)
+    rank_range = 1 - (shares[scores.argmin()] + shares[scores.argmax()]) / 2
+    # The slopes sum to zero, so their sum over higher labels is minus that over lower ones.
+    effect = _mid_sums(slope, scores)
+    effect -= shares @ effect
+    effect *= -4 * fit.items / (total * rank_range * fit.expected)
+    return item_sums(ratings, effect, ratings.value)

@@ -1,0 +1,78 @@
+"""The form that every agreement coefficient takes: one minus observed over chance disagreement."""
+
+from dataclasses import dataclass
+
+from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.ratings import Floats
+from reliability_checks.stats.agreement.chance import Chance
+
+
+@dataclass(frozen=True, eq=False)
+class Disagreement:
+    """The ratio of observed to chance disagreement, and each item's part in it.
+
+    Averaged over items by `frequency`, `load` gives the ratio and `influence` gives zero.
+    """
+
+    ratio: float
+    observed: float
+    expected: float
+    frequency: Floats
+    load: Floats
+    influence: Floats
+    effective_items: float
+    """The number of equally weighted items that would hold as much evidence."""
+    reach: float
+    """The largest relative growth in `expected` from one more item, times the number of items."""
+    typical: float
+    """The size of a chance disagreement, weighting each by its size, over `expected`."""
+
+    @staticmethod
+    def of(
+        within: Floats, weight: Floats | float, frequency: Floats, chance: Chance
+    ) -> "Disagreement":
+        """From each item's mean distance `within`, and its `weight`, which averages 1."""
+        expected = positive(chance.expected)
+        load = within * weight
+        observed = float(frequency @ load / frequency.sum())
+        ratio = observed / expected
+        load /= expected
+        influence = load - ratio * weight
+        influence -= ratio / expected * chance.influence
+        return Disagreement(
+            ratio,
+            observed,
+            expected,
+            frequency,
+            load,
+            influence,
+            effective_items(frequency, weight),
+            chance.reach / expected,
+            chance.typical / expected,
+        )
+
+    @property
+    def items(self) -> float:
+        return float(self.frequency.sum())
+
+    def variance(self, influence: Floats | None = None) -> float:
+        """The linearised variance of the ratio, with items sampled and raters fixed."""
+        influence = self.influence if influence is None else influence
+        items = self.items
+        return float((self.frequency * influence) @ influence) / (items * (items - 1))
+
+
+def effective_items(frequency: Floats, weight: Floats | float) -> float:
+    """Kish's effective sample size."""
+    weighted = frequency * weight
+    return float(weighted.sum() ** 2 / (weighted * weight).sum())
+
+
+def positive(expected: float) -> float:
+    """Chance disagreement, provided that there is any."""
+    if not expected > 0:
+        raise UndefinedStatistic(
+            "The labels in use all count as the same, so the data cannot show that raters tell "
+            "items apart. Check the weights, or add items that differ."
+        )
+    return expected

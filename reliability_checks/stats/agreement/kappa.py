@@ -1,0 +1,128 @@
+"""The kappa family: one routine, with a chance model and weights plugged in.
+
+Each is (pa - pe) / (1 - pe), where pa is the mean agreement between two ratings of an item and pe
+is what chance would give (Gwet 2014, Handbook of Inter-Rater Reliability). Each is undefined when
+fewer than two items were rated twice, or when those items have only one label.
+"""
+
+from dataclasses import dataclass, replace
+from math import sqrt
+
+import numpy as np
+
+from reliability_checks.errors import UndefinedStatistic, counted
+from reliability_checks.kinds.distances import Distance, Linear, Nominal, Squared, label_scores
+from reliability_checks.kinds.pairwise_distances import Given
+from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.stats.agreement import chance
+from reliability_checks.stats.agreement.coefficient import (
+    Coefficient,
+    rare_label_advice,
+)
+from reliability_checks.stats.agreement.cross_table import cross_table
+from reliability_checks.stats.agreement.disagreement import Disagreement, positive
+from reliability_checks.stats.agreement.evidence import RatedOnce, evidence
+from reliability_checks.stats.catalog import IntervalMethod, Weights
+from reliability_checks.stats.estimate import Counts, Estimate
+
+
+@dataclass(frozen=True)
+class Kappa:
+    """A member of the family. Call it on ratings."""
+
+    label: str
+    chance_model: chance.ChanceModel
+    weighted_label: str | None = None
+    """The label under weights, in which `{}` stands for their kind."""
+    two_raters: bool = False
+
+    def __call__(
+        self,
+        ratings: Ratings,
+        *,
+        confidence: float = 0.95,
+        interval: IntervalMethod = "calibrated",
+        weights: Weights = "none",
+        rated_once: RatedOnce = "drop",
+    ) -> Estimate:
+        named = self.chance_model is chance.own_chance
+        used, counts = evidence(ratings, interval, keep_raters=named, rated_once=rated_once)
+        distance = weights_distance(used, weights)
+        estimate = self._fit(used, distance, self._label(weights), counts).estimate(
+            confidence, interval
+        )
+        left_out = ratings.frequency[ratings.sizes < 2].sum() if self.two_raters else 0
+        from_margins = self.chance_model in (chance.own_chance, chance.pooled_chance)
+        return replace(
+            estimate,
+            single=None if self.chance_model is chance.no_chance else estimate.single,
+            matrices=cross_table(used, distance, self.chance_model),
+            cautions=estimate.cautions + _incomplete_pairs(left_out),
+            advice=rare_label_advice(used, estimate) if from_margins else (),
+        )
+
+    def _label(self, weights: Weights) -> str:
+        if weights == "none" or self.weighted_label is None:
+            return self.label
+        return self.weighted_label.format(
+            weights.capitalize() if isinstance(weights, str) else "Weighted"
+        )
+
+    def _fit(self, ratings: Ratings, distance: Distance, label: str, counts: Counts) -> Coefficient:
+        within = distance.within_items(ratings)
+        by_chance = self.chance_model(ratings, distance)
+        paired = None if ratings.shared() is ratings else ratings.sizes >= 2
+
+        def weight(frequency: Floats) -> Floats | float:
+            if paired is None:
+                return 1.0
+            if not (compared := frequency @ paired):
+                raise UndefinedStatistic("No item was rated twice.")
+            return np.where(paired, float(frequency.sum() / compared), 0.0)
+
+        def refit(frequency: Floats) -> Disagreement:
+            return Disagreement.of(within, weight(frequency), frequency, by_chance(frequency))
+
+        fit = refit(ratings.frequency)
+        # With items rated once, Gwet's published variance has this extra term.
+        surplus = (weight(ratings.frequency) - 1) * (1 - fit.ratio)
+        variance = fit.variance(fit.influence - surplus)
+        # Fleiss, Cohen and Everitt's variance is the same linearisation, over n instead of n - 1.
+        cohen = self.two_raters and self.chance_model is chance.own_chance
+        return Coefficient(
+            label=label,
+            fit=fit,
+            counts=counts,
+            refit=refit,
+            work=len(ratings.item) + distance.work,
+            se=sqrt(variance * (1 - 1 / fit.items) if cohen else variance),
+            normal=cohen,
+            floor=0.0 if self.chance_model is chance.no_chance else -1.0,
+        )
+
+
+cohen_kappa = Kappa("Cohen's kappa", chance.own_chance, "{} kappa", two_raters=True)
+scott_pi = Kappa("Scott's pi", chance.pooled_chance, "{} pi", two_raters=True)
+fleiss_kappa = Kappa("Fleiss' kappa", chance.pooled_chance, "{} Fleiss")
+conger_kappa = Kappa("Conger's kappa", chance.own_chance, "{} Conger")
+gwet_ac = Kappa("Gwet's AC1", chance.gwet_chance, "Gwet's AC2")
+brennan_prediger = Kappa("Brennan-Prediger", chance.uniform_chance, "{} B-P")
+percent_agreement = Kappa("Agreement", chance.no_chance, "Wtd. agreement")
+
+
+def weights_distance(ratings: Ratings, weights: Weights) -> Distance:
+    """The distance that the `weights` option names."""
+    if weights == "none":
+        return Nominal(len(ratings.scale))
+    if isinstance(weights, str):
+        return (Linear if weights == "linear" else Squared)(label_scores(ratings))
+    distance = Given(weights)
+    in_use = np.bincount(ratings.shared().value, minlength=distance.size).astype(np.float64)
+    positive(float(in_use @ distance.pooled(in_use)))
+    return distance
+
+
+def _incomplete_pairs(items: float) -> tuple[str, ...]:
+    if not items:
+        return ()
+    return (f"Left out {counted(items, 'item')} that only one of the two raters rated.",)

@@ -1,0 +1,69 @@
+"""Merge items that were rated alike into one item with a frequency."""
+
+import numpy as np
+
+from reliability_checks.grouped import blocks, run_sums, tally
+from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
+
+_FEW_PATTERNS = 2000
+
+
+def collapse(ratings: Ratings, *, keep_raters: bool) -> Ratings:
+    """One item per distinct pattern, in an order that does not depend on the order of the items.
+
+    A pattern is who gave which label, or without `keep_raters` only how often each label was
+    given. Item names and covariates are lost. `ratings` itself is returned when few items
+    are alike, or a pattern does not fit in a 63-bit number.
+    """
+    named = keep_raters and ratings.rater is not None
+    labels = len(ratings.scale)
+    if named:
+        base, places = labels + 1, ratings.n_raters
+    else:
+        base, places = int(ratings.sizes.max(initial=1)) + 1, labels
+    if not ratings.n_items or places > 62 or base**places >= 2**63:
+        return ratings
+    powers = base ** np.arange(places, dtype=np.int64)
+    counted = _count_keys(ratings, powers, base**places, named)
+    if counted is None:
+        return ratings
+    keys, frequency = counted
+    digits = keys[:, None] // powers % base
+    item, place = np.nonzero(digits)
+    digit = digits[item, place]
+    return Ratings.build(
+        item if named else item.repeat(digit),
+        place if named else None,
+        digit - 1 if named else place.repeat(digit),
+        ratings.scale,
+        item_names=Names(len(keys), lambda code: f"pattern {code + 1}"),
+        rater_names=ratings.rater_names if named else Names.of(()),
+        frequency=frequency,
+    )
+
+
+def _count_keys(
+    ratings: Ratings, powers: Ints, size: int, named: bool
+) -> tuple[Ints, Floats] | None:
+    """A pattern's key has a digit per rater (the label plus one), or per label (its count)."""
+    counted = []
+    for items, rows in blocks(ratings.starts, ratings.sizes):
+        if named and ratings.rater is not None:
+            terms = powers.take(ratings.rater[rows])
+            terms *= ratings.value[rows] + 1
+        else:
+            terms = powers.take(ratings.value[rows])
+        keys = run_sums(terms, ratings.sizes[items])
+        counted.append(_merge(keys, ratings.frequency[items], size))
+        if len(counted[-1][0]) > max(len(keys) // 2, _FEW_PATTERNS):
+            return None
+    every_key, every_frequency = zip(*counted, strict=True)
+    return _merge(np.concatenate(every_key), np.concatenate(every_frequency), size)
+
+
+def _merge(keys: Ints, frequency: Floats, size: int) -> tuple[Ints, Floats]:
+    if size <= 4 * len(keys):
+        totals = tally(keys, frequency, size)
+        return np.flatnonzero(totals), totals[totals > 0]
+    code, distinct = compact(keys, size)
+    return distinct, tally(code, frequency, len(distinct))

@@ -1,0 +1,226 @@
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+import psycopg
+import pytest
+
+from reliability_checks.errors import DataError
+from reliability_checks.sources import sql
+from reliability_checks.sources.sql import open_sql
+from tests.sources.reading import cells
+
+PASSWORD = "tr0ub@dor/h0rse"
+SETUP = """
+DROP TABLE IF EXISTS ratings;
+CREATE TABLE ratings (item integer, rater text, rating numeric);
+INSERT INTO ratings VALUES (1, 'a', 3.0), (1, 'b', 4.50), (2, 'a', NULL);
+"""
+TABLE = {"item": ["1", "1", "2"], "rater": ["a", "b", "a"], "rating": ["3", "4.5", None]}
+ALL = "SELECT * FROM ratings"
+
+
+@pytest.fixture(scope="session")
+def postgres_port():
+    """A throwaway PostgreSQL cluster on loopback."""
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = shutil.which("initdb") or (installed and installed[-1])
+    if not initdb:
+        stop = pytest.fail if os.environ.get("RELIABILITY_CHECKS_FULL_TESTS") else pytest.skip
+        stop("PostgreSQL is not installed: no initdb on PATH or under /usr/lib/postgresql")
+    user = "postgres" if os.name == "posix" and os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+
+        def run(program, *arguments):
+            command = [Path(initdb).resolve().with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+            shutil.chown(Path(folder, "password"), user)
+        run("initdb", "-U", "gate", "-A", "scram-sha-256", "--pwfile=password", "-N", "-E", "UTF8")
+        settings = f"-h 127.0.0.1 -p {port} -F -c unix_socket_directories=''"
+        run("pg_ctl", "-w", "-l", "log", "-o", settings, "start")
+        yield port
+        run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture
+def postgres(postgres_port):
+    url = f"postgresql://gate:{quote(PASSWORD, safe='')}@127.0.0.1:{postgres_port}/postgres"
+    with psycopg.connect(url) as connection:
+        connection.execute(SETUP)
+    return url
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "my #1.db")) as connection:
+        connection.executescript(SETUP)
+    return "sqlite:///my #1.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_rows_are_streamed(url, tmp_path, monkeypatch):
+    monkeypatch.setattr(sql, "PYTHON_BATCH_ROWS", 2)
+    source = open_sql(url, f"{ALL};\n", tmp_path)
+    assert source.query == f"{ALL};\n"
+    assert cells(source) == TABLE
+    assert [len(batch[0]) for batch in open_sql(url, ALL, tmp_path).read([1])] == [2, 1]
+
+
+def test_colons_and_percent_signs_stay_text(url, tmp_path):
+    query = "SELECT ':a %s %(b)s %%' AS said FROM ratings WHERE rater LIKE 'b%' -- why?"
+    assert cells(open_sql(url, query, tmp_path)) == {"said": [":a %s %(b)s %%"]}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM ratings",
+        "DELETE FROM ratings RETURNING *",
+        "DROP TABLE ratings",
+        "COMMIT; DELETE FROM ratings",
+        f"{ALL}; COMMIT; BEGIN READ WRITE; DELETE FROM ratings; COMMIT",
+        "WITH gone AS (DELETE FROM ratings RETURNING *) SELECT * FROM gone",
+        "SELECT * INTO copied FROM ratings",
+        "ATTACH '{folder}/other.db' AS other",
+        "VACUUM INTO '{folder}/other.db'",
+        "PRAGMA journal_mode = WAL",
+        "PRAGMA query_only = OFF",
+        "COMMIT",
+        "",
+    ],
+)
+def test_nothing_is_written(url, tmp_path, query):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(DataError):
+        cells(open_sql(url, query.format(folder=tmp_path), tmp_path))
+    assert cells(open_sql(url, ALL, tmp_path)) == TABLE
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("scheme", ["postgresql", "postgres", "postgresql+psycopg2"])
+@pytest.mark.parametrize("settings", ["", "?autocommit=true"])
+def test_a_function_cannot_write(postgres, tmp_path, scheme, settings):
+    with psycopg.connect(postgres) as connection:
+        connection.execute(
+            "CREATE OR REPLACE FUNCTION wipe() RETURNS int "
+            "AS 'DELETE FROM ratings RETURNING 1' LANGUAGE sql"
+        )
+    url = postgres.replace("postgresql", scheme) + settings
+    with pytest.raises(DataError, match="read-only transaction"):
+        cells(open_sql(url, "SELECT wipe()", tmp_path))
+
+
+def test_a_late_failure_is_an_error_and_shows_that_rows_are_streamed(postgres, tmp_path):
+    query = "SELECT 1 / (90000 - n) FROM generate_series(1, 90000) AS n"
+    batches = open_sql(postgres, query, tmp_path).read([0])
+    assert len(next(batches)[0]) == sql.PYTHON_BATCH_ROWS
+    with pytest.raises(DataError, match="division by zero"):
+        list(batches)
+
+
+def test_postgres_types(postgres, tmp_path):
+    query = """SELECT ARRAY['a', 'b'] AS a, '["x"]'::jsonb AS b, DATE '2024-03-01' AS c, true AS d,
+        100.00 AS e, 9007199254740993 AS f, 'NaN'::float AS g"""
+    expected = [["a", "b"], ["x"], "2024-03-01", "true", "100", "9007199254740993", None]
+    assert [cell for (cell,) in cells(open_sql(postgres, query, tmp_path)).values()] == expected
+
+
+@pytest.mark.parametrize("ending", ["read", "closed", "forgotten", "abandoned"])
+def test_the_connection_always_ends(postgres, tmp_path, ending):
+    source = open_sql(f"{postgres}?application_name={ending}", ALL, tmp_path)
+    count = f"SELECT count(*) FROM pg_stat_activity WHERE application_name = '{ending}'"
+    with psycopg.connect(postgres, autocommit=True) as watcher:
+        assert watcher.execute(count).fetchone() == (1,)
+        if ending == "read":
+            cells(source)
+        elif ending == "closed":
+            source.close()
+        elif ending == "abandoned":
+            next(source.read([0]))
+        else:
+            del source
+        for _ in range(500):  # The server takes a moment to notice.
+            if watcher.execute(count).fetchone() == (0,):
+                return
+            time.sleep(0.01)
+    pytest.fail("The connection is still open.")
+
+
+def test_the_url_or_its_password_comes_from_the_environment(postgres, tmp_path, monkeypatch):
+    monkeypatch.setenv("RATINGS_DB", postgres)
+    monkeypatch.setenv("RATINGS_PASSWORD", PASSWORD)
+    for url in ("${RATINGS_DB}", postgres.replace(quote(PASSWORD, safe=""), "${RATINGS_PASSWORD}")):
+        source = open_sql(url, ALL, tmp_path)
+        assert source.name == "postgresql://127.0.0.1/postgres"
+        assert cells(source) == TABLE
+    monkeypatch.delenv("RATINGS_DB")
+    with pytest.raises(DataError, match="RATINGS_DB, which is not set"):
+        open_sql("${RATINGS_DB}", ALL, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://gate:tr0ub@{server}/postgres",
+        "postgresql://gate:tr0ub%40h0rse@{server}/postgres",
+        "postgresql://gate:tr0ub@h0rse@{server}/postgres",
+        "postgresql://gate:tr0ub%40dor%2Fh0rse@{server}/absent",
+        "postgresql://gate:tr0ub%40dor%2Fh0rse@{server}/postgres",
+        "postgresql://gate@{server}/postgres?password=tr0ub%26h0rse",
+        "postgresql://gate@{server}/postgres;password=tr0ub",
+        "postgresql://gate:tr0ub@{server}h0rse/postgres",
+        "postgresql:/gate:tr0ub@{server}/postgres",
+        "postgresql:///gate:tr0ub@{server}/postgres",
+        "nosuch://gate:tr0ub@{server}/postgres",
+        "sqlite://gate:tr0ub@/absent.db",
+        "sqlite:///gate:tr0ub@absent.db",
+        "host=127.0.0.1 password=tr0ub",
+    ],
+)
+def test_no_error_holds_the_password(postgres_port, tmp_path, url):
+    with pytest.raises(DataError) as caught:
+        open_sql(url.format(server=f"127.0.0.1:{postgres_port}"), "SELECT absent", tmp_path)
+    error = caught.value
+    assert error.__context__ is None
+    shown = "".join(traceback.format_exception(error))
+    assert "tr0ub" not in shown
+    assert "h0rse" not in shown
+
+
+@pytest.mark.parametrize("url", ["sqlite:///absent.db", "sqlite://", "sqlite:///:memory:"])
+def test_a_sqlite_file_is_never_created(tmp_path, url):
+    with pytest.raises(DataError, match="no such SQLite file"):
+        open_sql(url, ALL, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_sqlite_by_absolute_path_with_table_functions(sqlite, tmp_path):
+    query = "SELECT value FROM json_each('[1, \"a\"]')"
+    source = open_sql(sqlite.replace("///", f"///{tmp_path}/"), query, tmp_path / "elsewhere")
+    assert cells(source) == {"value": ["1", "a"]}
+
+
+def test_the_extra_is_named_when_absent(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sqlalchemy", None)
+    with pytest.raises(DataError, match=r"install .\.\[sql\]"):
+        open_sql("sqlite:///r.db", ALL, tmp_path)
