@@ -12,7 +12,7 @@ import numpy as np
 from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.cleaning.groups import Group, split
 from reliability_checks.cleaning.layouts import LAYOUTS, is_saved_index
-from reliability_checks.cleaning.ledger import Account, Input
+from reliability_checks.cleaning.ledger import Account
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.select import select
 from reliability_checks.config.load import Config
@@ -20,7 +20,7 @@ from reliability_checks.config.models import Check
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.reading import OnProgress, read_dataset
-from reliability_checks.sources.source import FREQUENCY
+from reliability_checks.sources.source import Input
 from reliability_checks.sources.table import Table
 from reliability_checks.text import fold
 
@@ -93,7 +93,7 @@ class LoadedDataset:
             selection.dropped,
             selection.recoded,
         ).narrowed(used - duplicates, "duplicate")
-        cautions = (*selection.cautions, *table.cautions)
+        cautions = (*selection.cautions, *map(str, table.findings))
         if roles.dataset.rater_from and (copy := self._copy()):
             cautions += (f"{copy}, byte for byte. Unless two raters made them, remove one.",)
         return CleanedRatings(groups, account, cautions, long.anonymous, visit)
@@ -112,7 +112,7 @@ class LoadedDataset:
             raise DataError(f"{copy}. Remove one.")
         if roles.dataset.anonymous or check.definition.raters == "ignored":
             return
-        known = {*map(fold, (*roles.item, *roles.ratings, roles.dataset.gold or "")), FREQUENCY}
+        known = set(map(fold, (*roles.item, *roles.ratings, roles.dataset.gold or "")))
         for part in self._table.parts:
             others = [
                 n for k, n in part.headings.items() if k not in known and not is_saved_index(k)

@@ -10,12 +10,11 @@ from reliability_checks.arrays import from_strings, to_numpy
 from reliability_checks.errors import DataError
 from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.column import Column
-from reliability_checks.sources.source import FREQUENCY
 from reliability_checks.sources.table import Table
 
 
 def without_filler(table: Table) -> Table:
-    headings = {key: table.heading(key) for key in table.columns if key != FREQUENCY}
+    headings = {key: table.heading(key) for key in table.columns}
     if not headings:
         return table
     empty = _rows_where((table.columns[key] for key in headings), lambda c: c.is_blank)

@@ -12,15 +12,14 @@ from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.ratings import Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.source import NOT_A_RATING
 from reliability_checks.text import fold, name_key
 
 
 def without_marked(long: RatingRows) -> RatingRows:
-    if not long.table.has(NOT_A_RATING):
+    if (exclusions := long.table.exclusions) is None:
         return long
-    for reason in filter(None, long.table.columns[NOT_A_RATING].distinct().names):
-        marks = long.column(NOT_A_RATING)
+    for reason in filter(None, exclusions.names):
+        marks = exclusions.take(long.table_rows())
         long = long.without(marks.rows_with(marks.matching(f"^{reason}$")), reason)
     return long
 

@@ -31,7 +31,6 @@ from reliability_checks.ratings import (
 )
 from reliability_checks.sources.column import combine
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.source import FREQUENCY
 from reliability_checks.sources.table import like
 from reliability_checks.text import fold
 
@@ -164,7 +163,7 @@ def _units(long: RatingRows, by: Sequence[str], case_sensitive: bool) -> _Units:
     if long.frequency is not None:
         frequency = np.ones(len(names))
         frequency[unit] = long.frequency
-        names = _as_examples(names, frequency) if FREQUENCY in long.table.columns else names
+        names = names if long.table.frequency is None else _as_examples(names, frequency)
     return _Units(unit, names, frequency, keys, bounds)
 
 

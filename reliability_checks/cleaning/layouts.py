@@ -30,7 +30,6 @@ from reliability_checks.kinds.parsing import MISSING_MARKERS
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.source import FREQUENCY
 from reliability_checks.sources.table import ITEM_JOINER, MAX_RATINGS, UNNAMED, Table
 from reliability_checks.text import fold, label_key
 
@@ -206,7 +205,7 @@ def _file_names(table: Table) -> Column:
 def _other_columns(table: Table, roles: ColumnPlan) -> list[str]:
     """The columns that the config does not name, less those that a program added in saving."""
     items = list(map(fold, roles.item))
-    named = {*items, *map(fold, roles.extras), FREQUENCY}
+    named = {*items, *map(fold, roles.extras)}
     keys = list(table.columns)
     first_item = min((keys.index(key) for key in items if key in keys), default=1)
     others = []
@@ -221,7 +220,7 @@ def _other_columns(table: Table, roles: ColumnPlan) -> list[str]:
                 f"{table.locate(row)}: {quoted(column.text(row))} is in a column with no name. "
                 "Name the column or remove it, or list the raters' columns as `raters`."
             )
-        may_count_rows = at < first_item and FREQUENCY not in table.columns
+        may_count_rows = at < first_item and table.frequency is None
         if not key.startswith(UNNAMED) and not (may_count_rows and _counts_rows(column)):
             others.append(key)
     return others

@@ -5,16 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    sha256: str | None = None
-    query: str | None = None
-    patterns: int | None = None
-    """How many patterns of ratings a lazy frame's engine merged its items into, if it did."""
-    rows_fetched: int | None = None
-    """How many rows of ratings were fetched from a lazy frame's engine."""
+from reliability_checks.sources.source import Input
 
 
 @dataclass(frozen=True)

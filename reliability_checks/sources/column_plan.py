@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.formats import EXPORTS
-from reliability_checks.sources.source import FREQUENCY, NOT_A_RATING, Request, Source
+from reliability_checks.sources.source import Request, Source
 from reliability_checks.sources.table import Table, keys_of
 from reliability_checks.text import fold
 
@@ -88,7 +88,7 @@ class ColumnPlan:
         if layout in ("counts", "table") or (layout == "wide" and not self.dataset.raters):
             return set(keys_of(source))
         request = self.request()
-        names = [*request.required, *request.optional, NOT_A_RATING, FREQUENCY]
+        names = [*request.required, *request.optional]
         if self.preset:
             questions = [*self.ratings, *self.preset.questions(source.columns)]
             names += [*questions, *filter(None, map(self.preset.gold, questions))]

@@ -1,7 +1,7 @@
 """JSON records as a table, with nested fields as dotted columns."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -28,11 +28,14 @@ def records_source(name: str, blocks: Callable[[], Iterator[Block]], request: Re
     requested = {fold(column) for column in (*request.required, *request.optional)}
     kept: list[dict[str, pa.Array]] = []
     kept_bytes = 0
+    exclusions: list[pa.Array] = []
     starts, places = [0], []
     for block in blocks():
         fields.learn(block)
         starts.append(starts[-1] + len(block.records))
         places.append(block.place)
+        if block.exclusions is not None:
+            exclusions.append(to_array(block.exclusions))
         if kept_bytes <= KEPT_BYTES:
             kept.append({key: fields.array(block, key) for key in requested})
             kept_bytes += sum(array.nbytes for array in kept[-1].values())
@@ -41,16 +44,18 @@ def records_source(name: str, blocks: Callable[[], Iterator[Block]], request: Re
     columns = fields.columns()
 
     def read(positions: Sequence[int]) -> Iterator[Batch]:
-        keys = [fold(columns[position]) for position in positions]
-        if kept and requested.issuperset(keys):
-            return ([arrays[key] for key in keys] for arrays in kept)
-        return ([fields.array(block, key) for key in keys] for block in blocks())
+        keys = {at: fold(columns[at]) for at in positions if at < len(columns)}
+        fetched: Iterable[dict[str, pa.Array]] = kept
+        if not (kept and requested.issuperset(keys.values())):
+            fetched = ({key: fields.array(b, key) for key in keys.values()} for b in blocks())
+        for block, arrays in enumerate(fetched):
+            yield [arrays[keys[at]] if at in keys else exclusions[block] for at in positions]
 
     def place(row: int) -> str:
         at = bisect_right(starts, row, hi=len(places)) - 1
         return places[at](row - starts[at])
 
-    return Source(name, columns, read, place)
+    return Source(name, columns, read, place, exclusions_at=len(columns) if exclusions else None)
 
 
 class _Fields:

@@ -31,6 +31,8 @@ class Block:
     records: list[Record]
     place: Callable[[int], str]
     """Where a user finds the record at this position in the block."""
+    exclusions: Sequence[str | None] | None = None
+    """In an export, why each record is no rating, or None where it counts."""
 
 
 def read_blocks(file: InputFile, request: Request) -> Iterator[Block]:

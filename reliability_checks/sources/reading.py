@@ -13,14 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reliability_checks.cleaning.ledger import Input
 from reliability_checks.errors import DataError, install_hint, quoted
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.formats import first_bytes, open_file
 from reliability_checks.sources.frames import open_frame, unwrapped
 from reliability_checks.sources.lazy.engines import Engine, engine_of
 from reliability_checks.sources.paths import find_files
-from reliability_checks.sources.source import InputFile, Source
+from reliability_checks.sources.source import Input, InputFile, Source
 from reliability_checks.sources.table import Table, read_table
 from reliability_checks.text import fold
 

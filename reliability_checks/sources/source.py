@@ -11,6 +11,8 @@ from typing import IO, TYPE_CHECKING, cast
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from reliability_checks.ratings import Floats
+
 Batch = Sequence["pa.Array"]
 """Some rows, as one array for each column asked for.
 
@@ -81,9 +83,20 @@ class Source:
     """By column position, the label of each code. Cells hold the codes; 1.0 is keyed as "1"."""
     close: Callable[[], None] = lambda: None
     """Lets go of a connection at once, whether or not the rows were read."""
+    frequency: Floats | None = None
+    """For each row, how many items, all rated alike, its item stands for. None means one."""
+    exclusions_at: int | None = None
+    """A position past the columns, at which `read` gives why each row is no rating, or null."""
 
 
-NOT_A_RATING = "(not a rating)"
-"""A column that a source may add. Text in it drops the row, and is counted as the reason."""
-FREQUENCY = "(frequency)"
-"""A column that a source may add: how many items, all rated alike, a row's item stands for."""
+@dataclass(frozen=True)
+class Input:
+    """The record of one file, query or frame that was read."""
+
+    name: str
+    sha256: str | None = None
+    query: str | None = None
+    patterns: int | None = None
+    """How many patterns of ratings a lazy frame's engine merged its items into, if it did."""
+    rows_fetched: int | None = None
+    """How many rows of ratings were fetched from a lazy frame's engine."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
-from reliability_checks.kinds.numbers import numbers_in
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.batches import EncodedBatch, encode, join
 from reliability_checks.sources.column import Column
-from reliability_checks.sources.source import FREQUENCY, Batch, Source
+from reliability_checks.sources.source import Batch, Source
 from reliability_checks.text import fold
 
 MAX_RATINGS = 500_000_000
@@ -52,13 +52,11 @@ class Table:
     """False for an engine's rows, of which none is first or last."""
     raters_numbered: bool = False
     """The rater column names nobody: it only shows which of an item's rows share a rater."""
-    cautions: tuple[str, ...] = ()
-
-    @property
-    def frequency(self) -> Floats | None:
-        """For each row, that of its item."""
-        column = self.columns.get(FREQUENCY)
-        return None if column is None else numbers_in(column.values)[column.codes]
+    findings: tuple[Finding, ...] = ()
+    frequency: Floats | None = None
+    """For each row, how many items, all rated alike, its item stands for. None means one."""
+    exclusions: Column | None = None
+    """For each row of an export, why it is no rating, such as `rejected`. Blank if it counts."""
 
     def count(self, rows: Ints | None = None) -> int:
         """How many of the source's rows these stand for; by default, all."""
@@ -106,6 +104,8 @@ class Table:
             columns={key: column.take(keep) for key, column in self.columns.items()},
             size=self.size - len(rows),
             origin=self.positions()[keep],
+            frequency=None if self.frequency is None else self.frequency[keep],
+            exclusions=self.exclusions and self.exclusions.take(keep),
             dropped={**self.dropped, reason: self.count(rows)},
         )
 
@@ -126,23 +126,33 @@ def read_table(
     """Read the columns with the keys that `choose` gives. Values of the `ids` are made distinct."""
     pieces: dict[str, list[EncodedBatch]] = {}
     value_labels: dict[str, Mapping[str, str]] = {}
+    exclusions: list[EncodedBatch] = []
+    frequencies: list[Floats] = []
     parts, size = [], 0
     with ThreadPoolExecutor(1) as worker:
         for source in sources:
             try:
                 keys = keys_of(source)
                 chosen = _positions(source, keys, choose(source))
-                encoded = _encoded(source, list(chosen.values()), worker) if chosen else []
+                extra = [] if source.exclusions_at is None else [source.exclusions_at]
+                encoded = _encoded(source, [*chosen.values(), *extra], worker) if chosen else []
             finally:
                 source.close()
             rows = sum(batch[0].rows for batch in encoded)
             for key in pieces.keys() - chosen.keys():
-                pieces[key] += [EncodedBatch.blank(rows)] if rows else []
+                pieces[key] += _blanks(rows)
             for at, key in enumerate(chosen):
                 if key not in pieces:
-                    pieces[key] = [EncodedBatch.blank(size)] if size else []
+                    pieces[key] = _blanks(size)
                 pieces[key] += [batch[at] for batch in encoded]
                 _merge_labels(value_labels, key, source, chosen[key])
+            if extra and rows:
+                exclusions += _blanks(size - sum(batch.rows for batch in exclusions))
+                exclusions += [batch[-1] for batch in encoded]
+            elif exclusions:
+                exclusions += _blanks(rows)
+            if source.frequency is not None:
+                frequencies.append(source.frequency)
             headings = {key: name.strip() for key, name in zip(keys, source.columns, strict=True)}
             parts.append(Part(source.name, size, headings, source.place))
             size += rows
@@ -158,7 +168,18 @@ def read_table(
         }
         own = {key: join(pieces[key], distinct=key in ids) for key in pieces if key not in others}
         columns = {key: own[key] if key in own else others[key].result() for key in pieces}
-    return Table(columns, parts, size, value_labels)
+    return Table(
+        columns,
+        parts,
+        size,
+        value_labels,
+        frequency=np.concatenate(frequencies) if frequencies else None,
+        exclusions=join(exclusions, distinct=True) if exclusions else None,
+    )
+
+
+def _blanks(rows: int) -> list[EncodedBatch]:
+    return [EncodedBatch.blank(rows)] if rows else []
 
 
 def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict[str, int]:

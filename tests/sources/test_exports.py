@@ -7,8 +7,8 @@ import pytest
 
 from reliability_checks.errors import DataError
 from reliability_checks.sources.exports import PRESETS, recognise
-from reliability_checks.sources.source import NOT_A_RATING, InputFile, Request
-from tests.sources.reading import cells, saved
+from reliability_checks.sources.source import InputFile, Request
+from tests.sources.reading import EXCLUSIONS, cells, saved
 
 MTURK = """"HITId","WorkerId","AssignmentStatus","Input.text","Answer.tone","Approve","Reject"
 "h1","x","Submitted","one","a","",""
@@ -81,8 +81,8 @@ def read(tmp_path):
 def test_mturk_marks_rejected_work_whether_or_not_rows_have_review_cells(read, content):
     source = read("mturk", content)
     assert PRESETS["mturk"].questions(source.columns) == ["Answer.tone"]
-    assert cells(source, NOT_A_RATING, "Answer.tone") == {
-        NOT_A_RATING: [None, "rejected", None],
+    assert cells(source, EXCLUSIONS, "Answer.tone") == {
+        EXCLUSIONS: [None, "rejected", None],
         "Answer.tone": ["a", "b", "a"],
     }
 
@@ -91,7 +91,7 @@ def test_mturk_saved_as_a_workbook(tmp_path):
     pd.read_csv(saved(tmp_path, "e.csv", MTURK).path).to_excel(tmp_path / "e.xlsx", index=False)
     file = InputFile("e.xlsx", tmp_path / "e.xlsx")
     assert recognise(file) == "mturk"
-    assert cells(PRESETS["mturk"].open(file, Request()))[NOT_A_RATING] == [None, "rejected", None]
+    assert cells(PRESETS["mturk"].open(file, Request()))[EXCLUSIONS] == [None, "rejected", None]
 
 
 def test_toloka(read):
@@ -99,7 +99,7 @@ def test_toloka(read):
     assert preset.questions(source.columns) == ["OUTPUT:tone"]
     assert preset.gold("output:tone") == "GOLDEN:tone"
     assert preset.gold("INPUT:text") is None
-    assert cells(source, NOT_A_RATING)[NOT_A_RATING] == [None, "rejected", "expired"]
+    assert cells(source, EXCLUSIONS)[EXCLUSIONS] == [None, "rejected", "expired"]
 
 
 def test_label_studio_has_a_row_for_each_annotation(read):
@@ -114,7 +114,7 @@ def test_label_studio_has_a_row_for_each_annotation(read):
         "stars": [None, "4", None],
         "data.key": ["k7"] * 3,
         "annotation.ground_truth": ["true", None, None],
-        NOT_A_RATING: [None, None, "cancelled"],
+        EXCLUSIONS: [None, None, "cancelled"],
     }
 
 
@@ -141,10 +141,10 @@ def test_label_studio_faults(read, tasks, rating, message):
 def test_prodigy_choices(read):
     source = read("prodigy", CHOICES)
     assert PRESETS["prodigy"].questions(source.columns) == ["accept"]
-    assert cells(source, "_annotator_id", "accept", NOT_A_RATING) == {
+    assert cells(source, "_annotator_id", "accept", EXCLUSIONS) == {
         "_annotator_id": ["x", "s", "s", "s"],
         "accept": ["a", None, "a", None],
-        NOT_A_RATING: [None, None, "rejected", "ignored"],
+        EXCLUSIONS: [None, None, "rejected", "ignored"],
     }
     assert cells(read("prodigy", CHOICES, multi_label=True))["accept"] == [["a"], [], ["a"], []]
 
@@ -157,9 +157,9 @@ def test_prodigy_binary_questions_about_one_input_are_different_items(read):
     )
     source = read("prodigy", content)
     assert PRESETS["prodigy"].questions(source.columns) == ["answer"]
-    assert cells(source, "_item", NOT_A_RATING) == {
+    assert cells(source, "_item", EXCLUSIONS) == {
         "_item": ["-5 SPORT", "-5 ORG:0-3", "-5"],
-        NOT_A_RATING: [None, None, "region_task"],
+        EXCLUSIONS: [None, None, "region_task"],
     }
 
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import yaml
 
-from reliability_checks.cleaning.ledger import Account, Input
+from reliability_checks.cleaning.ledger import Account
 from reliability_checks.config.load import Config
 from reliability_checks.gate.results import CheckResult, RunResult
 from reliability_checks.reports.html_report.outline import Outline
 from reliability_checks.reports.html_report.phrases import citation, method
 from reliability_checks.reports.user_text import clipped
+from reliability_checks.sources.source import Input
 
 _INPUTS_LISTED = 200
 _CONFIG_CHARACTERS = 60_000

@@ -6,7 +6,6 @@ from dataclasses import replace
 from reliability_checks.sources.exports.preset import Preset
 from reliability_checks.sources.formats import DELIMITED, format_of, open_file
 from reliability_checks.sources.source import (
-    NOT_A_RATING,
     Batch,
     InputFile,
     Request,
@@ -35,7 +34,7 @@ def _open_pool_results(file: InputFile, request: Request) -> Source:
 
 
 def _marked_by(status: str, table: Source) -> Source:
-    """Add the column that says which assignments are not ratings."""
+    """Exclude the assignments whose status says that they are no ratings."""
     from reliability_checks.sources.cells import to_array
 
     names = [fold(column) for column in table.columns]
@@ -53,7 +52,7 @@ def _marked_by(status: str, table: Source) -> Source:
             arrays[added_at] = reasons.take(statuses.indices)
             yield [arrays[position] for position in positions]
 
-    return replace(table, columns=[*table.columns, NOT_A_RATING], read=read)
+    return replace(table, read=read, exclusions_at=added_at)
 
 
 def _starting_with(prefix: str) -> Callable[[Sequence[str]], list[str]]:

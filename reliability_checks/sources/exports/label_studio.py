@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.sources.exports.preset import Preset, chosen, is_json_with
-from reliability_checks.sources.source import NOT_A_RATING, InputFile, Request, Source
+from reliability_checks.sources.source import InputFile, Request, Source
 from reliability_checks.text import fold
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "selected")
 _REGION_KEYS = frozenset(("start", "x", "points", "rle", "sequence", "ranges"))
-_OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation", NOT_A_RATING))
+_OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation"))
 _ANNOTATION_COLUMNS = [
     (field, f"annotation.{field}")
     for field in ("id", "ground_truth", "lead_time", "created_at", "updated_at")
@@ -34,19 +34,21 @@ def _open(file: InputFile, request: Request) -> Source:
         for block in read_blocks(file, replace(request, required=("id", "data", "annotations"))):
             rows: list[Record] = []
             tasks: list[Any] = []
+            reasons: list[str | None] = []
             for at, task in enumerate(block.records):
                 try:
                     annotations = task["completions" if "completions" in task else "annotations"]
                     rows += [_row(task, one, request, other_controls) for one in annotations or ()]
+                    reasons += map(_exclusion, annotations or ())
                 except (KeyError, TypeError, AttributeError):
                     raise DataError(
                         f"{file.name}, {block.place(at)}: this is not a Label Studio task with its "
                         "`annotations`. Export the project as JSON, not JSON-MIN."
                     ) from None
                 tasks += [task.get("id")] * (len(rows) - len(tasks))
-            yield Block(rows, partial(_place, tasks))
+            yield Block(rows, partial(_place, tasks), reasons)
 
-    optional = (*request.optional, "id", "completed_by", NOT_A_RATING)
+    optional = (*request.optional, "id", "completed_by")
     source = records_source(file.name, blocks, replace(request, optional=optional))
     if not source.columns:
         raise DataError(f"{file.name}: none of its tasks has an annotation yet.")
@@ -60,13 +62,16 @@ def _open(file: InputFile, request: Request) -> Source:
     return source
 
 
+def _exclusion(annotation: Record) -> str | None:
+    return "cancelled" if annotation.get("was_cancelled") or annotation.get("skipped") else None
+
+
 def _place(tasks: Sequence[Any], at: int) -> str:
     return f"task {quoted(tasks[at]) if isinstance(tasks[at], str) else tasks[at]}"
 
 
 def _row(task: Record, annotation: Record, request: Request, other_controls: set[str]) -> Record:
     rater = annotation.get("completed_by")
-    is_cancelled = annotation.get("was_cancelled") or annotation.get("skipped")
     answers: dict[str, list[Any]] = {}
     for result in annotation["result"] or ():
         if "from_name" not in result:
@@ -79,7 +84,6 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
     row = {
         "id": task.get("id"),
         "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
-        NOT_A_RATING: "cancelled" if is_cancelled else None,
     }
     for name, answer in answers.items():
         row[f"result.{name}" if _is_own(name) else name] = chosen(answer, request.multi_label)

@@ -10,7 +10,6 @@ from reliability_checks.sources.source import InputFile, Request, Source
 @dataclass(frozen=True)
 class Preset:
     open: Callable[[InputFile, Request], Source]
-    """Gives the `NOT_A_RATING` column too, wherever the export can hold such rows."""
     item: str
     rater: str
     questions: Callable[[Sequence[str]], list[str]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from reliability_checks.sources.exports.preset import Preset, chosen, is_json_with
-from reliability_checks.sources.source import NOT_A_RATING, InputFile, Request, Source
+from reliability_checks.sources.source import InputFile, Request, Source
 
 _ITEM, _RATER = "_item", "_annotator_id"
 _DRAWING_VIEWS = (
@@ -24,16 +24,15 @@ def _open(file: InputFile, request: Request) -> Source:
 
     def blocks() -> Iterator[Block]:
         for block in read_blocks(file, replace(request, required=("_input_hash", "answer"))):
-            for record in block.records:
-                _complete(record, request.multi_label)
-            yield block
+            reasons = [_complete(record, request.multi_label) for record in block.records]
+            yield replace(block, exclusions=reasons)
 
-    optional = (*request.optional, _ITEM, _RATER, "accept", "answer", NOT_A_RATING)
+    optional = (*request.optional, _ITEM, _RATER, "accept", "answer")
     return records_source(file.name, blocks, replace(request, optional=optional))
 
 
-def _complete(record: dict[str, Any], multi_label: bool) -> None:
-    """Add the item, the rater, the choice, and any reason why the record is no rating."""
+def _complete(record: dict[str, Any], multi_label: bool) -> str | None:
+    """Add the item, the rater and the choice. Returns any reason why the record is no rating."""
     answer, reason = record.get("answer"), None
     if "options" in record or "accept" in record:
         record[_ITEM] = record.get("_input_hash")
@@ -45,7 +44,7 @@ def _complete(record: dict[str, Any], multi_label: bool) -> None:
         reason = "region_task" if record.get("_view_id") in _DRAWING_VIEWS else None
     if rater := record.get(_RATER) or record.get("_session_id"):
         record[_RATER] = rater
-    record[NOT_A_RATING] = "ignored" if answer == "ignore" else reason
+    return "ignored" if answer == "ignore" else reason
 
 
 def _question_asked(record: dict[str, Any]) -> Any:

@@ -34,10 +34,6 @@ from reliability_checks.text import fold, name_key
 
 MAX_SPELLINGS = 2_000_000
 LARGEST_PANEL = 25
-NOTE = (
-    "The engine merged items without their raters' names, so raters were not counted, diagnosed "
-    "or checked for copying. A check with `per: rater` keeps the names."
-)
 
 
 def refuse_needed_names(roles: ColumnPlan, summaries: Sequence[str]) -> None:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from reliability_checks.arrays import from_numpy
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.lazy import raters
 from reliability_checks.sources.lazy.engines import EngineError, engine_errors
 from reliability_checks.sources.lazy.frame import Frame, NoCollapse
 from reliability_checks.sources.lazy.patterns import Patterns, collapse
-from reliability_checks.sources.source import FREQUENCY, Batch, Source
+from reliability_checks.sources.source import Batch, Source
 from reliability_checks.sources.table import ITEM_JOINER, Table, keys_of, like, read_table
 from reliability_checks.text import fold
 
@@ -38,12 +37,13 @@ def read_lazy(frame: Frame, roles: ColumnPlan) -> tuple[Table, int | None]:
             "Pass a frame that gives the same rows each time, such as a saved table."
         )
     is_nameless = bool(patterns and patterns.raters_numbered)
+    lost_names = is_nameless and not roles.dataset.anonymous
     table = replace(
         table,
         parts=[replace(table.parts[0], place=_place(table, roles))],
         ordered=False,
         raters_numbered=is_nameless,
-        cautions=(raters.NOTE,) if is_nameless and not roles.dataset.anonymous else (),
+        findings=(Finding.of("rater_names_not_fetched"),) if lost_names else (),
     )
     return table, patterns.count if patterns else None
 
@@ -56,9 +56,8 @@ def _has_columns(roles: ColumnPlan, keys: set[str]) -> bool:
 
 def _patterns(frame: Frame, wanted: Sequence[int], roles: ColumnPlan, rows: int) -> Patterns | None:
     """None if the rows are to be streamed."""
-    is_counted = any(fold(field.heading) == FREQUENCY for field in frame.fields)
     try:
-        if is_counted or roles.dataset.layout == "table":
+        if roles.dataset.layout == "table":
             raise NoCollapse("it holds counts of items already")
         with engine_errors(frame.name):
             return collapse(frame, wanted, roles, rows)
@@ -87,11 +86,10 @@ def _stream(frame: Frame, rows: int) -> Callable[[Sequence[int]], Iterator[Batch
 
 
 def _of_patterns(source: Source, patterns: Patterns) -> Source:
-    columns = {**patterns.columns, len(source.columns): from_numpy(patterns.frequency)}
     return replace(
         source,
-        columns=[*source.columns, FREQUENCY],
-        read=lambda wanted: iter([[columns[at] for at in wanted]]),
+        frequency=patterns.frequency.astype(float),
+        read=lambda wanted: iter([[patterns.columns[at] for at in wanted]]),
     )
 
 
