@@ -10,6 +10,8 @@ import numpy as np
 from benchmarks.crowds import EVEN, FIVE, RARE, labelled, scored
 from reliability_checks.diagnosis.diagnose import diagnose
 from reliability_checks.guards.copied import copied_pairs
+from reliability_checks.kinds.labels import Labels
+from reliability_checks.kinds.scores import Scores
 from reliability_checks.planning.pilot import plan_items, plan_judges
 from reliability_checks.stats.catalog import STATISTICS
 
@@ -17,8 +19,8 @@ LABEL_FAULTS = {"r0": "random", "r1": "near_constant", "r2": "swapped"}
 SCORE_FAULTS = {"r0": "random", "r1": "near_constant", "r2": "harsh"}
 
 
-def level_of(ratings):
-    return "nominal" if ratings.scale.scores is None else "interval"
+def kind_for(ratings):
+    return Labels("nominal") if ratings.scale.scores is None else Scores("interval")
 
 
 def compute(name, ratings, **options):
@@ -64,7 +66,7 @@ def raters_study(runs):
             crowd = make(seed).guess(0).repeat(1)
             faults = LABEL_FAULTS if crowd.labels else SCORE_FAULTS
             ratings = (crowd.swap(2) if crowd.labels else crowd.shift(2, -1.8)).ratings()
-            found = diagnose(ratings, level=level_of(ratings), refit=lambda _: None).raters.suspects
+            found = diagnose(ratings, kind_for(ratings), refit=lambda _: None).raters.suspects
             named += sum(each.rater in faults for each in found)
             right += sum(faults.get(each.rater) == each.fault for each in found)
             accused += any(each.rater not in faults for each in found)
@@ -108,7 +110,7 @@ def copies_study(runs):
     header("Design", "Runs that report a pair")
     for design, make in PAIRS.items():
         samples = (make(seed).ratings() for seed in range(runs))
-        found = sum(bool(copied_pairs(ratings, level=level_of(ratings))) for ratings in samples)
+        found = sum(bool(copied_pairs(ratings, kind_for(ratings))) for ratings in samples)
         row(design, f"{found / runs:.1%}")
 
 

@@ -2,41 +2,31 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from reliability_checks.diagnosis.items import item_findings
 from reliability_checks.diagnosis.labels import label_findings
 from reliability_checks.diagnosis.metric import metric_for
-from reliability_checks.diagnosis.raters import Refit, rater_findings
+from reliability_checks.diagnosis.raters import Refit, diagnose_raters
 from reliability_checks.diagnosis.records import (
     Diagnosis,
-    Fault,
-    ItemFindings,
-    LabelFindings,
-    RaterFindings,
+    ItemDiagnosis,
+    LabelDiagnosis,
+    RaterDiagnosis,
 )
 from reliability_checks.diagnosis.suspects import FEWEST_RATINGS
-from reliability_checks.errors import counted, listed, quoted
+from reliability_checks.findings import Finding
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Ratings
-from reliability_checks.stats.catalog import Level
 
 _NAMED = 4
-_HEADINGS: dict[Fault, str] = {
-    "near_constant": "Near-constant",
-    "swapped": "Labels swapped",
-    "harsh": "Harsh",
-    "lenient": "Lenient",
-    "random": "Close to random",
-    "erratic": "Erratic",
-}
 
 
 def diagnose(
     ratings: Ratings,
+    kind: RatingKind,
     *,
-    level: Level,
     refit: Refit,
     ignore_offsets: bool = False,
     unit: str = "item",
@@ -48,86 +38,83 @@ def diagnose(
     `unit` is what to call an item: against a reference, each is one rating.
     """
     if ratings.sizes.max(initial=0) < 2:
-        return Diagnosis(None, None, ItemFindings(0, ()), ())
-    metric = metric_for(ratings, level, ignore_offsets=ignore_offsets)
-    labels = label_findings(ratings, level)
+        return Diagnosis(None, None, ItemDiagnosis(0, ()), (), ())
+    metric = metric_for(ratings, kind, ignore_offsets=ignore_offsets)
+    labels = label_findings(ratings, kind)
     items = item_findings(ratings, metric)
-    raters = rater_findings(ratings, metric, refit) if ratings.n_raters else None
-    found = Diagnosis(raters, labels, items, ())
-    sentences = [
+    raters = diagnose_raters(ratings, metric, refit) if ratings.n_raters else None
+    diagnosis = Diagnosis(raters, labels, items, (), ())
+    findings = (
         *(_about_raters(raters) if raters else ()),
-        *(_about_labels(labels, level) if labels else ()),
-        *_about_items(found, unit),
+        *(_about_labels(labels, kind) if labels else ()),
+        *_about_items(diagnosis, unit),
         *(_about_workloads(raters) if raters else ()),
-    ]
-    return replace(found, sentences=tuple(sentences))
+    )
+    return replace(diagnosis, findings=findings, sentences=tuple(map(str, findings)))
 
 
-def _about_raters(raters: RaterFindings) -> Iterator[str]:
-    if gap := raters.offset:
-        yield f"Raters differ in level: {gap.sentence} Agree on what each score means."
+def _about_raters(raters: RaterDiagnosis) -> Iterator[Finding]:
+    if raters.offset:
+        yield Finding.of("raters_differ_in_level", **asdict(raters.offset))
     if not (suspects := raters.suspects):
         return
-    stand = "stands" if len(suspects) == 1 else "stand"
-    share = raters.suspect_percent
-    about = "about " * raters.estimate_is_sampled
-    without = raters.estimate_without
-    if without is not None and without > 0:
-        # Rounded down, so that it never seems to reach a bar that it misses.
-        without = math.floor(without * 1000 + 1e-9) / 1000
-    yield (
-        f"{len(suspects):,} of {raters.count:,} raters {stand} out, with {share} of the ratings."
-        + ("" if without is None else f" Without them the estimate is {about}{without:.3f}.")
+    yield Finding.of(
+        "suspects_stand_out",
+        suspects=len(suspects),
+        raters=raters.count,
+        share=raters.suspect_share,
+        estimate_without=raters.estimate_without,
+        is_sampled=raters.estimate_is_sampled,
     )
     if len({each.description for each in suspects}) == len(suspects) <= _NAMED:
-        yield " ".join(f"{quoted(each.rater)} {each.description}." for each in suspects)
-        return
-    groups = (
-        (fault, [each.rater for each in suspects if each.fault == fault])
-        for fault in dict.fromkeys(each.fault for each in suspects)
-    )
-    yield " ".join(f"{_HEADINGS[fault]}: {listed(names, _NAMED)}." for fault, names in groups)
-
-
-def _about_labels(labels: LabelFindings, level: Level) -> Iterator[str]:
-    if labels.strays:
-        are = "is" if len(labels.strays) == 1 else "are"
-        yield (
-            f"{listed((stray.label for stray in labels.strays), _NAMED)} {are} hardly used, "
-            "perhaps only by mistake. List the valid labels under `categories`."
+        yield Finding.of(
+            "suspects_described",
+            raters=[each.rater for each in suspects],
+            faults=[each.finding.data for each in suspects],
         )
+        return
+    by_fault: dict[str, list[str]] = {}
+    for each in suspects:
+        by_fault.setdefault(each.fault, []).append(each.rater)
+    yield Finding.of(
+        "suspects_by_fault",
+        raters={fault: names[:_NAMED] for fault, names in by_fault.items()},
+        counts={fault: len(names) for fault, names in by_fault.items()},
+    )
+
+
+def _about_labels(labels: LabelDiagnosis, kind: RatingKind) -> Iterator[Finding]:
+    if strays := [stray.label for stray in labels.strays]:
+        yield Finding.of("labels_hardly_used", labels=strays[:_NAMED], count=len(strays))
     if len(labels.weakest) < 2:
         return
-    weakest = labels.weakest[0]
-    least = f"The least reliable label is {quoted(weakest.label)} ({weakest.reliability:.2f})."
+    label, reliability = labels.weakest[0].label, labels.weakest[0].reliability
     if labels.confusion is None:
-        yield least
-    elif labels.confused and level == "nominal":
+        yield Finding.of("least_reliable_label", label=label, reliability=reliability)
+    elif labels.confused and not kind.is_ordered:
         pair = labels.confused[0]
-        yield (
-            f"{quoted(pair.labels[0])} and {quoted(pair.labels[1])} are confused most, on "
-            f"{counted(pair.items, 'item')} ({pair.share:.0%} of all disagreement). {least}"
+        yield Finding.of(
+            "labels_confused",
+            labels=list(pair.labels),
+            items=pair.items,
+            share=pair.share,
+            least_reliable=label,
+            reliability=reliability,
         )
 
 
-def _about_items(found: Diagnosis, unit: str) -> Iterator[str]:
-    if slip := found.likely_slip:
-        yield (
-            f"The scores of {quoted(slip.item)} are very far apart ({slip.ratings_text}). "
-            "Is one a slip?"
-        )
-    count, first = found.items.to_redo, found.items.first_to_redo
-    if count == 1:
-        yield f"Redo the one disputed {unit}, {quoted(found.items.most_disputed[0].item)}."
-    elif count:
-        yield f"Redo the {count:,} disputed {unit}s, starting with {first}."
+def _about_items(diagnosis: Diagnosis, unit: str) -> Iterator[Finding]:
+    if slip := diagnosis.likely_slip:
+        yield Finding.of("scores_far_apart", item=slip.item, scores=slip.distinct_ratings)
+    if (items := diagnosis.items).to_redo:
+        yield Finding.of("redo_disputed", count=items.to_redo, unit=unit, first=items.first_to_redo)
 
 
-def _about_workloads(raters: RaterFindings) -> Iterator[str]:
-    if raters.count <= 2:
-        return
-    if raters.count > raters.too_few_ratings >= raters.count / 5:
-        yield (
-            f"{raters.too_few_ratings:,} of {raters.count:,} raters rated fewer than "
-            f"{FEWEST_RATINGS} shared items, too few to judge them."
+def _about_workloads(raters: RaterDiagnosis) -> Iterator[Finding]:
+    if raters.count > 2 and raters.count > raters.too_few_ratings >= raters.count / 5:
+        yield Finding.of(
+            "raters_not_judged",
+            count=raters.too_few_ratings,
+            raters=raters.count,
+            fewest=FEWEST_RATINGS,
         )

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from reliability_checks.diagnosis.metric import Metric, ScoreMetric, metric_for
-from reliability_checks.diagnosis.records import DisputedItem, GivenRating, ItemFindings
+from reliability_checks.diagnosis.records import DisputedItem, GivenRating, ItemDiagnosis
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings
-from reliability_checks.stats.catalog import Level
 
 LISTED_ITEMS = 10
 _LISTED_RATINGS = 20
@@ -17,17 +17,17 @@ _SPLIT_SCORES = 1.0
 """Half of the mean squared difference between any two scaled scores."""
 
 
-def item_findings(ratings: Ratings, metric: Metric) -> ItemFindings:
+def item_findings(ratings: Ratings, metric: Metric) -> ItemDiagnosis:
     within, disputed = _disputes(ratings, metric)
     worst = _worst_first(metric, within, disputed, LISTED_ITEMS)
-    return ItemFindings(
+    return ItemDiagnosis(
         round(ratings.frequency.sum(where=disputed)),
         tuple(_item(ratings, *each) for each in zip(*worst, strict=True)),
     )
 
 
 def disputed_codes(
-    ratings: Ratings, *, level: Level, ignore_offsets: bool = False, most: int | None = None
+    ratings: Ratings, kind: RatingKind, *, ignore_offsets: bool = False, most: int | None = None
 ) -> tuple[Ints, Floats]:
     """The codes of the items to rate again, worst first, and the disagreement of each.
 
@@ -36,7 +36,7 @@ def disputed_codes(
     """
     if ratings.sizes.max(initial=0) < 2:
         return ratings.item[:0], np.zeros(0)
-    metric = metric_for(ratings, level, ignore_offsets=ignore_offsets)
+    metric = metric_for(ratings, kind, ignore_offsets=ignore_offsets)
     return _worst_first(metric, *_disputes(ratings, metric), most)
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from reliability_checks.diagnosis.records import (
     ConfusedPair,
     Confusion,
-    LabelFindings,
+    LabelDiagnosis,
     LabelReliability,
     StrayLabel,
 )
 from reliability_checks.grouped import Cells, spans, tally
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings
 from reliability_checks.stats.batches import Batch, Batches, add_by_key, add_up, ratio, sample
-from reliability_checks.stats.catalog import Level
 
 MATRIX_LABELS = 20
 _LISTED = 5
@@ -24,27 +24,27 @@ _FEWEST_USES = 5
 _SEARCH_SAMPLE = 500_000
 
 
-def label_findings(ratings: Ratings, level: Level) -> LabelFindings | None:
+def label_findings(ratings: Ratings, kind: RatingKind) -> LabelDiagnosis | None:
     """None for scores with too many values to be thought of as labels."""
     scale, batches = ratings.scale, Batches(ratings)
     if scale.sets is not None:
         names, members = _members(scale.sets)
         uses, split, total = _splits(batches, len(names), members)
-        return LabelFindings(_least_reliable(names, uses, split, total), (), (), None)
+        return LabelDiagnosis(_least_reliable(names, uses, split, total), (), (), None)
     if len(scale) <= MATRIX_LABELS:
         shown = np.arange(len(scale))
         met, items = _meetings(batches, shown)
         uses = met.sum(axis=1).round()[:-1]
         split = uses - met.diagonal()[:-1]
-    elif level == "nominal":
+    elif not kind.is_ordered:
         uses, split, _ = _splits(batches, len(scale), None)
         shown = _worth_showing(ratings, uses)
         met, items = _meetings(batches, shown)
     else:
         return None
     met, labels = met[:-1, :-1], tuple(scale.labels[label] for label in shown)
-    stray = _strays(ratings, uses, split, level)
-    return LabelFindings(
+    stray = _strays(ratings, uses, split, kind)
+    return LabelDiagnosis(
         least_reliable=_least_reliable(scale.labels, uses * ~stray, split, uses.sum()),
         confused=_confused(labels, met, items, split.sum()),
         strays=tuple(
@@ -150,7 +150,7 @@ def _confused(
     )
 
 
-def _strays(ratings: Ratings, uses: Floats, split: Floats, level: Level) -> Mask:
+def _strays(ratings: Ratings, uses: Floats, split: Floats, kind: RatingKind) -> Mask:
     """Beside well-used labels, those used once or twice, or seldom and never twice on an item."""
     unshared = (uses <= 0.02 * uses.sum()) & (split > uses - 1e-6)
     stray: Mask = (uses > 0) & ((uses <= 2) | unshared)
@@ -160,7 +160,7 @@ def _strays(ratings: Ratings, uses: Floats, split: Floats, level: Level) -> Mask
     # In a long tail of rare labels, the rarest are not slips.
     stray &= uses[common].min() >= 10 * uses
     stray &= uses[stray].sum() <= 0.05 * uses.sum()
-    if level != "nominal" and (scores := ratings.scale.scores) is not None:
+    if kind.is_ordered and (scores := ratings.scale.scores) is not None:
         # The end of a scale is rare without being a slip: a stray score lies far outside.
         low, high = scores[common].min(), scores[common].max()
         stray &= (scores / 2 < low - high / 2) | (scores / 2 > high - low / 2)

@@ -10,10 +10,11 @@ import numpy as np
 
 from reliability_checks.grouped import Cells, run_sums, tally
 from reliability_checks.kinds.distances import Distance, Nominal
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.pairwise_distances import SetOverlap
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.stats import catalog
 from reliability_checks.stats.batches import Batch, Batches, add_up, ratio, sample
-from reliability_checks.stats.catalog import Level
 
 _SCALE_SAMPLE = 200_000
 _CENTRING_WORK = 4_000_000
@@ -72,17 +73,18 @@ class ScoreMetric:
 Metric = LabelMetric | ScoreMetric
 
 
-def metric_for(ratings: Ratings, level: Level, *, ignore_offsets: bool) -> Metric:
+def metric_for(ratings: Ratings, kind: RatingKind, *, ignore_offsets: bool) -> Metric:
     """The nearest metric to the statistic's own. Ratio scores are compared by their logarithms."""
+    level = kind.metric
     if ratings.scale.sets is not None and level != "nominal":
         return LabelMetric(SetOverlap(ratings.scale.sets, masi=level == "masi"))
-    if level == "nominal" or ratings.scale.scores is None:
+    if not kind.is_ordered or ratings.scale.scores is None:
         return LabelMetric(Nominal(len(ratings.scale)))
     metric = scaled(ratings, _positions(ratings, ratings.scale.scores, level))
     return _centred(ratings, metric) if ignore_offsets and ratings.n_raters else metric
 
 
-def _positions(ratings: Ratings, scores: Floats, level: Level) -> Callable[[Ints], Floats]:
+def _positions(ratings: Ratings, scores: Floats, level: catalog.Metric) -> Callable[[Ints], Floats]:
     if level == "ordinal":
         uses = label_uses(Batches(ratings))
         order = np.argsort(scores, kind="stable")

@@ -7,19 +7,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reliability_checks.diagnosis.metric import Metric, ScoreMetric, critical_value, scaled
+from reliability_checks.diagnosis.metric import (
+    Metric,
+    ScoreMetric,
+    critical_value,
+    metric_for,
+    scaled,
+)
 from reliability_checks.diagnosis.records import (
     Fault,
     Offset,
-    RaterFindings,
+    RaterDiagnosis,
     RaterRow,
     Suspect,
-    gap_text,
 )
 from reliability_checks.diagnosis.standing import moments_of
 from reliability_checks.diagnosis.suspects import FEWEST_RATINGS, Verdicts, settle
-from reliability_checks.errors import quoted
+from reliability_checks.findings import Finding
 from reliability_checks.grouped import run_sums
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.batches import Batches, ratio, sampling_keys
 
@@ -30,7 +36,13 @@ _ENOUGH_IN_ALL = 500_000
 _MOST_REFITTED = 25_000_000
 
 
-def rater_findings(ratings: Ratings, metric: Metric, refit: Refit) -> RaterFindings:
+def rater_findings(
+    ratings: Ratings, kind: RatingKind, *, refit: Refit, ignore_offsets: bool = False
+) -> RaterDiagnosis:
+    return diagnose_raters(ratings, metric_for(ratings, kind, ignore_offsets=ignore_offsets), refit)
+
+
+def diagnose_raters(ratings: Ratings, metric: Metric, refit: Refit) -> RaterDiagnosis:
     every = Batches(ratings)
     rows, workload = _workloads(every)
     batches = every if every.rows <= _ENOUGH_IN_ALL else _enough_of_each(every, rows)
@@ -38,15 +50,17 @@ def rater_findings(ratings: Ratings, metric: Metric, refit: Refit) -> RaterFindi
     named = verdicts.named()
     offsets, offset = _levels(batches, metric, verdicts)
     faults = {rater: verdicts.fault(rater) for rater in named}
+    findings = {rater: _fault_finding(ratings, verdicts, offsets, rater) for rater in named}
     del every, batches  # Their cached arrays would add to the refit's peak memory.
-    return RaterFindings(
+    return RaterDiagnosis(
         count=int(np.count_nonzero(workload)),
         suspects=tuple(
             Suspect(
                 ratings.rater_names[rater],
                 fault,
-                _description(ratings, verdicts, offsets, rater, fault),
+                str(findings[rater]),
                 round(workload[rater]),
+                findings[rater],
             )
             for rater, fault in faults.items()
         ),
@@ -108,26 +122,19 @@ def _levels(
     return offsets, None if high == low else Offset(names[high], names[low], gap)
 
 
-def _description(
-    ratings: Ratings, verdicts: Verdicts, offsets: Floats | None, rater: int, fault: Fault
-) -> str:
-    labels = ratings.scale.labels
+def _fault_finding(
+    ratings: Ratings, verdicts: Verdicts, offsets: Floats | None, rater: int
+) -> Finding:
+    fault, labels = verdicts.fault(rater), ratings.scale.labels
     if verdicts.favourites is not None and verdicts.one_label[rater]:
-        percent = math.floor(verdicts.favourites.share[rater] * 100 + 1e-9)
-        return f"gives {quoted(labels[verdicts.favourites.label[rater]])} to {percent}% of items"
-    if fault == "near_constant":
-        return "gives nearly the same score to every item"
+        label, share = verdicts.favourites.label[rater], verdicts.favourites.share[rater]
+        return Finding.of("rater_fault", fault=fault, labels=[labels[label]], share=float(share))
     if rater in verdicts.swaps:
-        first, second = verdicts.swaps[rater]
-        return f"swaps {quoted(labels[first])} and {quoted(labels[second])}"
-    if fault == "swapped":
-        return "uses the scale backwards"
+        swapped = [labels[label] for label in verdicts.swaps[rater]]
+        return Finding.of("rater_fault", fault=fault, labels=swapped)
     if offsets is not None and fault in ("harsh", "lenient"):
-        direction = "lower" if fault == "harsh" else "higher"
-        return f"scores {gap_text(abs(offsets[rater]))} {direction} than the others"
-    if fault == "random":
-        return "agrees with the others little more than guessing would"
-    return "disagrees with the others far more than they do with each other"
+        return Finding.of("rater_fault", fault=fault, offset=float(offsets[rater]))
+    return Finding.of("rater_fault", fault=fault)
 
 
 def _without(ratings: Ratings, named: list[int], refit: Refit) -> float | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reliability_checks.errors import listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.stats.estimate import NOT_IN_JSON, Matrix
 
 Fault = Literal["near_constant", "swapped", "harsh", "lenient", "random", "erratic"]
@@ -21,6 +21,8 @@ class Suspect:
     description: str
     """Follows the rater's name in a sentence: "gives 'ok' to 98% of items"."""
     ratings: int
+    finding: Finding = field(repr=False, metadata=NOT_IN_JSON)
+    """What `description` puts into words."""
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,9 @@ class Offset:
     lower: str
     difference: float
 
-    @property
-    def sentence(self) -> str:
-        return (
-            f"{quoted(self.higher)} scores {gap_text(self.difference)} higher than "
-            f"{quoted(self.lower)} on average."
-        )
-
 
 @dataclass(frozen=True)
-class RaterFindings:
+class RaterDiagnosis:
     count: int
     suspects: tuple[Suspect, ...]
     """Most harmful first."""
@@ -71,10 +66,6 @@ class RaterFindings:
     offset: Offset | None
     table: tuple[RaterRow, ...] = field(repr=False, metadata=NOT_IN_JSON)
     """A bounded number of raters: suspects, then the rest worst first, then the unjudged."""
-
-    @property
-    def suspect_percent(self) -> str:
-        return f"{self.suspect_share:.0%}" if self.suspect_share >= 0.01 else "under 1%"
 
 
 @dataclass(frozen=True)
@@ -114,7 +105,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class LabelFindings:
+class LabelDiagnosis:
     least_reliable: tuple[LabelReliability, ...]
     confused: tuple[ConfusedPair, ...]
     strays: tuple[StrayLabel, ...]
@@ -146,29 +137,31 @@ class DisputedItem:
     """How many items, all rated alike, this one stands for."""
 
     @property
-    def ratings_text(self) -> str:
-        return listed(dict.fromkeys(given.rating for given in self.ratings), 6)
+    def distinct_ratings(self) -> list[str]:
+        return [*dict.fromkeys(given.rating for given in self.ratings)]
 
 
 @dataclass(frozen=True)
-class ItemFindings:
+class ItemDiagnosis:
     to_redo: int
     most_disputed: tuple[DisputedItem, ...]
 
     @property
-    def first_to_redo(self) -> str:
-        return listed([*dict.fromkeys(each.item for each in self.most_disputed)][:3])
+    def first_to_redo(self) -> list[str]:
+        return [*dict.fromkeys(each.item for each in self.most_disputed)][:3]
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    raters: RaterFindings | None
+    raters: RaterDiagnosis | None
     """None when raters are anonymous."""
-    labels: LabelFindings | None
+    labels: LabelDiagnosis | None
     """None for scores on a fine scale."""
-    items: ItemFindings
+    items: ItemDiagnosis
     sentences: tuple[str, ...]
-    """Plain sentences for the terminal, most useful first."""
+    """The findings in words."""
+    findings: tuple[Finding, ...] = field(repr=False, metadata=NOT_IN_JSON)
+    """Most useful first."""
 
     @property
     def likely_slip(self) -> DisputedItem | None:
@@ -177,19 +170,3 @@ class Diagnosis:
             return None
         worst = self.items.most_disputed[0]
         return worst if worst.disagreement > _FAR_APART else None
-
-
-@dataclass(frozen=True)
-class CopiedPair:
-    raters: tuple[str, str]
-    items: int
-    identical: int
-    """Of the items that both rated, those they rated exactly alike."""
-    others_agreement: float | None
-    """The share of identical ratings between other raters and them."""
-    sentence: str
-
-
-def gap_text(difference: float) -> str:
-    """A difference of scores, to about two digits."""
-    return f"{difference:,.0f}" if 10 <= difference < 1e15 else f"{difference:.2g}"

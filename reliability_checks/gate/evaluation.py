@@ -8,7 +8,6 @@ from dataclasses import replace
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.models import Check, Dataset
-from reliability_checks.diagnosis.records import CopiedPair
 from reliability_checks.errors import DataError, UndefinedStatistic, counted, listed
 from reliability_checks.gate.doubts import Doubt, doubts
 from reliability_checks.gate.estimator import Estimator
@@ -16,7 +15,8 @@ from reliability_checks.gate.figures import figure
 from reliability_checks.gate.results import CheckResult, Peers, worst_first
 from reliability_checks.gate.slices import Slice, Source, refuse_too_many
 from reliability_checks.gate.verdict import judge
-from reliability_checks.guards.copied import copied_pairs
+from reliability_checks.guards.copied import CopiedPair, copied_pairs
+from reliability_checks.kinds.resolve import kind_of
 from reliability_checks.planning.pilot import Judges, plan_items, plan_judges
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bands import band_of
@@ -30,7 +30,7 @@ class Evaluation:
     def __init__(self, check: Check, dataset: Dataset, prepared: CleanedRatings) -> None:
         self._check, self._dataset, self._prepared = check, dataset, prepared
         self._estimator = Estimator(check, dataset, prepared)
-        self._level = check.ratings_level
+        self._level, self._kind = check.ratings_level, kind_of(check, dataset)
         target = check.judges_target or check.min
         self._target = target if target > 0 and not check.held_against else None
 
@@ -106,6 +106,7 @@ class Evaluation:
             judges=self._judges(estimate, ratings, detailed=False),
             messages=(*verdict.sentences, *far, *estimate.cautions),
             ratings=ratings,
+            kind=self._kind,
         )
 
     def _doubts(self, piece: Slice, ratings: Ratings, *, passes: bool) -> tuple[str, ...]:
@@ -154,7 +155,7 @@ class Evaluation:
     def _copied(self, group: Group) -> list[CopiedPair]:
         if self._prepared.anonymous:
             return []
-        return list(copied_pairs(group.ratings, level=self._level))
+        return list(copied_pairs(group.ratings, self._kind))
 
     def _strangers(self, ratings: Ratings) -> list[str]:
         """A rater whose ids match nobody's drops out of a statistic without a trace."""
@@ -188,7 +189,7 @@ class Evaluation:
         if not check.fixed_effects:
             diagnosis = diagnose(
                 ratings,
-                level=self._level,
+                self._kind,
                 refit=self._estimator.value,
                 ignore_offsets=check.ignores_offsets,
                 unit="rating" if check.held_against else "item",

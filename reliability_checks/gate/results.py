@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from reliability_checks.cleaning.ledger import Account
     from reliability_checks.config.load import Config
     from reliability_checks.config.models import Check
-    from reliability_checks.diagnosis.records import CopiedPair, Diagnosis
+    from reliability_checks.diagnosis.records import Diagnosis
+    from reliability_checks.guards.copied import CopiedPair
+    from reliability_checks.kinds.kind import RatingKind
     from reliability_checks.planning.pilot import Judges, MoreItems
     from reliability_checks.ratings import Ratings
     from reliability_checks.stats.bands import Band
@@ -71,6 +73,7 @@ class CheckResult(Tabular):
     line: int | None = None
     ratings: Ratings | None = field(default=None, repr=False)
     """What the statistic was computed on, for reports that draw it or list its items."""
+    kind: RatingKind | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "messages", tuple(map(str, self.messages)))

@@ -12,21 +12,31 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reliability_checks.diagnosis.metric import LabelMetric
-from reliability_checks.diagnosis.records import CopiedPair
-from reliability_checks.errors import quoted
-from reliability_checks.grouped import blocks, run_sums, tally
+from reliability_checks.findings import Finding
+from reliability_checks.grouped import Cells, blocks, run_sums, tally
 from reliability_checks.guards.lookalikes import FEWEST_ITEMS, MOST_UNLIKE, Lookalikes, lookalikes
-from reliability_checks.kinds.distances import Nominal
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact
 from reliability_checks.stats.batches import Batch
-from reliability_checks.stats.catalog import Level
+from reliability_checks.stats.estimate import NOT_IN_JSON
 
 _WEIGHED_ROWS = 20_000
 _WEIGHED_ITEMS = 200
 _RISK = 0.01
 _FINE_SCALE = 0.94
 """Scores are as good as continuous when two of them, drawn at random, differ this often."""
+
+
+@dataclass(frozen=True)
+class CopiedPair:
+    raters: tuple[str, str]
+    items: int
+    identical: int
+    """Of the items that both rated, those they rated exactly alike."""
+    others_agreement: float | None
+    """The share of identical ratings between other raters and them."""
+    sentence: str
+    finding: Finding = field(repr=False, metadata=NOT_IN_JSON)
 
 
 @dataclass(eq=False)
@@ -39,11 +49,11 @@ class _Overlap:
     kept: list[int] = field(default_factory=list)
 
 
-def copied_pairs(ratings: Ratings, *, level: Level) -> tuple[CopiedPair, ...]:
+def copied_pairs(ratings: Ratings, kind: RatingKind) -> tuple[CopiedPair, ...]:
     """The pairs whose identical ratings honest work does not explain, most items first."""
     if ratings.rater is None or ratings.frequency.sum() < FEWEST_ITEMS:
         return ()
-    scored = level in ("ordinal", "interval", "ratio")
+    scored = kind.is_ordered
     if ratings.n_raters == 2 and not (scored and len(ratings.scale) >= 1 / (1 - _FINE_SCALE)):
         return ()
     screen = lookalikes(ratings)
@@ -105,13 +115,14 @@ def _verdict(
     names = (ratings.rater_names[overlap.raters[0]], ratings.rater_names[overlap.raters[1]])
     items, identical = round(overlap.items), round(overlap.items - overlap.unlike)
     agreement = None if others is None else 1 - others
-    sentence = (
-        f"{quoted(names[0])} and {quoted(names[1])} gave identical ratings to "
-        f"{'all' if identical == items else f'{identical:,} of'} {items:,} shared items"
-        + ("" if agreement is None else f", against {agreement:.0%} for other pairs")
-        + ". If one was copied, the estimate is too high."
+    finding = Finding.of(
+        "identical_ratings",
+        raters=list(names),
+        items=items,
+        identical=identical,
+        others_agreement=agreement,
     )
-    return CopiedPair(names, items, identical, agreement, sentence)
+    return CopiedPair(names, items, identical, agreement, str(finding), finding)
 
 
 def _surprise(seen: float, expected: float) -> float:
@@ -130,7 +141,8 @@ class _Against:
         pair: list[Mask] = [batch.rater == each for each in raters]
         other = (~(pair[0] | pair[1])).astype(np.float64)
         self._others = others = batch.sizes - 2
-        summed = LabelMetric(Nominal(len(batch.ratings.scale))).to_trusted(batch, other)
+        cells, cell = Cells.of(batch.item, batch.value, len(batch.sizes), len(batch.ratings.scale))
+        summed = batch.total(other) - tally(cell, other, len(cells.label))[cell]
         self._to_others = [summed[rows] / np.maximum(others, 1) for rows in pair]
         pairs_of_others = np.maximum(others * (others - 1), 1)
         self._among_others = run_sums(summed * other, batch.sizes) / pairs_of_others

@@ -21,6 +21,7 @@ from reliability_checks.init.strays import (
     suspicious,
 )
 from reliability_checks.init.trial import Trial
+from reliability_checks.kinds.labels import Labels
 from reliability_checks.ratings import Floats, Mask, Ratings
 
 _SHOWN = 20
@@ -187,7 +188,7 @@ def _settle_labels(draft: Draft, ratings: Ratings) -> None:
 
 def _rare(ratings: Ratings) -> list[str]:
     shared = ratings.shared()
-    findings = label_findings(shared, "nominal") if shared.n_items else None
+    findings = label_findings(shared, Labels("nominal")) if shared.n_items else None
     rare = [stray.label for stray in findings.strays] if findings else []
     # A label that is only on items rated once has not been looked at.
     if len(shared.scale) < len(ratings.scale) <= _MOST_LABELS:

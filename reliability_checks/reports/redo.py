@@ -62,10 +62,10 @@ def _by_item(disputes: Iterable[_Dispute]) -> list[list[_Dispute]]:
 def _disputes(result: CheckResult, most: int | None) -> Iterator[_Dispute]:
     check, ratings = result.check, result.ratings
     # With fixed effects, raw scores differ for reasons that the model has taken out.
-    if ratings is None or check.fixed_effects:
+    if ratings is None or result.kind is None or check.fixed_effects:
         return
     items, disagreement = disputed_codes(
-        ratings, level=check.ratings_level, ignore_offsets=check.ignores_offsets, most=most
+        ratings, result.kind, ignore_offsets=check.ignores_offsets, most=most
     )
     sizes = ratings.sizes[items]
     for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):

@@ -10,11 +10,18 @@ from benchmarks.crowds import RARE, labelled, scored
 from reliability_checks.diagnosis.diagnose import diagnose
 from reliability_checks.diagnosis.items import disputed_codes
 from reliability_checks.guards.copied import copied_pairs
+from reliability_checks.kinds.resolve import KINDS
+from reliability_checks.stats.catalog import METRICS
 from tests.builders import SHROUT_FLEISS, compute, from_long, from_wide
 
 
+def kind_with(metric):
+    name = next((name for name, metrics in METRICS.items() if metric in metrics), "labels")
+    return KINDS[name](metric)
+
+
 def diagnosed(ratings, level="nominal", **keys):
-    return diagnose(ratings, level=level, refit=lambda _: None, **keys)
+    return diagnose(ratings, kind_with(level), refit=lambda _: None, **keys)
 
 
 def faults(crowd, level="nominal", **keys):
@@ -82,7 +89,7 @@ def test_the_statistic_is_refitted_once_without_the_suspects():
         return compute("fleiss_kappa", ratings).value
 
     ratings = labelled(0, 200, 5).guess(1).repeat(3).ratings()
-    diagnosis = diagnose(ratings, level="nominal", refit=refit)
+    diagnosis = diagnose(ratings, kind_with("nominal"), refit=refit)
     assert seen == [["r0", "r2", "r4"]]
     assert diagnosis.raters.estimate_without > 0.5 > compute("fleiss_kappa", ratings).value
     assert diagnosis.sentences[0].startswith("2 of 5 raters stand out, with 40% of the ratings.")
@@ -170,7 +177,7 @@ def test_disputed_items_come_worst_first_with_their_ratings():
     assert (worst.item, worst.disagreement, second.item, second.frequency) == ("i3", 1, "i2", 3)
     assert [(r.rater, r.rating) for r in worst.ratings] == [("r1", "a"), ("r2", "b"), ("r3", "c")]
     assert items.to_redo == 4
-    assert list(disputed_codes(ratings, level="nominal")[0]) == [2, 1]
+    assert list(disputed_codes(ratings, kind_with("nominal"))[0]) == [2, 1]
 
 
 @pytest.mark.parametrize("coarse", [False, True])
@@ -215,7 +222,7 @@ def test_any_table_gives_plain_finite_findings(rows, level, times, anonymous, ig
         values = [frozenset("abc"[:value]) for value in values]
     ratings = from_long(item, None if anonymous else rater, values, frequency=[times] * len(rows))
     diagnosis = diagnosed(ratings, level, ignore_offsets=ignore_offsets)
-    found = [diagnosis, *copied_pairs(ratings, level=level)]
+    found = [diagnosis, *copied_pairs(ratings, kind_with(level))]
     assert json.dumps([asdict(each) for each in found], allow_nan=False)
-    redo, _ = disputed_codes(ratings, level=level, ignore_offsets=ignore_offsets)
+    redo, _ = disputed_codes(ratings, kind_with(level), ignore_offsets=ignore_offsets)
     assert ratings.frequency[redo].sum() == diagnosis.items.to_redo

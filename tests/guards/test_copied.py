@@ -1,14 +1,15 @@
 import pytest
 
 from benchmarks.crowds import labelled, scored
-from benchmarks.diagnosis import PAIRS, level_of
+from benchmarks.diagnosis import PAIRS, kind_for
 from reliability_checks.guards.copied import copied_pairs
+from reliability_checks.kinds.labels import Labels
 from tests.builders import from_wide
 
 
 def copies(crowd):
     ratings = crowd.ratings()
-    return copied_pairs(ratings, level=level_of(ratings))
+    return copied_pairs(ratings, kind_for(ratings))
 
 
 @pytest.mark.parametrize(
@@ -58,5 +59,5 @@ def test_a_panel_that_always_agrees_has_no_copy():
 def test_frequencies_count_as_items():
     crowd = labelled(0, 15, 5, skill=(0.6, 0.6)).copy(0, 1)
     assert not copies(crowd)
-    (pair,) = copied_pairs(from_wide(crowd.value.tolist(), frequency=[50] * 15), level="nominal")
+    (pair,) = copied_pairs(from_wide(crowd.value.tolist(), frequency=[50] * 15), Labels("nominal"))
     assert pair.items == 750

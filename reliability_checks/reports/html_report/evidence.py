@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from reliability_checks.diagnosis.labels import label_findings
-from reliability_checks.diagnosis.metric import metric_for
 from reliability_checks.diagnosis.raters import rater_findings
-from reliability_checks.diagnosis.records import LabelFindings, LabelReliability, RaterRow
+from reliability_checks.diagnosis.records import LabelDiagnosis, LabelReliability, RaterRow
 from reliability_checks.gate.results import CheckResult
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Ratings
 from reliability_checks.reports.html_report.charts import Chart, ChartBudget
 from reliability_checks.reports.html_report.matrix import Grid, grid_of
@@ -27,7 +27,7 @@ _RATINGS_FOR_RATERS = 500_000
 class Evidence:
     result: CheckResult
     grid: Grid | None
-    labels: LabelFindings | None
+    labels: LabelDiagnosis | None
     raters: list[RaterRow]
     redo: list[Redo]
     charts: list[Chart]
@@ -73,9 +73,9 @@ class Gatherer:
         if result.diagnosis:
             labels, found = result.diagnosis.labels, result.diagnosis.raters
             raters = [row for row in found.table if row.judged or row.fault] if found else []
-        elif result.status == "pass" and ratings is not None and not result.check.fixed_effects:
-            labels = label_findings(ratings, result.check.ratings_level)
-            raters = _unblamed(result, ratings)
+        elif result.status == "pass" and ratings and result.kind and not result.check.fixed_effects:
+            labels = label_findings(ratings, result.kind)
+            raters = _unblamed(result, ratings, result.kind)
         else:
             labels, raters = None, []
         if result.check.held_against:
@@ -90,13 +90,12 @@ class Gatherer:
         )
 
 
-def _unblamed(result: CheckResult, ratings: Ratings) -> list[RaterRow]:
+def _unblamed(result: CheckResult, ratings: Ratings, kind: RatingKind) -> list[RaterRow]:
     """The whole panel in order of name, since a list of the worst would be an accusation."""
     if not 0 < ratings.n_raters <= _RATERS_LISTED or len(ratings.item) > _RATINGS_FOR_RATERS:
         return []
-    check = result.check
-    metric = metric_for(ratings, check.ratings_level, ignore_offsets=check.ignores_offsets)
-    table = rater_findings(ratings, metric, lambda _: None).table
+    ignore_offsets = result.check.ignores_offsets
+    table = rater_findings(ratings, kind, refit=lambda _: None, ignore_offsets=ignore_offsets).table
     rows = (replace(row, fault=None) for row in table if row.judged)
     return sorted(rows, key=lambda row: natural_order(row.rater))
 

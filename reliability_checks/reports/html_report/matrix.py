@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reliability_checks.diagnosis.records import LabelFindings
+from reliability_checks.diagnosis.records import LabelDiagnosis
 from reliability_checks.gate.results import CheckResult
 from reliability_checks.stats.estimate import Matrix
 
@@ -43,7 +43,7 @@ class Grid:
         return "·" if count <= 1e-9 else "<1" if count < 0.95 else f"{count:,.0f}"
 
 
-def grid_of(result: CheckResult, labels: LabelFindings | None) -> Grid | None:
+def grid_of(result: CheckResult, labels: LabelDiagnosis | None) -> Grid | None:
     """None for scores, which have charts of their own, and for label sets."""
     if result.check.has_scores:
         return None

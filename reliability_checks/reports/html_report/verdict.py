@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from reliability_checks.config.models import Check
-from reliability_checks.diagnosis.records import Diagnosis, RaterFindings
+from reliability_checks.diagnosis.records import Diagnosis, RaterDiagnosis
 from reliability_checks.errors import counted, listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import CheckResult, RunResult
 from reliability_checks.reports.html_report.outline import Outline, Section
@@ -116,12 +117,12 @@ def _about_judges(result: CheckResult) -> Iterator[Step]:
     yield f"Consider {needed} ratings an item, up from {judges.in_use_text}.", f"{why}."
 
 
-def _about_raters(raters: RaterFindings, check: Check) -> Iterator[Step]:
+def _about_raters(raters: RaterDiagnosis, check: Check) -> Iterator[Step]:
     if gap := raters.offset:
-        yield "Agree on what each score means.", gap.sentence
+        yield "Agree on what each score means.", str(Finding.of("level_gap", **asdict(gap)))
     if not raters.suspects or check.held_against:
         return
-    why = f"That is {raters.suspect_percent} of the ratings."
+    why = str(Finding.of("suspects_share", share=raters.suspect_share))
     if (without := raters.estimate_without) is not None:
         shown = "about " * raters.estimate_is_sampled + figure(without, [check.min])
         enough = "which reaches" if reaches(without, check.min) else "still under"
@@ -158,9 +159,9 @@ def _about_items(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
     if not (count := diagnosis.items.to_redo):
         return
     if slip := diagnosis.likely_slip:
-        why = f"Its scores are far apart: {slip.ratings_text}."
+        why = f"Its scores are far apart: {listed(slip.distinct_ratings, _NAMED)}."
         yield f"Check {quoted(slip.item)} for a slip.", why
-    worst = diagnosis.items.first_to_redo
+    worst = listed(diagnosis.items.first_to_redo)
     if check.held_against:
         action = f"Redo {counted(count, 'rating')} at odds with {reference(check)}."
     else:
