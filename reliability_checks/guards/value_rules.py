@@ -1,11 +1,16 @@
-"""Values that may be slips and can fake reliability: a 99 on a scale of 1 to 5, a stray label."""
+"""Values that are probably not real ratings, and that can fake reliability.
+
+Two raters who both leave `999` or `#REF!` in a cell seem to agree perfectly. Each rule here returns
+a mask over the scale, or None if it finds nothing. A declared scale is never doubted.
+"""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from reliability_checks.grouped import tally
-from reliability_checks.ratings import Floats, Mask, Ratings
+from reliability_checks.ratings import NO_GOLD, Floats, Mask, Ratings
 
 _MISSING_CODES = np.array(
     [-1, -7, -8, -9, 9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 99.9, 999.9]
@@ -19,94 +24,135 @@ _NO_ANSWER = re.compile(
     r"|not rated|unrated|skip(ped)?)\)?",
     re.IGNORECASE,
 )
-_NO_SCORE = re.compile(
-    r"(do not|don.t) know|refused|not applicable|n/a|can(not|.t) (say|tell|rate)", re.IGNORECASE
+_ABSTENTION = re.compile(
+    r"(do not|don.?t) know|not sure|unsure|unknown|no opinion|refused|not applicable|n/a"
+    r"|can(not|.?t) (say|tell|rate)",
+    re.IGNORECASE,
 )
-_MOST_LABELS = 500
-_CORE_TAIL = 0.2
-_RARE = 0.03
-_STRAY = 0.01
-_SHORT_SCALE = 11
+_NEIGHBOURS = {"-": "+", "--": "+", "99": "100", "999": "1000", "-9": "-10", "-99": "-100"}
+"""Marks that are real labels in a file that also has their neighbour."""
+_NAMED_CODES_AT_EACH_END = 50
+_LONGEST_RATING_SCALE = 11
+"""0 to 10. A scale with more values than this is taken for a measurement."""
+_TAIL_SHARE = 0.2
+"""The share of the ratings, at each end, that is left out to find the bulk of the scores."""
+_OUTLIER_SHARE = 0.03
+_RARE_SHARE = 0.01
 
 
 def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
-    """Which values of the scale are far out. Numbers used as labels can only be missing codes."""
+    """Numbers that stand apart from the rest.
+
+    These are customary missing-value codes such as 99, and, if the numbers are scores and not
+    class codes, any beyond a gap wider than the range of the others: 55 on a scale of 1 to 5.
+    """
     scores = ratings.scale.scores
     if scores is None or ratings.scale.declared or len(scores) < 2:
         return None
-    scores = scores.clip(-1e300, 1e300)
+    scores = scores.clip(-1e300, 1e300)  # Their differences must not overflow.
     far = _missing_codes(scores)
     if as_scores and np.count_nonzero(~far) > 2:
         rest = ~far if far.any() else slice(None)
         scores, uses = scores[rest], uses_of(ratings)[rest]
-        far[rest] = _above(scores, uses) | _above(-scores[::-1], uses[::-1])[::-1]
+        far[rest] = _far_above(scores, uses) | _far_above(-scores[::-1], uses[::-1])[::-1]
     return far if far.any() else None
 
 
 def no_answer_marks(ratings: Ratings) -> Mask | None:
-    """Labels that are customary for no answer: `.`, `?`, `n.a.`, `#REF!`, or `999` among words."""
+    """Labels that are customary for no answer: `.`, `?`, `skip`, `#REF!`, or `999` among words.
+
+    A set of labels is flagged if any of its members is. Among scores, so is a code that an SPSS or
+    Stata file names "don't know" or "refused".
+    """
     scale = ratings.scale
-    most = _MOST_LABELS if scale.scores is None else 2 * _SHORT_SCALE
-    if scale.declared or not 2 < len(scale) <= most:
+    if scale.declared:
         return None
-    labels = list(scale.labels)
-    if scale.scores is None:
-        signs = ("-", "--") if "+" in labels else ()
-        flags = [each not in signs and _NO_ANSWER.fullmatch(each) for each in labels]
+    found = np.zeros(len(scale), dtype=np.bool_)
+    if scale.sets is not None:
+        marks = marks_among(frozenset().union(*scale.sets))
+        found[:] = [not marks.isdisjoint(members) for members in scale.sets]
+    elif scale.scores is None:
+        labels = list(scale.labels)
+        if marks := marks_among(labels):
+            found[:] = [label in marks for label in labels]
     else:
-        # A statistics package's file gives its codes words.
-        flags = [
-            not each[-1:].isdigit() and (_NO_ANSWER.fullmatch(each) or _NO_SCORE.fullmatch(each))
-            for each in labels
-        ]
-    found = np.array([*map(bool, flags)])
+        # There may be millions of scores, but named codes lie below or above the real ones.
+        codes, reach = range(len(scale)), _NAMED_CODES_AT_EACH_END
+        for code in {*codes[:reach], *codes[-reach:]}:
+            name = scale.labels[code]
+            is_word = not name[-1:].isdigit()
+            found[code] = is_word and (is_abstention(name) or bool(_NO_ANSWER.fullmatch(name)))
     return found if found.any() else None
 
 
+def marks_among(labels: Collection[str]) -> set[str]:
+    """The labels that usually mean no answer. `-` beside `+`, and 99 beside 100, are real."""
+    marks = filter(_NO_ANSWER.fullmatch, labels)
+    return {mark for mark in marks if _NEIGHBOURS.get(mark) not in labels}
+
+
+def is_abstention(label: str) -> bool:
+    """Whether it says "I cannot tell". That can be a label, but it has no place on a scale."""
+    return bool(_ABSTENTION.fullmatch(label))
+
+
 def rare_labels(ratings: Ratings) -> Mask | None:
-    """Labels that are hardly used. Each still lowers a chance term that counts the labels."""
+    """Labels with at most 1% of the ratings, or two, and a tenth of the commonest label's uses.
+
+    They are often typos. Each one still lowers a chance term that depends on the number of labels.
+    """
     if ratings.scale.declared or len(ratings.scale) < 3:
         return None
     uses = uses_of(ratings)
-    stray: Mask = (uses <= max(2, _STRAY * uses.sum())) & (uses * 10 <= uses.max())
-    return stray if stray.any() and np.count_nonzero(~stray) >= 2 else None
+    rare: Mask = (uses <= max(2, _RARE_SHARE * uses.sum())) & (uses * 10 <= uses.max())
+    return rare if rare.any() and np.count_nonzero(~rare) >= 2 else None
 
 
 def uses_of(ratings: Ratings) -> Floats:
-    """How many ratings have each value of the scale."""
-    is_plain = (ratings.frequency == 1).all()
-    weights = None if is_plain else ratings.frequency[ratings.item]
-    return tally(ratings.value, weights, len(ratings.scale))
+    """How many ratings, and known answers, have each value of the scale."""
+    is_unweighted = (ratings.frequency == 1).all()
+    weights = None if is_unweighted else ratings.frequency[ratings.item]
+    uses = tally(ratings.value, weights, len(ratings.scale))
+    if ratings.gold is not None:
+        known = ratings.gold != NO_GOLD
+        uses += tally(ratings.gold[known], ratings.frequency[known], len(uses))
+    return uses
 
 
 def _missing_codes(scores: Floats) -> Mask:
-    """Customary codes for no answer, where they stand apart from the other scores."""
+    """Mask of the ascending scores that are customary codes, and lie well outside the others."""
     is_code = np.zeros(len(scores), dtype=np.bool_)
     places = scores.searchsorted(_MISSING_CODES).clip(max=len(scores) - 1)
     is_code[places[scores[places] == _MISSING_CODES]] = True
-    if not is_code.any() or is_code.all():
+    if not is_code.any() or is_code.all() or np.array_equal(scores, [-1, 1]):
         return np.zeros_like(is_code)
-    # 9 and -1 may continue a scale, in which case they are its end and not a code.
+    # A 9 after 8 is the end of the scale. Accepting one code may bring another within reach.
     while True:
         rest = scores[~is_code]
-        apart = np.maximum(scores - rest[-1], rest[0] - scores)
-        is_short = len(rest) <= _SHORT_SCALE and (rest == np.rint(rest)).all()
-        near = max(1.5 * np.diff(rest).max(initial=1), 0 if is_short else (rest[-1] - rest[0]) / 2)
-        far: Mask = is_code & (apart > near)
+        distance_outside = np.maximum(scores - rest[-1], rest[0] - scores)
+        reach = 1.5 * np.diff(rest).max(initial=1)
+        if len(rest) > _LONGEST_RATING_SCALE or (rest != np.rint(rest)).any():
+            reach = max(reach, (rest[-1] - rest[0]) / 2)
+        far: Mask = is_code & (distance_outside > reach)
         if (far == is_code).all():
             return far
         is_code = far
 
 
-def _above(scores: Floats, uses: Floats) -> Mask:
-    """The ascending scores past the first gap that dwarfs the range below it."""
-    reached = np.cumsum(uses)
-    low, high = reached.searchsorted(reached[-1] * np.array([_CORE_TAIL, 1 - _CORE_TAIL - 1e-12]))
-    # Far scores at the other end must not stretch the range.
+def _far_above(scores: Floats, uses: Floats) -> Mask:
+    """Mask of the ascending scores past the first gap that is wider than the range below it.
+
+    If over 3% of the ratings lie past it, the gap must be three times as wide.
+    """
+    cumulative = np.cumsum(uses)
+    total = cumulative[-1]
+    low, high = cumulative.searchsorted(total * np.array([_TAIL_SHARE, 1 - _TAIL_SHARE - 1e-12]))
+    # The range starts near the bulk, so that an outlier at the low end cannot hide one here.
     reach = 3 * (scores[high] - scores[low] or np.diff(scores).min())
-    span = scores[high:-1] - scores[scores.searchsorted(scores[low] - reach)]
-    factor = np.where(reached[high:-1] >= (1 - _RARE) * reached[-1], 1, 3)
-    cuts = np.flatnonzero((np.diff(scores[high:]) > factor * span) & (span > 0))
+    range_below = scores[high:-1] - scores[scores.searchsorted(scores[low] - reach)]
+    factor = np.where(cumulative[high:-1] >= (1 - _OUTLIER_SHARE) * total, 1, 3)
+    gaps = np.flatnonzero((np.diff(scores[high:]) > factor * range_below) & (range_below > 0))
     far = np.zeros(len(scores), dtype=np.bool_)
-    far[high + cuts[0] + 1 if len(cuts) else len(scores) :] = True
+    if len(gaps):
+        far[high + gaps[0] + 1 :] = True
     return far

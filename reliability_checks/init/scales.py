@@ -8,20 +8,23 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from reliability_checks.diagnosis.labels import label_findings
 from reliability_checks.errors import counted, listed, quoted
-from reliability_checks.guards.value_rules import far_values, uses_of
+from reliability_checks.guards.value_rules import (
+    far_values,
+    is_abstention,
+    marks_among,
+    no_answer_marks,
+    rare_labels,
+    uses_of,
+)
 from reliability_checks.init.draft import Draft
 from reliability_checks.init.headings import names_labels
 from reliability_checks.init.orders import in_order
 from reliability_checks.init.strays import (
-    blanks_among,
-    is_abstention,
     is_number,
     suspicious,
 )
 from reliability_checks.init.trial import Trial
-from reliability_checks.kinds.labels import Labels
 from reliability_checks.ratings import Floats, Mask, Ratings
 
 _SHOWN = 20
@@ -89,7 +92,10 @@ def _no_ratings(ratings: Ratings) -> dict[str, int]:
     if numbers > 2 and sum(words.values()) <= _MOST_WORDS_AMONG_SCORES * uses.sum():
         return words if len(words) <= _SHOWN else {}
     counts = _counts(ratings)
-    return {label: counts[label] for label in blanks_among(counts)}
+    marks = marks_among(counts)
+    if len(counts) - len(marks) < 2:
+        return {}
+    return {label: count for label, count in counts.items() if label in marks}
 
 
 def _missing_codes(ratings: Ratings) -> dict[str, int]:
@@ -179,6 +185,7 @@ def _settle_labels(draft: Draft, ratings: Ratings) -> None:
     rare = _rare(ratings)
     if not _settle_order(draft, counts, rare):
         is_far = _far(draft, ratings, far_values(ratings, as_scores=False))
+        is_far |= no_answer_marks(ratings) is not None
         is_mixed = len(set(map(is_number, counts))) > 1
         if not (_flag(draft, counts, rare) or is_far or is_mixed) and 1 < len(counts) <= _SHOWN:
             _declare(draft, "categories", list(ratings.scale.labels))
@@ -187,15 +194,9 @@ def _settle_labels(draft: Draft, ratings: Ratings) -> None:
 
 
 def _rare(ratings: Ratings) -> list[str]:
-    shared = ratings.shared()
-    findings = label_findings(shared, Labels("nominal")) if shared.n_items else None
-    rare = [stray.label for stray in findings.strays] if findings else []
-    # A label that is only on items rated once has not been looked at.
-    if len(shared.scale) < len(ratings.scale) <= _MOST_LABELS:
-        uses, seen = uses_of(ratings), set(shared.scale.labels)
-        few = np.flatnonzero((uses <= 2) & (uses * 20 <= uses.max()))
-        rare += [label for code in few if (label := ratings.scale.labels[code]) not in seen]
-    return rare
+    rare = rare_labels(ratings)
+    codes = () if rare is None else np.flatnonzero(rare)[:_MOST_LABELS]
+    return [ratings.scale.labels[code] for code in codes]
 
 
 def _settle_order(draft: Draft, counts: Mapping[str, int], rare: Sequence[str]) -> bool:

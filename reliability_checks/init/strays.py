@@ -1,4 +1,4 @@
-"""Labels that are probably no labels: slips of the keyboard, and ways to write "no rating"."""
+"""Labels that are probably typos."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -7,26 +7,11 @@ from difflib import SequenceMatcher
 from reliability_checks.errors import quoted
 from reliability_checks.text import fold
 
-_BLANKS = {"-", "--", "---", "\u2013", "\u2014", ".", "?", "??", "n.a.", "n.a", "<na>", "missing"}
-_BLANKS |= {"skip", "skipped", "not rated", "unrated", "(blank)", "\\n"}
-_BLANKS |= {"99", "999", "9999", "-99", "-999", "-9999"}
-_ABSTENTIONS = {"don't know", "dont know", "do not know", "not sure", "unsure", "unknown"}
-_ABSTENTIONS |= {"not applicable", "no opinion", "no answer", "can't tell", "cannot tell"}
 _MOST_COMPARED = 200
 
 
 def is_number(label: str) -> bool:
     return bool(re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label))
-
-
-def blanks_among(labels: Collection[str]) -> list[str]:
-    is_sign = "+" in labels
-    found = [label for label in labels if fold(label) in _BLANKS and not (is_sign and "-" in label)]
-    return found if len(labels) - len(found) > 1 else []
-
-
-def is_abstention(label: str) -> bool:
-    return fold(label).replace("\u2019", "'") in _ABSTENTIONS
 
 
 def suspicious(counts: Mapping[str, int], rare: Collection[str]) -> dict[str, str]:
