@@ -291,10 +291,9 @@ class Check(_Keys):
 
     @property
     def ignores_offsets(self) -> bool:
-        blind = self.statistic in ("cronbach_alpha", "kendall_w", "pearson_r")
-        return blind or self.type == "consistency"
+        return self.definition.ignores_offsets(self.options)
 
     @property
     def interval_method(self) -> IntervalMethod:
-        as_others_print = self.statistic in ("icc", "mixed_icc") and self.gate_on == "estimate"
+        as_others_print = self.definition.shows_classic_interval and self.gate_on == "estimate"
         return self.interval or ("classic" if as_others_print else "calibrated")

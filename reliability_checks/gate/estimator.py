@@ -96,7 +96,11 @@ class Estimator:
                 "or set `per: pair`."
             )
         return check.definition.compute(
-            ratings, self._options, confidence=check.confidence, interval=interval
+            ratings,
+            self._options,
+            confidence=check.confidence,
+            interval=interval,
+            against_gold=check.reference == "gold",
         )
 
     def _refuse_anonymous(self) -> None:

@@ -140,7 +140,11 @@ class Evaluation:
         if self._target is None:
             return None
         return plan_judges(
-            estimate, ratings, target=self._target, level=self._level, detailed=detailed
+            estimate,
+            ratings,
+            target=self._target,
+            kind=kind_of(self._check, self._dataset),
+            detailed=detailed,
         )
 
     def _peers(self, piece: Slice | None) -> Peers | None:
@@ -182,7 +186,7 @@ class Evaluation:
         judges = self._judges(estimate, ratings, detailed=True)
         if judges and result.reason in ("below_min", "inconclusive"):
             sentences += judges.sentences
-        sentences += estimate.advice
+        sentences += map(str, estimate.advice)
         if check.reference and not check.per and (estimate.counts.raters or 0) > 1:
             sentences.append("Add `per: rater` to see who is furthest from the reference.")
         # Raw scores differ by the fixed effects, which is no disagreement.

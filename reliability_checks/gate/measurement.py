@@ -42,7 +42,7 @@ class Measurement(Estimate, Tabular):
         return [estimate_row(self.label, self, self.counts) | {"band": band}]
 
     def remarks(self) -> list[str]:
-        return [*([self.model.sentence] if self.model else []), *self.cautions]
+        return [*([str(self.model.finding)] if self.model else []), *self.cautions]
 
 
 def measure_check(config: Config, data: Any) -> Measurement:
@@ -58,7 +58,7 @@ def measure_check(config: Config, data: Any) -> Measurement:
     estimate = estimator.estimate(piece, ratings)
     slips = [each.sentence for each in doubts(ratings, check, dataset) if not each.only_inflates]
     return Measurement(
-        **vars(replace(estimate, cautions=(*slips, *estimate.cautions, *prepared.cautions))),
+        **vars(replace(estimate, findings=(*slips, *estimate.findings, *prepared.cautions))),  # type: ignore[arg-type]
         band=band_of(estimate.value, check.definition.bands),
         account=estimator.account(piece, estimate),
     )

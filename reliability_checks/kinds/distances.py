@@ -12,6 +12,9 @@ from reliability_checks.ratings import Floats, Ints, Ratings, is_ascending
 class Distance(ABC):
     """A symmetric distance between the `size` labels of a scale."""
 
+    separates_labels = True
+    """Whether different labels are always some distance apart."""
+
     def __init__(self, size: int) -> None:
         self.size = size
 

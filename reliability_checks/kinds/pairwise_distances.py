@@ -66,6 +66,8 @@ class Pairwise(Distance):
 class Given(Pairwise):
     """The user's matrix of disagreement weights, scaled so that the largest is 1."""
 
+    separates_labels = False
+
     def __init__(self, weights: Sequence[Sequence[float]]) -> None:
         super().__init__(len(weights))
         table = np.array(weights, dtype=np.float64)

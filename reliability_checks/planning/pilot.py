@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from reliability_checks.errors import counted
+from reliability_checks.findings import Finding
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.planning.formulas import (
     CurvePoint,
     judges_curve,
@@ -19,8 +20,8 @@ from reliability_checks.planning.formulas import (
 )
 from reliability_checks.planning.majority import PANELS, majority_judges
 from reliability_checks.ratings import Floats, Ratings
-from reliability_checks.stats.catalog import Level, Options
-from reliability_checks.stats.estimate import Estimate
+from reliability_checks.stats.catalog import Options
+from reliability_checks.stats.estimate import NOT_IN_JSON, Estimate
 
 POWER = 0.8
 _MOST_GROWTH = 1000
@@ -47,20 +48,9 @@ class Judges:
     """The same, if disagreement comes from ambiguous items rather than from slips."""
     curve: tuple[CurvePoint, ...] = ()
     sentences: tuple[str, ...] = ()
-    """Like the majorities and the curve, only in a detailed plan."""
-
-    @property
-    def in_use_text(self) -> str:
-        return f"{round(self.in_use, 1):g}"
-
-    def headline(self, target: str) -> str:
-        """`target` is spelled as the report spells its thresholds."""
-        goal, in_use = f"Judges needed for {target}", f"{self.in_use_text} in use"
-        if self.needed:
-            return f"{goal}: {self.needed:,} ({self.from_estimate:,} by the estimate; {in_use})."
-        if self.from_estimate:
-            return f"{goal}: {self.from_estimate:,} by the estimate ({in_use}). {self.explanation}"
-        return str(self.explanation)
+    """The findings in words. Like the majorities and the curve, only in a detailed plan."""
+    findings: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)
+    """The judges needed, or why there is no such number; then what a majority vote needs."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +62,15 @@ class MoreItems:
     total: int | None
     power: float
     needs_raters: bool
-    sentence: str
+    sentence: str = field(init=False)
+    finding: Finding = field(metadata=NOT_IN_JSON)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sentence", str(self.finding))
 
 
 def plan_judges(
-    estimate: Estimate, ratings: Ratings, *, target: float, level: Level, detailed: bool
+    estimate: Estimate, ratings: Ratings, *, target: float, kind: RatingKind, detailed: bool
 ) -> Judges | None:
     """The judges needed. None for a statistic that gives no single rating's reliability."""
     if estimate.single is None:
@@ -84,40 +78,45 @@ def plan_judges(
     lower, value = _bounded(estimate.single.lower), _bounded(estimate.single.estimate)
     needed = judges_needed(lower, target)
     from_estimate = judges_needed(value, target)
+    in_use = estimate.counts.ratings / estimate.counts.items
+    figures = {"target": target, "from_estimate": from_estimate, "in_use": in_use}
+    why_none = None
+    if needed:
+        finding = Finding.of("judges_needed", needed=needed, **figures)
+    else:
+        why_none = _why_no_number(value, target)
+        finding = Finding.of("judges_by_estimate", **figures) if from_estimate else why_none
     judges = Judges(
         needed=needed,
         target=target,
         lower_bound=estimate.single.lower,
         from_estimate=from_estimate,
-        in_use=estimate.counts.ratings / estimate.counts.items,
-        explanation=None if needed else _why_no_number(value, target),
+        in_use=in_use,
+        explanation=str(why_none) if why_none else None,
+        findings=(finding,),
     )
     if not detailed:
         return judges
+    # The simulated vote knows only whether two labels are the same.
+    is_voted = kind.name == "labels" or kind.metric == "nominal"
+    if is_voted and from_estimate not in (None, 1):
+        shares = _chance_shares(estimate, ratings)
+        judges = judges if shares is None else _with_majority(judges, value, shares)
     curve = judges_curve(lower, target, estimate=value)
-    judges = replace(judges, curve=curve, sentences=(judges.headline(f"{target:g}"),))
-    if level != "nominal" or from_estimate in (None, 1):
-        return judges
-    shares = _label_shares(estimate, ratings)
-    return judges if shares is None else _with_majority(judges, value, shares)
+    return replace(judges, curve=curve, sentences=tuple(map(str, judges.findings)))
 
 
 def _bounded(reliability: float) -> float:
     return min(reliability, 1.0) if reliability > 0 else 0.0
 
 
-def _why_no_number(value: float, target: float) -> str:
+def _why_no_number(value: float, target: float) -> Finding:
     if target >= 1:
-        return "No number of judges reaches a perfect 1."
-    if value > 0:
-        return (
-            "The lower limit for a single rating is not above 0, so no number of judges is sure "
-            "to be enough. Rate more items to find out."
-        )
-    return "Ratings agree no better than chance, so adding judges would not help."
+        return Finding.of("judges_cannot_reach_one")
+    return Finding.of("judges_uncertain" if value > 0 else "judges_cannot_help")
 
 
-def _label_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:
+def _chance_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:
     """How often the labels are used, as the statistic's own idea of chance has it."""
     rows: slice | np.ndarray = slice(None)
     if len(ratings.value) > _SHARES_SAMPLE:
@@ -138,18 +137,14 @@ def _with_majority(judges: Judges, kappa: float, shares: Floats) -> Judges:
     even = majority_judges(kappa, shares, judges.target, ambiguous=False)
     ambiguous = majority_judges(kappa, shares, judges.target, ambiguous=True)
     if even is None:
-        vote = "might never get there, since it drowns out labels that judges often miss"
-        ambiguous = None
+        finding, ambiguous = Finding.of("majority_may_not_reach"), None
     else:
         ambiguous = ambiguous and max(ambiguous, even)
-        vote = f"needs about {even} by the estimate"
-        if ambiguous != even:
-            vote += f", or {ambiguous or f'over {PANELS[-1]}'} if items are truly ambiguous"
+        finding = Finding.of(
+            "majority_needed", judges=even, if_ambiguous=ambiguous, largest_tried=PANELS[-1]
+        )
     return replace(
-        judges,
-        majority=even,
-        majority_if_ambiguous=ambiguous,
-        sentences=(*judges.sentences, f"That is for averaged ratings. A majority vote {vote}."),
+        judges, majority=even, majority_if_ambiguous=ambiguous, findings=(*judges.findings, finding)
     )
 
 
@@ -183,17 +178,12 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     totals = range(items + 1, items * _MOST_GROWTH)
     place = bisect_left(totals, True, key=settles)
     if place == len(totals):
-        sentence = (
-            f"The estimate is so close to {threshold:g} that more items are unlikely to settle "
-            "it. Raise the reliability itself."
+        return MoreItems(
+            None, None, POWER, False, Finding.of("too_close_to_settle", threshold=threshold)
         )
-        return MoreItems(None, None, POWER, False, sentence)
     more = _two_digits(max(totals[place] - items, 5))
-    sentence = (
-        f"About {counted(more, 'more item')} ({items + more:,} in all) would settle it, with an "
-        f"{POWER:.0%} chance if the estimate holds."
-    )
-    return MoreItems(more, items + more, POWER, False, sentence)
+    finding = Finding.of("more_items_needed", more=more, total=items + more, power=POWER)
+    return MoreItems(more, items + more, POWER, False, finding)
 
 
 def _steady_scale(estimate: Estimate, options: Options) -> Callable[[float], float]:
@@ -238,13 +228,10 @@ def _rater_limit(estimate: Estimate, options: Options) -> Callable[[int], float]
 def _more_raters(limit: Callable[[int], float], raters: int, threshold: float) -> MoreItems:
     pools = range(raters + 1, raters + _MOST_RATERS)
     place = bisect_left(pools, True, key=lambda pool: limit(pool) > threshold)
-    enough = f" (at least {pools[place]:,} in all)" if place < len(pools) else ""
-    sentence = (
-        f"More items will not settle it: {raters:,} raters say too little about raters in "
-        f"general. More raters would{enough}. If only these raters matter, use "
-        "`model: twoway_mixed`."
+    needed = pools[place] if place < len(pools) else None
+    return MoreItems(
+        None, None, POWER, True, Finding.of("more_raters_needed", raters=raters, needed=needed)
     )
-    return MoreItems(None, None, POWER, True, sentence)
 
 
 def _two_digits(number: int) -> int:

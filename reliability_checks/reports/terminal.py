@@ -183,5 +183,5 @@ def _about(result: CheckResult, *, alone: bool) -> str:
     if check.gate_on == "lower_bound" and result.measured:
         parts.append("Gated on the lower limit.")
     if result.measured and result.measured.model:
-        parts.append(result.measured.model.sentence)
+        parts.append(str(result.measured.model.finding))
     return " ".join(parts)

@@ -32,6 +32,10 @@ METRICS: Mapping[KindName, tuple[str, ...]] = {
 _CATEGORICAL: tuple[KindName, ...] = ("labels", "grades", "sets")
 
 
+def weights_metric(weights: Weights) -> Metric:
+    return "nominal" if weights == "none" else weights
+
+
 @dataclass(frozen=True)
 class Statistic:
     """One row of the table.
@@ -50,6 +54,11 @@ class Statistic:
     counts_labels: bool = False
     """Whether its chance term depends on how many labels there are."""
     corrects_for_chance: bool = True
+    """If not, it is defined against gold even on one label: its function takes `must_vary`."""
+    blind_to_offsets: bool = False
+    """Whether a rater who always scores higher by the same amount costs nothing."""
+    shows_classic_interval: bool = False
+    """Whether, when only the estimate is gated, it shows the interval that R and SPSS print."""
     bands: Literal["icc", "kappa"] | None = None
 
     def level(self, options: Options) -> Level:
@@ -64,10 +73,10 @@ class Statistic:
         return self.kinds == ("scores",)
 
     def metric(self, options: Options) -> Metric:
-        chosen: Metric | Literal["none"] = options.get("weights") or options.get(
-            "level", "interval"
-        )
-        return "nominal" if chosen == "none" else chosen
+        if "weights" in options:
+            return weights_metric(options["weights"])
+        level: Level = options.get("level", "interval")
+        return level
 
     def kind(self, options: Options, *, are_sets: bool) -> KindName | None:
         """The kind of rating that it reads under these options; None if it takes no such kind."""
@@ -75,6 +84,9 @@ class Statistic:
         name = metric if isinstance(metric, str) else "matrix"
         fitting = (k for k in self.kinds if name in METRICS[k] and (k == "sets") == are_sets)
         return next(fitting, None)
+
+    def ignores_offsets(self, options: Options) -> bool:
+        return self.blind_to_offsets or options.get("type") == "consistency"
 
     def needs_raters(self, options: Options) -> bool:
         return self.raters in ("named", "two") and options.get("model") != "oneway"
@@ -90,6 +102,9 @@ class Statistic:
     ) -> Estimate:
         module, name = self.function.split(":")
         function = getattr(import_module(f"{__package__}.{module}"), name)
+        if against_gold and not self.corrects_for_chance:
+            # Raters who always give one label show nothing by agreeing, unless it is the right one.
+            options = {**options, "must_vary": False}
         estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
         return estimate
 
@@ -105,6 +120,7 @@ STATISTICS: Mapping[str, Statistic] = {
         {"model": "twoway_random", "type": "agreement", "unit": "single", "method": "auto"},
         raters="named",
         kinds=("scores",),
+        shows_classic_interval=True,
         bands="icc",
     ),
     "mixed_icc": Statistic(
@@ -114,6 +130,7 @@ STATISTICS: Mapping[str, Statistic] = {
         {"fixed_effects": (), "visit": None},
         raters="ignored",
         kinds=("scores",),
+        shows_classic_interval=True,
         bands="icc",
     ),
     "cohen_kappa": Statistic(
@@ -192,6 +209,7 @@ STATISTICS: Mapping[str, Statistic] = {
         "variance.cronbach:cronbach_alpha",
         raters="named",
         kinds=("scores",),
+        blind_to_offsets=True,
         bands="icc",
     ),
     "kendall_w": Statistic(
@@ -200,6 +218,7 @@ STATISTICS: Mapping[str, Statistic] = {
         "kendall:kendall_w",
         raters="named",
         kinds=("scores",),
+        blind_to_offsets=True,
     ),
     "pearson_r": Statistic(
         "Pearson's r",
@@ -207,6 +226,7 @@ STATISTICS: Mapping[str, Statistic] = {
         "correlation:pearson_r",
         raters="two",
         kinds=("scores",),
+        blind_to_offsets=True,
     ),
     "lin_ccc": Statistic(
         "Lin's CCC",

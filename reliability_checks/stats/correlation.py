@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from reliability_checks.errors import UndefinedStatistic, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.estimate import (
@@ -43,7 +44,7 @@ class _Pair:
     scores: Floats
     apart: float
     unit: float
-    left_out: tuple[str, ...]
+    left_out: tuple[Finding, ...]
 
     @staticmethod
     def of(ratings: Ratings) -> _Pair:
@@ -124,7 +125,7 @@ def pearson_r(ratings: Ratings, *, confidence: float, interval: IntervalMethod) 
     return replace(
         estimate,
         test=SignificanceTest(p_value, t=t, df1=n - 2),
-        cautions=estimate.cautions + _hidden_offset(estimate, moments),
+        findings=estimate.findings + _hidden_offset(estimate, moments),
     )
 
 
@@ -172,22 +173,25 @@ def _estimate(
             (offset + margin) * pair.unit,
             _t_test(offset, error, df)[1],
         ),
-        cautions=pair.left_out,
+        findings=pair.left_out,
     )
 
 
-def _hidden_offset(estimate: Estimate, moments: _Moments) -> tuple[str, ...]:
+def _hidden_offset(estimate: Estimate, moments: _Moments) -> tuple[Finding, ...]:
     means = estimate.mean_difference
     if not means or means.lower <= 0 <= means.upper:
         return ()
     if moments.offset**2 < _TELLING_OFFSET * (moments.xx + moments.yy):
         return ()
     higher, lower = means.raters if means.difference > 0 else means.raters[::-1]
-    return (
-        f"Rater {quoted(higher)} scores {abs(means.difference):.3g} higher than {quoted(lower)} on "
-        "average, an offset that Pearson's r cannot see. If the scores themselves must agree, use "
-        f"`icc` or `lin_ccc`, which is {moments.concordance():.2f} here.",
+    finding = Finding.of(
+        "offset_hidden_from_correlation",
+        higher=higher,
+        lower=lower,
+        difference=abs(means.difference),
+        concordance=moments.concordance(),
     )
+    return (finding,)
 
 
 def _lin_variance(moments: _Moments) -> float:

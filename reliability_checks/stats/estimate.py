@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from reliability_checks.errors import UndefinedStatistic, quoted
+from reliability_checks.findings import Finding
 
 if TYPE_CHECKING:
     from reliability_checks.ratings import Floats, Ratings
 
 Matrix = tuple[tuple[float, ...], ...]
 NOT_IN_JSON = {"json": False}
-"""Field metadata for bulky values that only a report draws."""
+"""Field metadata for values that the JSON leaves out, or holds in another form."""
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,10 @@ class Model:
     ratings_per_item: float | None = None
 
     @property
-    def sentence(self) -> str:
-        return f"Model: {self.description}; it generalises to {self.generalises_to}."
+    def finding(self) -> Finding:
+        return Finding.of(
+            "variance_model", description=self.description, generalises_to=self.generalises_to
+        )
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,11 @@ class Assumption:
     name: str
     in_doubt: bool
     p_value: float | None
-    message: str
+    message: str = field(init=False)
+    finding: Finding = field(metadata=NOT_IN_JSON)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", str(self.finding))
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,13 +173,18 @@ class Estimate:
     fixed_effects: tuple[FixedEffect, ...] | None = None
     assumptions: tuple[Assumption, ...] | None = None
     residuals: Residuals | None = field(default=None, repr=False, metadata=NOT_IN_JSON)
-    cautions: tuple[str, ...] = ()
-    """Plain sentences to show whatever the verdict: items left out, an assumption in doubt."""
-    advice: tuple[str, ...] = ()
-    """Plain sentences to show when the check does not pass."""
+    findings: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)
+    """To show whatever the verdict: items left out, an assumption in doubt."""
+    advice: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)
+    """To show when the check does not pass."""
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """The findings in words."""
+        return tuple(map(str, self.findings))
 
 
-def informative(ratings: Ratings) -> Ratings:
+def informative(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
     """The items rated at least twice, provided that they show anything about reliability."""
     shared = ratings.shared()
     if not shared.n_items:
@@ -180,7 +192,7 @@ def informative(ratings: Ratings) -> Ratings:
             "No item was rated twice, so there is nothing to compare. "
             "Check that the raters' item ids match."
         )
-    if shared.value.min() == shared.value.max():
+    if must_vary and shared.value.min() == shared.value.max():
         raise UndefinedStatistic(
             f"Every rating of the shared items is {quoted(shared.scale.labels[shared.value[0]])}, "
             "so the data cannot show that raters tell items apart. Add items that differ."

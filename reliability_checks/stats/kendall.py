@@ -52,7 +52,7 @@ def kendall_w(ratings: Ratings, *, confidence: float, interval: IntervalMethod) 
         test=SignificanceTest(
             float(chdtrc(table.item.df, chi_square)), chi_square=chi_square, df1=table.item.df
         ),
-        cautions=left_out,
+        findings=left_out,
     )
 
 

@@ -4,15 +4,18 @@ import pytest
 
 from benchmarks.crowds import EVEN, labelled, scored
 from benchmarks.diagnosis import VOTES, panel_kappa
+from reliability_checks.kinds.labels import Labels
+from reliability_checks.kinds.scores import Scores
 from reliability_checks.planning.formulas import items_for_threshold
 from reliability_checks.planning.pilot import plan_items, plan_judges
 from reliability_checks.stats.catalog import STATISTICS
 from tests.builders import SHROUT_FLEISS, compute, from_wide
 
 
-def judges(name, ratings, *, level="interval", target=0.8, detailed=True, **options):
+def judges(name, ratings, *, target=0.8, detailed=True, **options):
     estimate = compute(name, ratings, **options)
-    return plan_judges(estimate, ratings, target=target, level=level, detailed=detailed)
+    kind = Scores("interval") if name == "icc" else Labels("nominal")
+    return plan_judges(estimate, ratings, target=target, kind=kind, detailed=detailed)
 
 
 def items(name, ratings, threshold, **options):
@@ -44,16 +47,23 @@ def test_percent_agreement_has_no_plan():
 
 def test_only_a_detailed_plan_simulates():
     ratings = labelled(0, 200, 3).ratings()
-    full = judges("fleiss_kappa", ratings, level="nominal")
-    brief = judges("fleiss_kappa", ratings, level="nominal", detailed=False)
+    full = judges("fleiss_kappa", ratings)
+    brief = judges("fleiss_kappa", ratings, detailed=False)
     assert "averaged ratings" in full.sentences[1]
-    assert brief == replace(full, majority=None, majority_if_ambiguous=None, curve=(), sentences=())
+    assert brief == replace(
+        full,
+        majority=None,
+        majority_if_ambiguous=None,
+        curve=(),
+        sentences=(),
+        findings=full.findings[:1],
+    )
 
 
 @pytest.mark.parametrize("design", ["2 even labels", "5 uneven labels", "90/10 labels"])
 def test_the_majority_is_the_smallest_panel_that_reaches_the_target(design):
     make = VOTES[design]
-    plan = judges("fleiss_kappa", make(0, 5000, 3).ratings(), level="nominal", target=0.85)
+    plan = judges("fleiss_kappa", make(0, 5000, 3).ratings(), target=0.85)
     assert panel_kappa(make, plan.majority - 2) < 0.86
     assert panel_kappa(make, plan.majority) > 0.84
 
@@ -61,7 +71,7 @@ def test_the_majority_is_the_smallest_panel_that_reaches_the_target(design):
 @pytest.mark.parametrize("design", ["5 labels, 30% hard items", "2 labels cut from a continuum"])
 def test_the_two_majorities_bracket_items_of_mixed_difficulty(design):
     make = VOTES[design]
-    plan = judges("fleiss_kappa", make(0, 5000, 3).ratings(), level="nominal")
+    plan = judges("fleiss_kappa", make(0, 5000, 3).ratings())
     assert panel_kappa(make, plan.majority) < 0.8 < panel_kappa(make, plan.majority_if_ambiguous)
 
 

@@ -100,7 +100,7 @@ def test_a_pair_that_never_varies_is_left_out_not_counted_as_perfect():
 
 @pytest.mark.parametrize("name", ["cohen_kappa", "fleiss_kappa", "krippendorff_alpha"])
 def test_a_rare_label_points_to_gwet(name):
-    assert "`gwet_ac`" in compute(name, from_wide(["aa"] * 49 + ["ab"])).advice[0]
+    assert "`gwet_ac`" in str(compute(name, from_wide(["aa"] * 49 + ["ab"])).advice[0])
     assert not compute(name, from_wide(["aa", "ab", "bb"] * 10)).advice
 
 
@@ -164,3 +164,15 @@ def test_memory_is_linear_with_many_scores_and_raters(name, options, shape):
 def test_quadratic_jobs_past_their_limit_are_refused(name, options, shape):
     with pytest.raises(DataError, match=r"limit|at most"):
         compute(name, all_distinct(*shape), **options)
+
+
+def test_flawless_work_on_one_label_counts_against_gold_only():
+    flawless, agreement = from_wide(["aa"] * 60), STATISTICS["percent_agreement"]
+    keys = {"confidence": 0.95, "interval": "calibrated"}
+    estimate = agreement.compute(flawless, agreement.options, against_gold=True, **keys)
+    assert (estimate.value, estimate.interval.upper) == (1, 1)
+    assert 0.93 < estimate.interval.lower <= 0.025 ** (1 / 60)  # Clopper and Pearson's limit
+    with pytest.raises(UndefinedStatistic):
+        agreement.compute(flawless, agreement.options, **keys)
+    with pytest.raises(UndefinedStatistic):
+        STATISTICS["gwet_ac"].compute(flawless, agreement.options, against_gold=True, **keys)

@@ -200,7 +200,7 @@ def test_few_random_raters_point_to_the_mixed_model():
     scores = simulated(200, 3)
     random, fixed = icc(scores), icc(scores, model="twoway_mixed")
     assert random.interval.lower < fixed.interval.lower - 0.1
-    assert "twoway_mixed" in random.advice[0]
+    assert "twoway_mixed" in str(random.advice[0])
 
 
 @pytest.mark.parametrize(("gaps", "model"), [(0.0, "twoway_mixed"), (0.2, "oneway")])

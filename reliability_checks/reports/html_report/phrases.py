@@ -93,13 +93,13 @@ def change(result: CheckResult) -> str:
 def judges_caption(judges: Judges, check: Check) -> str:
     if judges.sentences:
         return " ".join(judges.sentences)
-    goal, in_use = bar(judges.target), f"{judges.in_use_text} in use"
+    goal, in_use = bar(judges.target), f"{round(judges.in_use, 1):g} in use"
     if not judges.needed:
         return f"{judges.explanation} ({in_use}.)"
     if judges.needed == 1:
         return f"One rating of each item is enough for {goal}, even by the lower limit ({in_use})."
     vote = " That is for averaged ratings, not a majority vote."
-    return judges.headline(goal) + (vote if check.ratings_level == "nominal" else "")
+    return str(judges.findings[0]) + (vote if check.ratings_level == "nominal" else "")
 
 
 def method(result: CheckResult) -> str:
@@ -115,7 +115,7 @@ def method(result: CheckResult) -> str:
     if check.held_against:
         parts.append(f"Held against {reference(check)}.")
     if measured and (model := measured.model):
-        parts += [model.sentence, f"Estimated by {model.estimator}."]
+        parts += [str(model.finding), f"Estimated by {model.estimator}."]
         if model.shrout_fleiss:
             parts.append(f"Shrout and Fleiss call it {model.shrout_fleiss}.")
     if measured:

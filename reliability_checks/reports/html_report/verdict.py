@@ -114,7 +114,7 @@ def _about_judges(result: CheckResult) -> Iterator[Step]:
     why = f"Their average {'should' if judges.needed else 'might'} reach {bar(judges.target)}"
     if math.isclose(measured.single.estimate, measured.value):
         why += ", though this check is of a single rating"
-    yield f"Consider {needed} ratings an item, up from {judges.in_use_text}.", f"{why}."
+    yield f"Consider {needed} ratings an item, up from {round(judges.in_use, 1):g}.", f"{why}."
 
 
 def _about_raters(raters: RaterDiagnosis, check: Check) -> Iterator[Step]:

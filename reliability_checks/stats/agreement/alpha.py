@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from reliability_checks.grouped import blocks, run_sums
-from reliability_checks.kinds.distances import Distance, Nominal, Squared, label_scores
-from reliability_checks.kinds.pairwise_distances import Ratio, SetOverlap
-from reliability_checks.ratings import Floats, Ratings, is_ascending
+from reliability_checks.kinds.distances import Distance, Squared, label_scores
+from reliability_checks.kinds.metrics import distance_for, label_shares, mid_sums
+from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.agreement.chance import (
     from_shares,
     item_sums,
-    label_shares,
     pooled_chance,
 )
 from reliability_checks.stats.agreement.coefficient import (
@@ -40,13 +39,13 @@ def krippendorff_alpha(
     remain or they have only one value. The standard error is Gwet's (2014).
     """
     used, counts = evidence(ratings, interval, keep_raters=False)
-    distance = _distance(used, level, used.frequency)
+    distance = distance_for(used, level)
     within = distance.within_items(used)
 
     def refit(frequency: Floats) -> Disagreement:
         if level != "ordinal" or frequency is used.frequency:
             return _fit(used, distance, within, frequency)
-        ranks = _distance(used, level, frequency)
+        ranks = distance_for(used, level, frequency)
         return _fit(used, ranks, ranks.within_items(used), frequency)
 
     fit = refit(used.frequency)
@@ -67,19 +66,6 @@ def krippendorff_alpha(
     )
 
 
-def _distance(ratings: Ratings, level: Level, frequency: Floats) -> Distance:
-    if level == "nominal":
-        return Nominal(len(ratings.scale))
-    if level in ("jaccard", "masi"):
-        if ratings.scale.sets is None:
-            raise TypeError("these ratings are not sets of labels")
-        return SetOverlap(ratings.scale.sets, masi=level == "masi")
-    scores = label_scores(ratings)
-    if level == "ordinal":
-        return Squared(_mid_sums(label_shares(ratings, frequency * ratings.sizes), scores))
-    return Ratio(scores) if level == "ratio" else Squared(scores)
-
-
 def _fit(ratings: Ratings, distance: Distance, within: Floats, frequency: Floats) -> Disagreement:
     total = float(frequency @ ratings.sizes)
     weight = ratings.sizes * (frequency.sum() / total)
@@ -90,14 +76,6 @@ def _fit(ratings: Ratings, distance: Distance, within: Floats, frequency: Floats
         expected=chance.expected * correction, influence=chance.influence * correction * weight
     )
     return Disagreement.of(within, weight, frequency, chance)
-
-
-def _mid_sums(values: Floats, scores: Floats) -> Floats:
-    """For each label, the sum of `values` over lower scores plus half of its own."""
-    order = slice(None) if is_ascending(scores) else np.argsort(scores)
-    sums = values / -2
-    sums[order] += np.cumsum(values[order])
-    return sums
 
 
 def _through_ranks(ratings: Ratings, position: Floats, fit: Disagreement) -> Floats:
@@ -115,7 +93,7 @@ def _through_ranks(ratings: Ratings, position: Floats, fit: Disagreement) -> Flo
     scores = label_scores(ratings)
     rank_range = 1 - (shares[scores.argmin()] + shares[scores.argmax()]) / 2
     # The slopes sum to zero, so their sum over higher labels is minus that over lower ones.
-    effect = _mid_sums(slope, scores)
+    effect = mid_sums(slope, scores)
     effect -= shares @ effect
     effect *= -4 * fit.items / (total * rank_range * fit.expected)
     return item_sums(ratings, effect, ratings.value)

@@ -7,6 +7,7 @@ import numpy as np
 
 from reliability_checks.grouped import Cells, blocks, run_sums, tally
 from reliability_checks.kinds.distances import Distance, Nominal
+from reliability_checks.kinds.metrics import label_shares
 from reliability_checks.ratings import Floats, Ints, Ratings
 
 
@@ -87,16 +88,6 @@ def from_shares(ratings: Ratings, distance: Distance, shares: Floats) -> Chance:
     influence -= expected
     influence *= 2
     return Chance(expected, influence, *_extremes(shares, to_pool))
-
-
-def label_shares(ratings: Ratings, weight: Floats) -> Floats:
-    """The weighted mean over items of the share of each label among the item's ratings."""
-    shares = np.zeros(len(ratings.scale))
-    for items, rows in blocks(ratings.starts, ratings.sizes):
-        sizes = ratings.sizes[items]
-        np.add.at(shares, ratings.value[rows], (weight[items] / sizes).repeat(sizes))
-    shares /= shares.sum()
-    return shares
 
 
 def item_sums(ratings: Ratings, table: Floats, codes: Ints) -> Floats:

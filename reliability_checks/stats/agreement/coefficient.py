@@ -7,10 +7,10 @@ from math import isfinite, sqrt
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from reliability_checks.errors import quoted
+from reliability_checks.findings import Finding
+from reliability_checks.kinds.metrics import label_shares
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.agreement.calibrated import calibrated_limits
-from reliability_checks.stats.agreement.chance import label_shares
 from reliability_checks.stats.agreement.disagreement import Disagreement
 from reliability_checks.stats.bootstrap import bootstrap_interval, linearised_bootstrap
 from reliability_checks.stats.catalog import IntervalMethod
@@ -47,21 +47,16 @@ class Coefficient:
         return 1 - self.fit.ratio
 
     def estimate(self, confidence: float, method: IntervalMethod) -> Estimate:
-        cautions = []
+        findings = []
         if method == "classic":
             interval = self._classic(confidence)
             if self.se < 1e-12:
-                cautions.append(
-                    "The classic interval has no width on this data, which overstates what is "
-                    "known. Use `interval: calibrated`."
-                )
+                findings.append(Finding.of("classic_interval_has_no_width"))
         elif method == "calibrated":
             interval = self._calibrated(confidence)
         elif not isfinite((interval := self._bootstrap(confidence)).lower):
             interval = self._calibrated(confidence)
-            cautions.append(
-                "The items vary too little for a bootstrap, so the interval is the calibrated one."
-            )
+            findings.append(Finding.of("too_uniform_to_bootstrap"))
         interval = replace(
             interval, lower=min(interval.lower, self.value), upper=max(interval.upper, self.value)
         )
@@ -73,7 +68,7 @@ class Coefficient:
             se=self.se,
             single=SingleRating(self.value, interval.lower),
             agreement=Agreement(1 - self.fit.observed, 1 - self.fit.expected),
-            cautions=tuple(cautions),
+            findings=tuple(findings),
         )
 
     def _classic(self, confidence: float) -> Interval:
@@ -109,7 +104,7 @@ def standard_error(fit: Disagreement) -> float:
     return sqrt(fit.variance())
 
 
-def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[str, ...]:
+def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[Finding, ...]:
     """Explain a low coefficient that goes with high agreement because one label dominates."""
     agreement = estimate.agreement
     if agreement is None or agreement.observed < max(0.8, estimate.value + 0.1):
@@ -121,13 +116,11 @@ def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[str, ...]:
     common = shares.argmax()
     if shares[common] < 0.75:
         return ()
-    return (
-        f"Agreement is {_percent(agreement.observed)}, but {_percent(shares[common])} of the "
-        f"ratings are {quoted(ratings.scale.labels[common])}, so chance alone would give "
-        f"{_percent(agreement.chance)} and the few rare labels decide the result. Add items with "
-        "the rare labels, or use `gwet_ac` if overall agreement is what matters.",
+    finding = Finding.of(
+        "one_label_dominates",
+        label=ratings.scale.labels[common],
+        share=float(shares[common]),
+        agreement=agreement.observed,
+        chance=agreement.chance,
     )
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share < 0.995 else "over 99%"
+    return (finding,)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from reliability_checks.errors import UndefinedStatistic
-from reliability_checks.ratings import Floats
+from reliability_checks.grouped import tally
+from reliability_checks.kinds.distances import Distance
+from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.agreement.chance import Chance
 
 
@@ -76,3 +78,10 @@ def positive(expected: float) -> float:
             "items apart. Check the weights, or add items that differ."
         )
     return expected
+
+
+def require_distinct_labels(ratings: Ratings, distance: Distance) -> None:
+    """Refuse a weight matrix that puts all the labels of the shared items at distance zero."""
+    if not distance.separates_labels:
+        uses = tally(ratings.shared().value, None, distance.size)
+        positive(float(uses @ distance.pooled(uses)))

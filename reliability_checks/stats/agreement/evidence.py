@@ -22,7 +22,12 @@ class Evidence(NamedTuple):
 
 
 def evidence(
-    ratings: Ratings, method: IntervalMethod, *, keep_raters: bool, rated_once: RatedOnce = "drop"
+    ratings: Ratings,
+    method: IntervalMethod,
+    *,
+    keep_raters: bool,
+    rated_once: RatedOnce = "drop",
+    must_vary: bool = True,
 ) -> Evidence:
     """Merge like items, then drop those rated once: in that order, large data is never copied.
 
@@ -32,7 +37,7 @@ def evidence(
     # A bootstrap of merged items is the same whether copies came as rows or as a frequency.
     if len(ratings.item) >= _COLLAPSE_FROM or method == "bootstrap":
         ratings = collapse(ratings, keep_raters=keep_raters or raters == 2)
-    shared = comparable(ratings)
+    shared = comparable(ratings, must_vary=must_vary)
     counts = replace(Counts.of(shared), raters=raters or None)
     return Evidence(ratings if rated_once == "keep" else shared, counts)
 

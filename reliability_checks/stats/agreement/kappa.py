@@ -10,9 +10,10 @@ from math import sqrt
 
 import numpy as np
 
-from reliability_checks.errors import UndefinedStatistic, counted
-from reliability_checks.kinds.distances import Distance, Linear, Nominal, Squared, label_scores
-from reliability_checks.kinds.pairwise_distances import Given
+from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.findings import Finding
+from reliability_checks.kinds.distances import Distance
+from reliability_checks.kinds.metrics import distance_for
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.agreement import chance
 from reliability_checks.stats.agreement.coefficient import (
@@ -20,9 +21,9 @@ from reliability_checks.stats.agreement.coefficient import (
     rare_label_advice,
 )
 from reliability_checks.stats.agreement.cross_table import cross_table
-from reliability_checks.stats.agreement.disagreement import Disagreement, positive
+from reliability_checks.stats.agreement.disagreement import Disagreement, require_distinct_labels
 from reliability_checks.stats.agreement.evidence import RatedOnce, evidence
-from reliability_checks.stats.catalog import IntervalMethod, Weights
+from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
 
 
@@ -44,10 +45,15 @@ class Kappa:
         interval: IntervalMethod = "calibrated",
         weights: Weights = "none",
         rated_once: RatedOnce = "drop",
+        must_vary: bool = True,
     ) -> Estimate:
         named = self.chance_model is chance.own_chance
-        used, counts = evidence(ratings, interval, keep_raters=named, rated_once=rated_once)
-        distance = weights_distance(used, weights)
+        used, counts = evidence(
+            ratings, interval, keep_raters=named, rated_once=rated_once, must_vary=must_vary
+        )
+        distance = distance_for(used, weights_metric(weights))
+        if must_vary:
+            require_distinct_labels(used, distance)
         estimate = self._fit(used, distance, self._label(weights), counts).estimate(
             confidence, interval
         )
@@ -57,7 +63,7 @@ class Kappa:
             estimate,
             single=None if self.chance_model is chance.no_chance else estimate.single,
             matrices=cross_table(used, distance, self.chance_model),
-            cautions=estimate.cautions + _incomplete_pairs(left_out),
+            findings=estimate.findings + _incomplete_pairs(left_out),
             advice=rare_label_advice(used, estimate) if from_margins else (),
         )
 
@@ -110,19 +116,5 @@ brennan_prediger = Kappa("Brennan-Prediger", chance.uniform_chance, "{} B-P")
 percent_agreement = Kappa("Agreement", chance.no_chance, "Wtd. agreement")
 
 
-def weights_distance(ratings: Ratings, weights: Weights) -> Distance:
-    """The distance that the `weights` option names."""
-    if weights == "none":
-        return Nominal(len(ratings.scale))
-    if isinstance(weights, str):
-        return (Linear if weights == "linear" else Squared)(label_scores(ratings))
-    distance = Given(weights)
-    in_use = np.bincount(ratings.shared().value, minlength=distance.size).astype(np.float64)
-    positive(float(in_use @ distance.pooled(in_use)))
-    return distance
-
-
-def _incomplete_pairs(items: float) -> tuple[str, ...]:
-    if not items:
-        return ()
-    return (f"Left out {counted(items, 'item')} that only one of the two raters rated.",)
+def _incomplete_pairs(items: float) -> tuple[Finding, ...]:
+    return (Finding.of("incomplete_pairs", items=round(items)),) if items else ()

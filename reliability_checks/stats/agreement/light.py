@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from reliability_checks.errors import DataError, UndefinedStatistic, counted, quoted
+from reliability_checks.errors import DataError, UndefinedStatistic, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.grouped import Cells, count_pairs, row_pairs, spans, tally
 from reliability_checks.kinds.distances import Distance
+from reliability_checks.kinds.metrics import distance_for
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact, stable_order
 from reliability_checks.stats.agreement.chance import own_chance, pooled_chance
 from reliability_checks.stats.agreement.coefficient import (
@@ -15,10 +17,13 @@ from reliability_checks.stats.agreement.coefficient import (
     standard_error,
 )
 from reliability_checks.stats.agreement.cross_table import cross_table
-from reliability_checks.stats.agreement.disagreement import Disagreement, effective_items
+from reliability_checks.stats.agreement.disagreement import (
+    Disagreement,
+    effective_items,
+    require_distinct_labels,
+)
 from reliability_checks.stats.agreement.evidence import RatedOnce, evidence
-from reliability_checks.stats.agreement.kappa import weights_distance
-from reliability_checks.stats.catalog import IntervalMethod, Weights
+from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
 
 MAX_COMPARISONS = 25_000_000
@@ -41,7 +46,8 @@ def light_kappa(
     equal vote. The result is undefined when such thin pairs hold much of the evidence.
     """
     used = evidence(ratings, interval, keep_raters=True, rated_once=rated_once).ratings
-    distance = weights_distance(used, weights)
+    distance = distance_for(used, weights_metric(weights))
+    require_distinct_labels(used, distance)
     pairs = _RaterPairs(used, distance)
     defined = pairs.chance(used.frequency)[0] > _NO_DISAGREEMENT
     kept = defined & ~pairs.thin
@@ -58,9 +64,9 @@ def light_kappa(
     return replace(
         estimate,
         matrices=cross_table(used, distance, own_chance),
-        cautions=estimate.cautions
-        + pairs.left_out(pairs.thin, f"with fewer than {pairs.enough:g} items in common")
-        + pairs.left_out(~defined & ~pairs.thin, "who gave all their common items the same label"),
+        findings=estimate.findings
+        + pairs.left_out(pairs.thin, "thin_rater_pairs", fewest_items=int(pairs.enough))
+        + pairs.left_out(~defined & ~pairs.thin, "constant_rater_pairs"),
         advice=rare_label_advice(used, estimate),
     )
 
@@ -179,8 +185,9 @@ class _RaterPairs:
             - apart[kept].sum() / self.overlap[kept].sum()
         )
         if rise > _MAX_HIDDEN_DROP * self.chance(frequency)[0][kept].mean():
+            first, second = map(quoted, self._names(int((apart * self.thin).argmax())))
             raise UndefinedStatistic(
-                f"Raters such as {self._name(int((apart * self.thin).argmax()))} disagree more "
+                f"Raters such as {first} and {second} disagree more "
                 "than the rest, on too few common items for a kappa of their own, so a mean "
                 f"without them would flatter the data. {_ALTERNATIVES}"
             )
@@ -193,16 +200,14 @@ class _RaterPairs:
             rows[side[kept[self.pair]]] = True
         return Counts.of(ratings if rows.all() else ratings.select(rows))
 
-    def left_out(self, pairs: Mask, reason: str) -> tuple[str, ...]:
+    def left_out(self, pairs: Mask, code: str, **data: int) -> tuple[Finding, ...]:
         if not pairs.any():
             return ()
-        return (
-            f"Left out {counted(pairs.sum(), 'pair')} of raters {reason}, such as "
-            f"{self._name(int(pairs.argmax()))}.",
-        )
+        example = self._names(int(pairs.argmax()))
+        return (Finding.of(code, pairs=int(pairs.sum()), example=example, **data),)
 
-    def _name(self, pair: int) -> str:
-        return " and ".join(quoted(self.ratings.rater_names[side[pair]]) for side in self.members)
+    def _names(self, pair: int) -> list[str]:
+        return [self.ratings.rater_names[side[pair]] for side in self.members]
 
 
 def _refuse_too_many(comparisons: int) -> None:

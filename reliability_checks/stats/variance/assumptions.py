@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from reliability_checks.errors import counted, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Covariate, Floats, Ints, Names, Ratings, Scale, compact
 from reliability_checks.stats.estimate import Assumption
 from reliability_checks.stats.variance.intercept import InterceptFit
@@ -71,32 +71,21 @@ def assess(model: InterceptFit, visit: str | None) -> tuple[Assumption, ...]:
 
 
 def _enough_subjects(ratings: Ratings) -> Assumption:
-    subjects = float(ratings.frequency @ (ratings.sizes > 1))
-    few = subjects < FEWEST_SUBJECTS
-    message = f"There are repeated measurements of {counted(subjects, 'subject')}."
-    if few:
-        message += (
-            f" With fewer than {FEWEST_SUBJECTS}, the variance between subjects is poorly known: "
-            "rely on the interval, not the estimate."
-        )
-    return Assumption("enough_subjects", few, None, message)
+    subjects = round(float(ratings.frequency @ (ratings.sizes > 1)))
+    if few := subjects < FEWEST_SUBJECTS:
+        finding = Finding.of("few_subjects", subjects=subjects, fewest=FEWEST_SUBJECTS)
+    else:
+        finding = Finding.of("enough_subjects", subjects=subjects)
+    return Assumption("enough_subjects", few, None, finding)
 
 
 def _positive_variances(table: MeanSquares) -> Assumption:
-    message = None
+    name = code = "positive_variances"
     if not table.residual:
-        message = (
-            "The variance within subjects is zero: their repeated measurements agree exactly. "
-            "Check that they are separate measurements, not copies."
-        )
+        code = "no_variance_within_subjects"
     elif table.item_variance <= 1e-9 * table.residual:
-        message = (
-            "The variance between subjects is estimated at zero: they differ no more than one "
-            "subject's own measurements do. Check the ids, and the range of subjects sampled."
-        )
-    return Assumption(
-        "positive_variances", bool(message), None, message or "Both variances are above zero."
-    )
+        code = "no_variance_between_subjects"
+    return Assumption(name, code != name, None, Finding.of(code))
 
 
 def _sample(model: InterceptFit, visit: str | None) -> tuple[_Sample, _Visits | None]:
@@ -164,7 +153,7 @@ def _visit_effects(sample: _Sample, visits: _Visits) -> Floats:
 
 
 def _mean_by_visit(sample: _Sample, steady: _Sample, visits: _Visits) -> Assumption:
-    ratings, column = sample.ratings, quoted(visits.column)
+    ratings, column = sample.ratings, visits.column
     within = within_items(sample.residual, ratings)
     p_value = _odd_visit(sample, visits, within)[0]
     if visits.time is not None:
@@ -173,17 +162,15 @@ def _mean_by_visit(sample: _Sample, steady: _Sample, visits: _Visits) -> Assumpt
         p_value = min(1.0, 2 * p_value, 2 * _sum_is_zero(trend, ratings.frequency))
     left = sample.mean(within_items(steady.residual, ratings) ** 2)
     share = 1 - left / max(sample.mean(within**2), 1e-300)
-    if visits.time is None:
-        name, fault = "mean_by_visit", f"The mean score differs from one {column} to another"
-    else:
-        name, fault = "time_trend", f"Scores follow a trend over {column}"
+    is_trend = visits.time is not None
     return _judged(
-        name,
+        "time_trend" if is_trend else "mean_by_visit",
         p_value,
         share > _SHARE_OF_RESIDUAL_IN_MEANS,
-        f"{fault}, which the model leaves out and so counts as error ({share:.0%} of it). If that "
-        "change is expected, add the column to `fixed_effects`; as text, each visit gets a mean.",
-        f"No sign of a change in the mean over {column} that the model leaves out.",
+        Finding.of(
+            "mean_changes_over_visits", column=column, is_trend=is_trend, share_of_error=share
+        ),
+        Finding.of("mean_steady_over_visits", column=column),
     )
 
 
@@ -198,15 +185,15 @@ def _spread_by_visit(sample: _Sample, visits: _Visits) -> Iterator[Assumption]:
     p_value, visit, wider = _odd_visit(sample, visits, within_items(distance, ratings))
     squares = within_items(sample.residual**2, ratings)
     excess = (np.bincount(visits.group, sample.weight * squares) / counts)[common]
-    column = quoted(visits.column)
+    column = visits.column
     yield _judged(
         "spread_by_visit",
         p_value,
         float(np.ptp(excess)) > _VARIANCE_RANGE_OVER_VISITS * table.residual,
-        f"The residual spread changes with {column}: it is {'wider' if wider else 'narrower'} at "
-        f"{quoted(visits.names[visit])}. One ICC then overstates the reliability of some visits. "
-        "Check what was done differently there.",
-        f"No sign that the residual spread changes with {column}.",
+        Finding.of(
+            "spread_changes_over_visits", column=column, visit=visits.names[visit], is_wider=wider
+        ),
+        Finding.of("spread_steady_over_visits", column=column),
     )
 
 
@@ -217,14 +204,12 @@ def _spread_by_level(sample: _Sample) -> Assumption:
     level = sample.predicted + sample.residual - within
     distance = np.abs(within) * np.sqrt(sizes / (sizes - 1))
     p_value, slope = _association(ratings, ratings.item, level, distance)
-    remedy = " Try the logarithm of the scores." if slope > 0 else ""
     return _judged(
         "spread_by_level",
         p_value,
         abs(slope) > _SPREAD_PER_SD_OF_LEVEL,
-        f"The residual spread {'grows' if slope > 0 else 'shrinks'} with the level of the score, "
-        f"so one error variance does not describe both high and low scorers.{remedy}",
-        "No sign that the residual spread changes with the level of the score.",
+        Finding.of("spread_changes_with_level", grows=slope > 0),
+        Finding.of("spread_steady_over_levels"),
     )
 
 
@@ -249,10 +234,8 @@ def _correlation_by_gap(sample: _Sample, column: str, time: Floats) -> Iterator[
         "correlation_by_gap",
         p_value,
         abs(slope) > _SPREAD_PER_SD_OF_GAP,
-        f"The correlation {'falls' if slope > 0 else 'rises'} with the gap in {quoted(column)}: "
-        f"measurements far apart are {'less' if slope > 0 else 'more'} alike than close ones. The "
-        "ICC averages over gaps; keep to the visits whose gap matters to you with `where`.",
-        f"No sign that the correlation changes with the gap in {quoted(column)}.",
+        Finding.of("correlation_changes_with_gap", column=column, falls=slope > 0),
+        Finding.of("correlation_steady_over_gaps", column=column),
     )
 
 
@@ -296,8 +279,8 @@ def _sum_is_zero(by_item: Floats, frequency: Floats) -> float:
     return 2 * float(stdtr(n - 1, -abs(mean) / math.sqrt(variance)))
 
 
-def _judged(name: str, p_value: float, matters: bool, doubt: str, sound: str) -> Assumption:
+def _judged(name: str, p_value: float, matters: bool, doubt: Finding, sound: Finding) -> Assumption:
     if p_value >= SIGNIFICANCE:
         return Assumption(name, False, p_value, sound)
-    message = doubt if matters else "The departure from this assumption is too small to matter."
-    return Assumption(name, matters, p_value, message)
+    finding = doubt if matters else Finding.of("negligible_departure")
+    return Assumption(name, matters, p_value, finding)

@@ -23,4 +23,4 @@ def cronbach_alpha(ratings: Ratings, *, confidence: float, interval: IntervalMet
         type="consistency",
         unit="average",
     )
-    return replace(estimate, label="Cronbach's alpha", cautions=left_out + estimate.cautions)
+    return replace(estimate, label="Cronbach's alpha", findings=left_out + estimate.findings)

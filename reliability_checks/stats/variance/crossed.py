@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from reliability_checks.errors import DataError
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ints, Ratings, stable_order
 from reliability_checks.stats.variance.equations import Equations, stored_pairs
 from reliability_checks.stats.variance.fit import Fit
@@ -46,7 +47,8 @@ def fit_crossed(ratings: Ratings, rater: Ints, method: str, *, fixed: bool) -> F
     scores = scaled.rows()
     rough = least_squares(ratings, rater, scores, df)
     table = moment_table(ratings, ItemSums.of(scores, ratings), rough)
-    fit = Fit(table, rough.items, scaled.unit, MOMENTS, cautions=_panel_cautions(panels))
+    findings = (Finding.of("disconnected_panels", panels=panels),) if panels > 1 else ()
+    fit = Fit(table, rough.items, scaled.unit, MOMENTS, findings=findings)
     if method != "anova" and not rough.residual:
         fit = replace(fit, table=exact_table(ratings, rough), estimator="REML")
     elif method != "anova" and (model := _Model.of(ratings, rater, scores, rough, table)):
@@ -58,15 +60,6 @@ def fit_crossed(ratings: Ratings, rater: Ints, method: str, *, fixed: bool) -> F
             "Remove `method: reml` to get a moment estimate."
         )
     return replace(fit, table=replace(fit.table, rater=None)) if fixed else fit
-
-
-def _panel_cautions(panels: int) -> tuple[str, ...]:
-    if panels == 1:
-        return ()
-    return (
-        f"The raters form {panels:,} panels with no item in common, so a lenient panel cannot be "
-        "told from one that was given better items. Give the panels some shared items.",
-    )
 
 
 class _Model:

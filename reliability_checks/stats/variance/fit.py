@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from reliability_checks.errors import DataError, counted
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval
 from reliability_checks.stats.estimate import Interval, MeasurementError, Variance
@@ -32,7 +33,7 @@ class Fit:
     profile: Callable[[float, float], Interval] | None = None
     """Likelihood limits for a leniency and a confidence, if the fit has a likelihood."""
     balanced: bool = False
-    cautions: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     def limits(
         self, leniency: float, confidence: float, *, classic: bool, fixed_raters: bool = False
@@ -91,9 +92,9 @@ def redrawn(ratings: Ratings, frequency: Floats) -> Ratings:
     return draw
 
 
-def single_ratings_caution(
+def single_ratings_finding(
     ratings: Ratings, every: Fit, shared: Fit, leniency: float
-) -> str | None:
+) -> Finding | None:
     """Why the items rated once must be set aside, if they must.
 
     They sharpen the variance between items, but show no agreement. So they may lift the ICC of the
@@ -106,9 +107,5 @@ def single_ratings_caution(
         one_error = shared.limits(leniency, _ONE_STANDARD_ERROR, classic=True)
         if lifted <= one_error.upper:
             return None
-    once = ratings.frequency[ratings.sizes == 1].sum()
-    return (
-        f"Left out {counted(once, 'item')} rated only once. Such items would lift the ICC of one "
-        f"rating from {value:.3f} to {lifted:.3f} without showing any agreement. "
-        "Have them rated again."
-    )
+    once = round(ratings.frequency[ratings.sizes == 1].sum())
+    return Finding.of("single_ratings_left_out", items=once, icc=value, icc_with_them=lifted)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.estimate import Counts, Estimate, Interval, Model, SingleRating
@@ -18,7 +19,7 @@ from reliability_checks.stats.variance.fit import (
     Fit,
     redrawn,
     resampled_limits,
-    single_ratings_caution,
+    single_ratings_finding,
 )
 from reliability_checks.stats.variance.intercept import fit_intercept
 from reliability_checks.stats.variance.moments import moment_table
@@ -30,10 +31,6 @@ from reliability_checks.stats.variance.tails import ItemSums
 ModelName = Literal["twoway_random", "twoway_mixed", "oneway"]
 Method = Literal["auto", "anova", "reml"]
 
-BEYOND_POLE = (
-    "The raters disagree more than chance would have them, so much that the reliability of their "
-    "average has no finite value. Check whether one rater's scale is reversed."
-)
 _BOOTSTRAP_RATERS = 100
 _MODELS = {
     "oneway": ("one-way random effects", "any raters, who may differ from item to item"),
@@ -60,7 +57,7 @@ class _Solution:
     leniency: float
     per_item: float
     average: bool
-    cautions: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     @property
     def averaged(self) -> float:
@@ -101,6 +98,7 @@ def icc(
         single = fit.limits(0.0, confidence, classic=interval == "classic")
     label = _label(form, overlap)
     counts = Counts.of(ratings.shared())
+    undefined = (Finding.of("average_icc_undefined"),) if math.isinf(value) else ()
     return Estimate(
         label=label,
         value=value,
@@ -117,7 +115,7 @@ def icc(
         variance=fit.variance(),
         model=_model(form, solution, None if overlap else label),
         measurement_error=fit.measurement_error(solution.leniency, solution.averaged),
-        cautions=solution.cautions + fit.cautions + ((BEYOND_POLE,) if math.isinf(value) else ()),
+        findings=solution.findings + fit.findings + undefined,
         advice=_advice(solution, form, limits, interval),
     )
 
@@ -148,8 +146,8 @@ def _solve_uneven(ratings: Ratings, form: _Form) -> _Solution:
     fit, shared = _fit_uneven(ratings, form, leniency), ratings.shared()
     if shared is not ratings:
         without = _fit_uneven(shared, form, leniency)
-        if caution := single_ratings_caution(ratings, fit, without, leniency):
-            return _Solution(shared, without, leniency, per_item, form.average, (caution,))
+        if finding := single_ratings_finding(ratings, fit, without, leniency):
+            return _Solution(shared, without, leniency, per_item, form.average, (finding,))
     return _Solution(ratings, fit, leniency, per_item, form.average)
 
 
@@ -160,13 +158,12 @@ def _fit_uneven(ratings: Ratings, form: _Form, leniency: float) -> Fit:
     fixed = form.model == "twoway_mixed" and not leniency
     if fit := fit_crossed(ratings, ratings.rater, form.method, fixed=fixed):
         return fit
-    reason = "The raters have too few items in common to tell a rater's leniency from random error"
     if not form.agreement:
         raise UndefinedStatistic(
-            f"{reason}, which consistency needs. Use `model: oneway`, or let raters share more."
+            "The raters have too few items in common to tell a rater's leniency from random error, "
+            "which consistency needs. Use `model: oneway`, or let raters share more."
         )
-    caution = f"{reason}, so both are counted together, as in the one-way model."
-    return replace(_fit_oneway(ratings, form.method), cautions=(caution,))
+    return replace(_fit_oneway(ratings, form.method), findings=(Finding.of("fitted_as_oneway"),))
 
 
 def _fit_oneway(ratings: Ratings, method: Method) -> Fit:
@@ -238,7 +235,7 @@ def _model(form: _Form, solution: _Solution, mcgraw_wong: str | None) -> Model:
 
 def _advice(
     solution: _Solution, form: _Form, limits: Interval, interval: IntervalMethod
-) -> tuple[str, ...]:
+) -> tuple[Finding, ...]:
     table, raters = solution.fit.table, solution.ratings.n_raters
     if not (form.agreement and table.rater):
         return ()
@@ -246,16 +243,10 @@ def _advice(
     if form.model == "twoway_random" and interval == "calibrated" and raters < 10:
         fixed = solution.fit.limits(1.0, limits.confidence, classic=False, fixed_raters=True)
         if fixed.lower > max(limits.lower, 0.0) + 0.1:
+            lower = solution.stepped_up(fixed.lower)
             advice.append(
-                f"The lower limit is low because {raters} raters say little about raters in "
-                "general, and more items will not change that. If these are the raters who "
-                "matter, `model: twoway_mixed` gives a lower limit of "
-                f"{solution.stepped_up(fixed.lower):.2f}."
+                Finding.of("few_raters_widen_interval", raters=raters, lower_if_fixed=lower)
             )
     if table.rater_variance > table.residual and table.ratio(0.0) > table.ratio(1.0) + 0.05 > 0:
-        advice.append(
-            "Most of the disagreement is that some raters score higher than others throughout. "
-            f"Without that, one rating's ICC would be {table.ratio(0.0):.2f}: align the raters "
-            "on shared examples, or use `type: consistency` if only the order of items matters."
-        )
+        advice.append(Finding.of("leniency_dominates", consistency=table.ratio(0.0)))
     return tuple(advice)

@@ -15,7 +15,7 @@ from reliability_checks.stats.variance.fit import (
     BOOTSTRAP_REFITTED_RATINGS,
     redrawn,
     resampled_limits,
-    single_ratings_caution,
+    single_ratings_finding,
 )
 from reliability_checks.stats.variance.intercept import InterceptFit, fit_intercept
 from reliability_checks.stats.variance.panels import ratings_per_item
@@ -42,7 +42,7 @@ def mixed_icc(
     model, left_out = fit_intercept(ratings, fixed_effects), None
     if shared is not ratings:
         without = fit_intercept(shared, fixed_effects, drop_collinear=True)
-        if left_out := single_ratings_caution(ratings, model.fit, without.fit, 0.0):
+        if left_out := single_ratings_finding(ratings, model.fit, without.fit, 0.0):
             model = without
     fit, value = model.fit, model.fit.table.ratio(0.0)
 
@@ -58,7 +58,7 @@ def mixed_icc(
     else:
         limits = fit.limits(0.0, confidence, classic=interval == "classic")
     assumptions = assess(model, visit)
-    doubts = tuple(assumption.message for assumption in assumptions if assumption.in_doubt)
+    doubts = tuple(assumption.finding for assumption in assumptions if assumption.in_doubt)
     after = f", after {', '.join(fixed_effects)}" if fixed_effects else ""
     return Estimate(
         label="Mixed ICC",
@@ -79,7 +79,7 @@ def mixed_icc(
         fixed_effects=model.fixed_effects,
         assumptions=assumptions,
         residuals=_residuals(model, visit),
-        cautions=(left_out, *doubts) if left_out else doubts,
+        findings=(left_out, *doubts) if left_out else doubts,
     )
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability_checks.errors import DataError, UndefinedStatistic, counted
+from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ints, Ratings, Scale
 from reliability_checks.stats.estimate import informative
 
@@ -46,9 +47,9 @@ class Scores:
         return self.levels.take(self.codes[which])
 
 
-def comparable(ratings: Ratings) -> Ratings:
+def comparable(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
     """The informative items, of which it takes two to tell items apart."""
-    shared = informative(ratings)
+    shared = informative(ratings, must_vary=must_vary)
     if shared.frequency.sum() < _FEWEST_ITEMS:
         raise UndefinedStatistic(
             "Only one item was rated twice, so the data cannot show that raters tell items apart. "
@@ -61,8 +62,8 @@ def is_complete(ratings: Ratings) -> bool:
     return len(ratings.item) == ratings.n_items * ratings.n_raters
 
 
-def complete_items(ratings: Ratings) -> tuple[Ratings, tuple[str, ...]]:
-    """The items that every rater scored, and a caution that counts the others."""
+def complete_items(ratings: Ratings) -> tuple[Ratings, tuple[Finding, ...]]:
+    """The items that every rater scored, and a finding that counts the others."""
     if is_complete(ratings):
         return comparable(ratings), ()
     informative(ratings)
@@ -73,11 +74,13 @@ def complete_items(ratings: Ratings) -> tuple[Ratings, tuple[str, ...]]:
             f"This statistic needs items scored by {everyone}, and there are fewer than two. "
             "Use `icc`, which allows gaps, or name the panel with `raters`."
         )
-    total, left_out = ratings.frequency.sum(), ratings.frequency[~keep].sum()
-    caution = (
-        f"Left out {left_out:,.0f} of {counted(total, 'item')} for not being scored by {everyone}."
+    finding = Finding.of(
+        "incomplete_items",
+        left_out=round(ratings.frequency[~keep].sum()),
+        items=round(ratings.frequency.sum()),
+        raters=ratings.n_raters,
     )
-    return comparable(ratings.select_items(keep)), (caution,)
+    return comparable(ratings.select_items(keep)), (finding,)
 
 
 def in_rater_order(scores: Floats, rater: Ints, raters: int) -> Floats:
