@@ -7,6 +7,7 @@ import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.kinds.lists import is_list
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
@@ -63,10 +64,10 @@ def refuse_other_scales(cells: RatingRows, decimal: str | None) -> None:
             )
 
 
-def uneven_columns(table: Table, keys: Sequence[str]) -> list[str]:
+def uneven_columns(table: Table, keys: Sequence[str]) -> list[Finding]:
     """Raters may change from file to file, but so may the spelling of a name."""
     return [
-        f"{part.name} has no column {quoted(table.heading(key))}, which other files have."
+        Finding.of("column_not_in_file", file=part.name, column=table.heading(key))
         for key in keys
         if (part := next((each for each in table.parts if key not in each.headings), None))
     ][:3]

@@ -7,7 +7,8 @@ import numpy as np
 from reliability_checks.cleaning.faults import refuse
 from reliability_checks.cleaning.names import labelled
 from reliability_checks.cleaning.rows import RatingRows
-from reliability_checks.config.models import Check, Dataset
+from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.config.models import Dataset
 from reliability_checks.kinds.parsing import MISSING, interpret
 from reliability_checks.ratings import Covariate, compact
 from reliability_checks.sources.column_plan import ColumnPlan
@@ -16,15 +17,15 @@ from reliability_checks.text import fold
 _STRAY_SHARE = 0.2
 
 
-def visit_column(long: RatingRows, check: Check, roles: ColumnPlan) -> str | None:
+def visit_column(long: RatingRows, spec: CleaningSpec, roles: ColumnPlan) -> str | None:
     """The check's `visit`, else a likely column that has no gaps."""
-    if check.visit or "visit" not in check.options:
-        return check.visit
+    if spec.visit or not spec.repeated_measures:
+        return spec.visit
     present = (
         name for name in roles.visits if long.table.has(name) and fold(name) in long.table.columns
     )
     likely = next((name for name in present if not long.column(name).is_blank.any()), None)
-    return next((name for name in check.fixed_effects or () if fold(name) == likely), likely)
+    return next((name for name in spec.fixed_effects or () if fold(name) == likely), likely)
 
 
 def covariate(long: RatingRows, name: str, dataset: Dataset, *, guessed: bool) -> Covariate:

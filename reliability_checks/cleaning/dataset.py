@@ -12,12 +12,13 @@ import numpy as np
 from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.cleaning.groups import Group, split
 from reliability_checks.cleaning.layouts import LAYOUTS, is_saved_index
-from reliability_checks.cleaning.ledger import Account
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.select import select
+from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
-from reliability_checks.config.models import Check
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.reading import OnProgress, read_dataset
 from reliability_checks.sources.source import Input
@@ -31,8 +32,8 @@ _KEPT = 4
 @dataclass(frozen=True, eq=False)
 class CleanedRatings:
     groups: Sequence[Group]
-    account: Account
-    cautions: tuple[str, ...]
+    ledger: Ledger
+    findings: tuple[Finding, ...]
     anonymous: bool
     visit: str | None
 
@@ -52,39 +53,31 @@ class LoadedDataset:
         self._roles, self._inputs = roles, inputs
         self._rows_read, self._table = table.count(), without_filler(table)
         self._longs: dict[str, RatingRows] = {}
-        self._prepared: dict[str, CleanedRatings] = {}
+        self._prepared: dict[CleaningSpec, CleanedRatings] = {}
 
-    def prepare(self, check: Check) -> CleanedRatings:
-        # Everything that cleaning reads from a check, its guards included.
-        wants = repr(
-            (
-                *(check.rating, check.raters, check.where, check.by, check.reference == "gold"),
-                *(check.is_ordered, check.pools_raters, check.definition.raters == "ignored"),
-                *(check.fixed_effects, check.visit),
-            )
-        )
-        if wants not in self._prepared:
+    def clean(self, spec: CleaningSpec) -> CleanedRatings:
+        if spec not in self._prepared:
             if len(self._prepared) == _KEPT:
                 del self._prepared[next(iter(self._prepared))]
-            self._prepared[wants] = self._prepare(check)
-        return self._prepared[wants]
+            self._prepared[spec] = self._prepare(spec)
+        return self._prepared[spec]
 
-    def _prepare(self, check: Check) -> CleanedRatings:
+    def _prepare(self, spec: CleaningSpec) -> CleanedRatings:
         roles, table = self._roles, self._table
-        rating = roles.rating(check, table)
+        rating = roles.rating(spec.rating, table)
         if rating not in self._longs:
             self._longs[rating] = LAYOUTS[roles.dataset.layout](table, roles, rating)
         long = self._longs[rating]
         if not long.size:
             raise DataError(f"{table.name} holds no ratings. Check the export that made it.")
         if long.rater is None:
-            self._refuse_hidden_duplicates(check)
+            self._refuse_hidden_duplicates(spec)
             _refuse_joined_copies(table)
-        selection = select(long, roles, check, rating)
-        groups, visit, duplicates = split(selection, roles, check)
+        selection = select(long, roles, spec, rating)
+        groups, visit, duplicates = split(selection, roles, spec)
         read = long.count() + sum(long.dropped.values())
         used = read - sum(selection.dropped.values())
-        account = Account(
+        account = Ledger(
             self._inputs,
             self._rows_read,
             table.dropped,
@@ -93,9 +86,10 @@ class LoadedDataset:
             selection.dropped,
             selection.recoded,
         ).narrowed(used - duplicates, "duplicate")
-        cautions = (*selection.cautions, *map(str, table.findings))
+        cautions = (*selection.cautions, *table.findings)
         if roles.dataset.rater_from and (copy := self._copy()):
-            cautions += (f"{copy}, byte for byte. Unless two raters made them, remove one.",)
+            copied, original = copy.split(" is a copy of ")
+            cautions += (Finding.of("copied_file", copy=copied, original=original),)
         return CleanedRatings(groups, account, cautions, long.anonymous, visit)
 
     def _copy(self) -> str | None:
@@ -105,12 +99,12 @@ class LoadedDataset:
                 return f"{each.name} is a copy of {seen[each.sha256]}"
         return None
 
-    def _refuse_hidden_duplicates(self, check: Check) -> None:
+    def _refuse_hidden_duplicates(self, spec: CleaningSpec) -> None:
         """Without raters, a rating that is given twice would count as agreement."""
         roles = self._roles
         if copy := self._copy():
             raise DataError(f"{copy}. Remove one.")
-        if roles.dataset.anonymous or check.definition.raters == "ignored":
+        if roles.dataset.anonymous or spec.repeated_measures:
             return
         known = set(map(fold, (*roles.item, *roles.ratings, roles.dataset.gold or "")))
         for part in self._table.parts:

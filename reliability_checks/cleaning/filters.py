@@ -9,6 +9,7 @@ from reliability_checks.arrays import from_strings, to_numpy
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.config.models import Where
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
@@ -24,7 +25,9 @@ def without_marked(long: RatingRows) -> RatingRows:
     return long
 
 
-def filtered(long: RatingRows, where: Where, roles: ColumnPlan, cautions: list[str]) -> RatingRows:
+def filtered(
+    long: RatingRows, where: Where, roles: ColumnPlan, cautions: list[Finding]
+) -> RatingRows:
     for name, (keep, values) in where.items():
         column, key = long.column(name), fold(name)
         if key in map(fold, roles.item):
@@ -40,7 +43,7 @@ def filtered(long: RatingRows, where: Where, roles: ColumnPlan, cautions: list[s
                 f"{listed(values)}.{did_you_mean(values[0], some)} It holds {listed(some, 8)}."
             )
         if unmatched:
-            cautions.append(f"`where` names {listed(unmatched)}, which {quoted(name)} never holds.")
+            cautions.append(Finding.of("filter_matches_nothing", column=name, values=unmatched))
         long = long.without(column.rows_with(matches != keep), "where")
     return long
 

@@ -12,7 +12,8 @@ from reliability_checks.cleaning.covariates import covariate, visit_column
 from reliability_checks.cleaning.names import labelled, merged
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.select import Selection
-from reliability_checks.config.models import Check, Dataset
+from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.repeats import Repeats
@@ -92,11 +93,11 @@ class _Units:
 
 
 def split(
-    selection: Selection, roles: ColumnPlan, check: Check
+    selection: Selection, roles: ColumnPlan, spec: CleaningSpec
 ) -> tuple[list[Group], str | None, int]:
     """The groups, the column taken for the visit, and how many ratings were duplicates."""
     long, scale = selection.long, selection.scale
-    units = _units(long, check.by, roles.dataset.case_sensitive)
+    units = _units(long, spec.by, roles.dataset.case_sensitive)
     entries = _Entries.usable(units.of_entry, selection.value)
     if not len(entries.unit):
         raise DataError(
@@ -105,8 +106,8 @@ def split(
     before = _weight(entries, units)
     covariates: dict[str, Covariate] = {}
     visit = rater = None
-    if check.definition.raters == "ignored":
-        entries, covariates, visit = _measurements(long, entries, roles, check)
+    if spec.repeated_measures:
+        entries, covariates, visit = _measurements(long, entries, roles, spec)
     elif long.rater:
         entries, scale = _settled(long, units, entries, scale, roles.dataset)
         rater = None if long.anonymous else entries.of(long.rater.codes)
@@ -223,11 +224,11 @@ def _settled(
 
 
 def _measurements(
-    long: RatingRows, entries: _Entries, roles: ColumnPlan, check: Check
+    long: RatingRows, entries: _Entries, roles: ColumnPlan, spec: CleaningSpec
 ) -> tuple[_Entries, dict[str, Covariate], str | None]:
     """Repeated measurements, which have covariates in place of raters."""
     used = long if entries.entry is None else long.take(entries.entry)
-    visit, named = visit_column(used, check, roles), [*(check.fixed_effects or ()), check.visit]
+    visit, named = visit_column(used, spec, roles), [*(spec.fixed_effects or ()), spec.visit]
     covariates = {
         name: covariate(used, name, roles.dataset, guessed=name not in named)
         for name in dict.fromkeys([*named, visit])

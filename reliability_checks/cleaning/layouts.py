@@ -23,6 +23,7 @@ from reliability_checks.cleaning.margins import (
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.summaries import refuse_derived_raters, without_summaries
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.numbers import counts_in, numbers_in
@@ -296,7 +297,7 @@ def _counted(
     if set(map(fold, headings)) <= set(map(fold, dataset.categories)):
         return cells, counts
     last = headings[len(headings) - 1]
-    caution = f"{quoted(last)} holds the sums of the other labels, and was left out."
+    caution = Finding.of("summaries_dropped", names=[last], more=0)
     return cells.without(totals, "summary").noting(caution), counts[~totals]
 
 

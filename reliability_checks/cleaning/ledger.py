@@ -9,7 +9,7 @@ from reliability_checks.sources.source import Input
 
 
 @dataclass(frozen=True)
-class Account:
+class Ledger:
     """Rows are the file's own. The rows that remain hold the ratings: one each, or many.
 
     `ratings_read` is always `ratings_used` plus all of `ratings_dropped`.
@@ -23,7 +23,7 @@ class Account:
     ratings_dropped: Mapping[str, int]
     ratings_recoded: int
 
-    def narrowed(self, used: int, reason: str) -> Account:
+    def narrowed(self, used: int, reason: str) -> Ledger:
         """The account once only `used` ratings remain, the others being dropped for `reason`."""
         if used >= self.ratings_used:
             return self

@@ -4,6 +4,7 @@ import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.config.models import Dataset
+from reliability_checks.findings import Finding
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
 from reliability_checks.ratings import Floats, Ints, Mask
@@ -31,7 +32,7 @@ def without_closing_total(cells: RatingRows, decimal: str | None) -> RatingRows:
     is_last = rows == rows[-1]
     if not _sums_up(is_last, cells.rater.codes, _numbers(cells, decimal)):
         return cells
-    caution = f"{cells.table.locate(rows[-1])} holds the sums of the others, and was left out."
+    caution = Finding.of("summaries_dropped", names=[cells.table.locate(rows[-1])], more=0)
     return cells.without(is_last, "summary").noting(caution)
 
 
@@ -78,7 +79,9 @@ def without_subheadings(cells: RatingRows, dataset: Dataset) -> RatingRows:
     # Among declared labels, a row of other words is more likely a row of invalid ratings.
     if len(words) == len(below.values):
         return cells
-    caution = f"{cells.table.locate(cells.table_rows()[0])} was read as part of the header."
+    caution = Finding.of(
+        "summaries_dropped", names=[cells.table.locate(cells.table_rows()[0])], more=0
+    )
     return cells.without(np.arange(cells.size) < end, "subheading").noting(caution)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reliability_checks.errors import quoted
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import Table
@@ -29,7 +30,7 @@ class RatingRows:
     """For each rating, that of its item."""
     value_labels: Mapping[str, str] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
-    cautions: tuple[str, ...] = ()
+    cautions: tuple[Finding, ...] = ()
 
     @property
     def size(self) -> int:
@@ -68,7 +69,7 @@ class RatingRows:
             frequency=None if self.frequency is None else self.frequency[entries],
         )
 
-    def noting(self, *cautions: str) -> RatingRows:
+    def noting(self, *cautions: Finding) -> RatingRows:
         return replace(self, cautions=(*self.cautions, *cautions))
 
     def without(self, entries: Mask | None, reason: str) -> RatingRows:

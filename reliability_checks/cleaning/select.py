@@ -12,9 +12,10 @@ from reliability_checks.cleaning.faults import refuse_invalid, refuse_words, uno
 from reliability_checks.cleaning.filters import filtered, of_raters, without_marked
 from reliability_checks.cleaning.names import labelled, merged
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.summaries import refuse_verdict_as_rater
-from reliability_checks.config.models import Check
-from reliability_checks.errors import DataError, counted, listed
+from reliability_checks.errors import DataError
+from reliability_checks.findings import Finding
 from reliability_checks.kinds.parsing import INVALID, MISSING, interpret
 from reliability_checks.ratings import Ints, Scale, in_use
 from reliability_checks.sources.column import Column
@@ -32,23 +33,23 @@ class Selection:
     scale: Scale
     dropped: Mapping[str, int]
     recoded: int
-    cautions: tuple[str, ...]
+    cautions: tuple[Finding, ...]
 
 
-def select(long: RatingRows, roles: ColumnPlan, check: Check, rating: str) -> Selection:
+def select(long: RatingRows, roles: ColumnPlan, spec: CleaningSpec, rating: str) -> Selection:
     dataset = roles.dataset
     cautions = list(long.cautions)
     control = roles.control(rating, long.table)
-    long = _narrowed(long, roles, check, cautions)
-    if control and check.reference != "gold":
+    long = _narrowed(long, roles, spec, cautions)
+    if control and not spec.against_gold:
         known = long.column(control)
         long = long.without(known.rows_with(~known.is_blank), "control_task")
     columns = [long.rating]
-    if check.reference == "gold":
+    if spec.against_gold:
         if not (name := dataset.gold or control):
             raise DataError(f"{long.table.name} has no known answers. Name their column as `gold`.")
         columns.append(long.column(name))
-    codes, scale, recoded = _meanings(long, columns, roles, check)
+    codes, scale, recoded = _meanings(long, columns, roles, spec)
     value = codes[0][long.rating.codes]
     if (unowned := unowned_ratings(long, codes[0], dataset)) is not None:
         value[unowned] = INVALID
@@ -61,7 +62,9 @@ def select(long: RatingRows, roles: ColumnPlan, check: Check, rating: str) -> Se
     return Selection(long, value, gold, scale, dropped, recoded, tuple(cautions))
 
 
-def _narrowed(long: RatingRows, roles: ColumnPlan, check: Check, cautions: list[str]) -> RatingRows:
+def _narrowed(
+    long: RatingRows, roles: ColumnPlan, spec: CleaningSpec, cautions: list[Finding]
+) -> RatingRows:
     dataset = roles.dataset
     long = without_marked(long)
     if long.rater and not long.anonymous:
@@ -72,18 +75,18 @@ def _narrowed(long: RatingRows, roles: ColumnPlan, check: Check, cautions: list[
             ordered=not long.rater_is_heading,
         )
         long = replace(long, rater=rater)
-    for names in (dataset.raters, check.raters):
+    for names in (dataset.raters, spec.raters):
         long = of_raters(long, names, dataset.case_sensitive)
-    for where in (dataset.where, check.where):
+    for where in (dataset.where, dict(spec.where)):
         long = filtered(long, where, roles, cautions)
-    is_chosen = dataset.raters or check.raters or dataset.rater_from
-    if dataset.layout == "long" and check.pools_raters and not is_chosen:
+    is_chosen = dataset.raters or spec.raters or dataset.rater_from
+    if dataset.layout == "long" and spec.pools_raters and not is_chosen:
         refuse_verdict_as_rater(long, roles.rater)
     return long
 
 
 def _meanings(
-    long: RatingRows, columns: list[Column], roles: ColumnPlan, check: Check
+    long: RatingRows, columns: list[Column], roles: ColumnPlan, spec: CleaningSpec
 ) -> tuple[list[Ints], Scale, int]:
     """The code of each value of each column on one scale, and how many ratings were recoded."""
     split = len(columns[0].values)
@@ -96,7 +99,7 @@ def _meanings(
     codes = np.split(meanings.code, [split])[: len(columns)]
     for column, code in zip(columns, codes, strict=True):
         refuse_invalid(long, column, code, roles.dataset)
-        if check.is_ordered:
+        if spec.kind.is_ordered:
             refuse_words(long, column, code, meanings)
     scale, usable = meanings.scale, meanings.code >= 0
     # Dropping unused values here spares a pass over every rating. `codes` are views of these.
@@ -107,25 +110,24 @@ def _meanings(
     return codes, scale, 0 if recoded is None else long.count(recoded)
 
 
-def _losses(long: RatingRows, value: Ints, invalid: int, roles: ColumnPlan) -> list[str]:
+def _losses(long: RatingRows, value: Ints, invalid: int, roles: ColumnPlan) -> list[Finding]:
     """What a reader would want to know was left out."""
     cautions = []
     if invalid:
         texts = long.rating.take(value == INVALID).distinct().values[:1000].to_pylist()
-        cautions.append(f"Dropped as invalid: {counted(invalid, 'rating')} ({listed(texts, 5)}).")
+        cautions.append(
+            Finding.of("invalid_dropped", ratings=invalid, examples=texts[:5], more=len(texts[5:]))
+        )
     if long.rater and not long.anonymous and value.max() >= 0:
         has_rated = np.zeros(len(long.rater.values), dtype=np.bool_)
         has_rated[long.rater.codes[value >= 0]] = True
         if idle := [long.rater.names[c] for c in np.flatnonzero(~has_rated & ~long.rater.is_blank)]:
-            cautions.append(f"No ratings at all from {listed(idle, 5)}.")
+            cautions.append(Finding.of("idle_raters", raters=idle[:5], more=len(idle[5:])))
     if (
         roles.dataset.multi_label
         and roles.dataset.layout == "long"
         and not roles.preset
         and (value[long.rating.is_blank[long.rating.codes]] == MISSING).any()
     ):
-        cautions.append(
-            "Empty cells count as no rating. If they mean that no label applies, "
-            'add `recode: {"": "[]"}`.'
-        )
+        cautions.append(Finding.of("empty_cells_are_missing"))
     return cautions

@@ -9,6 +9,7 @@ from reliability_checks.arrays import byte_offsets, raw_bytes
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.numbers import counts_in, numbers_in
 from reliability_checks.ratings import Floats, Ints, Mask, compact, run_starts
@@ -69,10 +70,7 @@ def without_summaries(long: RatingRows, dataset: Dataset) -> RatingRows:
     for line, codes, cross in lines:
         for code in _stale(line, codes, cross, np.where(summary, np.nan, numbers)):
             summary |= line.codes == code
-            long = long.noting(
-                f"{quoted(line.names[code])} was left out as a total or mean, though it is "
-                "not exactly that of the others. If it is not one, rename it."
-            )
+            long = long.noting(Finding.of("summaries_dropped", names=[line.names[code]], more=0))
     return long.without(summary, "summary")
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
-from reliability_checks.cleaning.ledger import Account
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.gate.slices import Slice, each_pair, scaled, whole
@@ -19,7 +19,7 @@ from reliability_checks.stats.estimate import Estimate
 class Estimator:
     def __init__(self, check: Check, dataset: Dataset, prepared: CleanedRatings) -> None:
         self._check, self._dataset, self._options = check, dataset, check.options
-        self._account = prepared.account
+        self._account = prepared.ledger
         if "visit" in self._options:
             self._options["visit"] = prepared.visit
         self._needs_raters = check.definition.needs_raters(self._options)
@@ -69,7 +69,7 @@ class Estimator:
             estimate = replace(estimate, interval=limits, se=wary.se, test=wary.test)
         return replace(estimate, counts=piece.counts) if piece.counts else estimate
 
-    def account(self, piece: Slice, estimate: Estimate | None = None) -> Account:
+    def account(self, piece: Slice, estimate: Estimate | None = None) -> Ledger:
         """The account of a slice, and once it has an estimate, of what that left out."""
         account = self._account.narrowed(piece.ratings_in_slice, "other_slices")
         if estimate is None:

@@ -64,7 +64,11 @@ class Evaluation:
         for piece in slices:
             result = self._slice(piece)
             own = tuple(pair for pair in copied if set(piece.raters) <= set(pair.raters))
-            remarks = [*(pair.sentence for pair in own[:3]), *cautions, *self._prepared.cautions]
+            remarks = [
+                *(pair.sentence for pair in own[:3]),
+                *cautions,
+                *map(str, self._prepared.findings),
+            ]
             if peers and result.measured:
                 remarks.insert(
                     0,

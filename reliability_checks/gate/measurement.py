@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reliability_checks.cleaning.dataset import load_dataset
-from reliability_checks.cleaning.ledger import Account
+from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError
 from reliability_checks.gate.doubts import doubts
@@ -21,7 +22,7 @@ class Measurement(Estimate, Tabular):
     """An estimate with its band and the account of its data. `float()` gives the value."""
 
     band: Band | None
-    account: Account
+    account: Ledger
 
     @property
     def estimate(self) -> float:
@@ -50,15 +51,18 @@ def measure_check(config: Config, data: Any) -> Measurement:
     (check,) = config.checks
     if check.by or check.per:
         raise ConfigError("`measure` gives one estimate. For `by` and `per`, use `run`.")
-    prepared = load_dataset(config, check.dataset, data, lambda share: None).prepare(check)
     dataset = config.datasets[check.dataset]
+    loaded = load_dataset(config, check.dataset, data, lambda share: None)
+    prepared = loaded.clean(CleaningSpec.of(check, dataset))
     estimator = Estimator(check, dataset, prepared)
     piece = next(estimator.slices(prepared.groups[0])[0])
     ratings = piece.ratings()
     estimate = estimator.estimate(piece, ratings)
     slips = [each.sentence for each in doubts(ratings, check, dataset) if not each.only_inflates]
     return Measurement(
-        **vars(replace(estimate, findings=(*slips, *estimate.findings, *prepared.cautions))),  # type: ignore[arg-type]
+        **vars(
+            replace(estimate, findings=(*slips, *estimate.findings, *prepared.findings))
+        ),  # type: ignore[arg-type]
         band=band_of(estimate.value, check.definition.bands),
         account=estimator.account(piece, estimate),
     )

@@ -11,7 +11,7 @@ from reliability_checks.gate.figures import reaches
 from reliability_checks.gate.tables import Tabular, estimate_row
 
 if TYPE_CHECKING:
-    from reliability_checks.cleaning.ledger import Account
+    from reliability_checks.cleaning.ledger import Ledger
     from reliability_checks.config.load import Config
     from reliability_checks.config.models import Check
     from reliability_checks.diagnosis.records import Diagnosis
@@ -68,7 +68,7 @@ class CheckResult(Tabular):
     """The message that compares this result with the baseline."""
     gone: str | None = None
     """On a check's first result, the message that names slices which only the baseline has."""
-    account: Account | None = None
+    account: Ledger | None = None
     config: str | None = None
     line: int | None = None
     ratings: Ratings | None = field(default=None, repr=False)

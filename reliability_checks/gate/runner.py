@@ -93,12 +93,13 @@ class Runner:
         return [replace(each, ratings=None) for each in results]
 
     def _evaluate(self, check: Check) -> list[CheckResult]:
+        from reliability_checks.cleaning.spec import CleaningSpec
         from reliability_checks.gate.evaluation import Evaluation
 
         progress = partial(self._options.on_progress, f"Checking {check.name}")
         dataset = self._dataset(check.dataset)
         progress(0)
-        prepared = dataset.prepare(check)
+        prepared = dataset.clean(CleaningSpec.of(check, self._config.datasets[check.dataset]))
         del dataset  # After its last check, the table's memory is free for the statistic.
         evaluation = Evaluation(check, self._config.datasets[check.dataset], prepared)
         results = self._placed(check, evaluation.results(progress))

@@ -95,7 +95,7 @@ def _is_unanimous(ratings: Ratings) -> bool:
 def _describe(draft: Draft, prepared: CleanedRatings) -> None:
     groups = [group.ratings for group in prepared.groups]
     items = sum(ratings.frequency.sum() for ratings in groups)
-    used = prepared.account.ratings_used
+    used = prepared.ledger.ratings_used
     draft.size = f"{counted(used, 'rating')} of {counted(items, 'item')}"
     if raters := max((r.n_raters for r in groups if r.rater is not None), default=0):
         draft.size += f" by {counted(raters, 'rater')}"
@@ -107,7 +107,7 @@ def _describe(draft: Draft, prepared: CleanedRatings) -> None:
         draft.doubt("found", "The raters never differ. Make sure that none is a copy of another.")
     told: tuple[str, ...] = ("missing", "invalid", "where", "other_raters")
     told += ("duplicate",) if "duplicates" in draft.dataset else ()
-    dropped = prepared.account.ratings_dropped
+    dropped = prepared.ledger.ratings_dropped
     if rest := [
         f"{n:,} ({why.replace('_', ' ')})" for why, n in dropped.items() if why not in told
     ]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from reliability_checks.cleaning.dataset import CleanedRatings, LoadedDataset
+from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import parse_config
 from reliability_checks.errors import DataError, counted
 from reliability_checks.init.draft import Draft, Keys
@@ -26,7 +27,9 @@ class Trial:
 
     def _cleaned(self, dataset: Keys, check: Keys) -> CleanedRatings:
         roles = _roles(dataset, check)
-        return LoadedDataset(roles, self._table, self._inputs).prepare(roles.checks[0])
+        return LoadedDataset(roles, self._table, self._inputs).clean(
+            CleaningSpec.of(roles.checks[0], roles.dataset)
+        )
 
     def _pooled(self, changes: Keys) -> CleanedRatings:
         """All groups as one, so that they share one list of labels."""
@@ -52,9 +55,9 @@ class Trial:
         raise fault
 
     def _adopt(self, changes: Keys, prepared: CleanedRatings, fault: DataError) -> None:
-        dropped = prepared.account.ratings_dropped
+        dropped = prepared.ledger.ratings_dropped
         repeats, unowned = dropped.get("duplicate", 0), dropped.get("invalid", 0)
-        if repeats + unowned > max(_MOST_SETTLED * prepared.account.ratings_read, 2):
+        if repeats + unowned > max(_MOST_SETTLED * prepared.ledger.ratings_read, 2):
             raise fault
         self._draft.dataset |= changes
         remedy = "Remove this key, and `run` says where."

@@ -94,8 +94,8 @@ class ColumnPlan:
             names += [*questions, *filter(None, map(self.preset.gold, questions))]
         return set(map(fold, names))
 
-    def rating(self, check: Check, table: Table) -> str:
-        named = check.rating or self.dataset.rating
+    def rating(self, chosen: str | None, table: Table) -> str:
+        named = chosen or self.dataset.rating
         if named or not self.preset:
             return named or "rating"
         questions = self.preset.questions(list(table.parts[0].headings.values()))

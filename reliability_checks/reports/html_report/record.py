@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from reliability_checks.cleaning.ledger import Account
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.load import Config
 from reliability_checks.gate.results import CheckResult, RunResult
 from reliability_checks.reports.html_report.outline import Outline
@@ -32,7 +32,7 @@ class Usage:
     """What one check made of its data, over all its slices."""
 
     check: str
-    account: Account
+    account: Ledger
     rows_dropped: str
     ratings_dropped: str
     ratings_used: int
@@ -78,7 +78,7 @@ def record(run: RunResult, page: Outline) -> Record:
     )
 
 
-def _usage(results: Sequence[CheckResult], account: Account) -> Usage:
+def _usage(results: Sequence[CheckResult], account: Ledger) -> Usage:
     dropped, check = Counter(account.ratings_dropped), results[0].check
     if results[0].slice:
         # Pairs and labels share their ratings, so what they leave out cannot be added up.

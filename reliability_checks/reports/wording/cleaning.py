@@ -1,8 +1,45 @@
 """What reading and cleaning left out, or could not be sure of."""
 
+from collections.abc import Sequence
+
+from reliability_checks.errors import counted, listed, quoted
+
 
 def rater_names_not_fetched() -> str:
     return (
         "The engine merged items without their raters' names, so raters were not counted, "
         "diagnosed or checked for copying. A check with `per: rater` keeps the names."
     )
+
+
+def summaries_dropped(names: Sequence[str], more: int) -> str:
+    shown = listed(names) + (f" and {more:,} more" if more else "")
+    return f"Left out as a summary of the other ratings: {shown}."
+
+
+def column_not_in_file(file: str, column: str) -> str:
+    return f"{file} has no column {quoted(column)}, which other files have."
+
+
+def filter_matches_nothing(column: str, values: Sequence[str]) -> str:
+    return f"`where` names {listed(values)}, which {quoted(column)} never holds."
+
+
+def invalid_dropped(ratings: int, examples: Sequence[str], more: int) -> str:
+    shown = listed(examples) + (f" and {more:,} more" if more else "")
+    return f"Dropped as invalid: {counted(ratings, 'rating')} ({shown})."
+
+
+def idle_raters(raters: Sequence[str], more: int) -> str:
+    return f"No ratings at all from {listed(raters)}{f' and {more:,} more' if more else ''}."
+
+
+def empty_cells_are_missing() -> str:
+    return (
+        "Empty cells count as no rating. If they mean that no label applies, "
+        'add `recode: {"": "[]"}`.'
+    )
+
+
+def copied_file(copy: str, original: str) -> str:
+    return f"{copy} is a copy of {original}. Unless two raters made them, remove one."

@@ -1,0 +1,45 @@
+"""What one check asks of cleaning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from reliability_checks.config.models import Check, Dataset
+from reliability_checks.kinds.kind import RatingKind
+from reliability_checks.kinds.resolve import kind_of
+
+Filter = tuple[str, tuple[bool, tuple[str, ...]]]
+"""An entry of `where`: a column, whether rows with these values are kept, and the values."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CleaningSpec:
+    """All that cleaning knows of a check, so checks with equal specs share their ratings."""
+
+    kind: RatingKind
+    rating: str | None
+    raters: tuple[str, ...]
+    where: tuple[Filter, ...]
+    by: tuple[str, ...]
+    against_gold: bool
+    pools_raters: bool
+    """Whether every rater's ratings count towards one figure, or one consensus."""
+    repeated_measures: bool
+    """Whether an item's ratings are measurements with covariates, and raters play no part."""
+    fixed_effects: tuple[str, ...]
+    visit: str | None
+
+    @staticmethod
+    def of(check: Check, dataset: Dataset) -> CleaningSpec:
+        return CleaningSpec(
+            kind=kind_of(check, dataset),
+            rating=check.rating,
+            raters=check.raters,
+            where=tuple(check.where.items()),
+            by=check.by,
+            against_gold=check.reference == "gold",
+            pools_raters=check.pools_raters,
+            repeated_measures=check.definition.raters == "ignored",
+            fixed_effects=check.fixed_effects or (),
+            visit=check.visit,
+        )
