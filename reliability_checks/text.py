@@ -1,4 +1,4 @@
-"""When two pieces of text are the same name."""
+"""Text: decoding it from bytes, and telling when two pieces of it are the same name."""
 
 import re
 import unicodedata
@@ -15,6 +15,28 @@ _DATE = re.compile(
 TRUTH_VALUES = {"false": "0", "true": "1"}
 
 
+def encoding_of(content: bytes) -> str | None:
+    """UTF-16 if a byte order mark says so, else UTF-8 or Windows-1252; None if none fits."""
+    from charset_normalizer import from_bytes
+
+    # Tables look like noise to its test of prose, so it is given no chunk to test: the first
+    # encoding in which every byte is valid wins.
+    match = from_bytes(
+        content,
+        steps=1,
+        chunk_size=0,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    return None if match is None else match.encoding
+
+
+def decoded(content: bytes) -> str | None:
+    """A whole file as text, without its byte order mark; None if it is not text."""
+    encoding = encoding_of(content)
+    return encoding and content.decode(encoding).removeprefix("\ufeff")
+
+
 def tidy(text: str) -> str:
     """One spelling for text that looks the same: Unicode form, width, invisible marks, spaces."""
     if not text.isascii():
@@ -28,20 +50,20 @@ def fold(text: str) -> str:
 
 
 def label_key(text: str) -> str:
-    """The key for a label. One that was typed like a sentence is the same without its full stop."""
-    key = _dated(fold(text))
+    """The key under which labels are compared. A final full stop after a letter is ignored."""
+    key = _canonical_date(fold(text))
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def name_key(text: str, *, case_sensitive: bool = False) -> str:
     """The key for raters, groups and filters. Programs respell `7` as `7.0`, and `1` as `TRUE`."""
     key = tidy(text) if case_sensitive else fold(text)
-    key = TRUTH_VALUES.get(key) or _dated(key)
+    key = TRUTH_VALUES.get(key) or _canonical_date(key)
     whole, point, zeros = key.partition(".")
     return whole if point and whole.isdigit() and set(zeros) == {"0"} else key
 
 
-def _dated(key: str) -> str:
+def _canonical_date(key: str) -> str:
     """One spelling for a date, with or without zeros and midnight. Day and month never swap."""
     if not (key[:1].isdigit() and (match := _DATE.fullmatch(key))):
         return key

@@ -32,7 +32,7 @@ from reliability_checks.ratings import (
 )
 from reliability_checks.sources.column import combine
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.table import like
+from reliability_checks.sources.table import pattern_name
 from reliability_checks.text import fold
 
 MAX_SLICES = 200_000
@@ -169,7 +169,7 @@ def _units(long: RatingRows, by: Sequence[str], case_sensitive: bool) -> _Units:
 
 
 def _as_examples(names: Names, frequency: Floats) -> Names:
-    return Names(len(names), lambda code: like(names[code], frequency[code]))
+    return Names(len(names), lambda code: pattern_name(names[code], frequency[code]))
 
 
 def _weight(entries: _Entries, units: _Units) -> int:

@@ -13,8 +13,8 @@ from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.rules import OPTIONS, check_faults, dataset_faults
 from reliability_checks.config.yaml_text import MAX_CONFIG_BYTES, Location, read_yaml
 from reliability_checks.errors import ConfigError, Problem, did_you_mean, listed, quoted
-from reliability_checks.sources.decoding import decoded
 from reliability_checks.stats.catalog import STATISTICS
+from reliability_checks.text import decoded
 
 _SECTIONS = ("datasets", "defaults", "checks")
 _STAND_INS = {"name": "check", "statistic": "icc", "min": -1}

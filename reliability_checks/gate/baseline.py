@@ -12,8 +12,7 @@ import orjson
 from reliability_checks.errors import ConfigError, Problem
 from reliability_checks.gate.figures import bar, figure, reaches
 from reliability_checks.gate.results import SCHEMA_VERSION, Change, CheckResult
-from reliability_checks.sources.decoding import decoded
-from reliability_checks.text import name_key
+from reliability_checks.text import decoded, name_key
 
 MAX_BASELINE_BYTES = 1 << 30
 _REMAKE = "Make a new one from a run that you accept, with --report FILE.json."

@@ -60,9 +60,7 @@ def measure_check(config: Config, data: Any) -> Measurement:
     estimate = estimator.estimate(piece, ratings)
     slips = [each.sentence for each in doubts(ratings, check, dataset) if not each.only_inflates]
     return Measurement(
-        **vars(
-            replace(estimate, findings=(*slips, *estimate.findings, *prepared.findings))
-        ),  # type: ignore[arg-type]
+        **vars(replace(estimate, findings=(*slips, *estimate.findings, *prepared.findings))),  # type: ignore[arg-type]
         band=band_of(estimate.value, check.definition.bands),
         account=estimator.account(piece, estimate),
     )

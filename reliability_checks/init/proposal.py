@@ -49,7 +49,7 @@ def propose(paths: Sequence[str], base: Path, on_progress: OnProgress) -> list[D
 def _on_some_sheet(files: Sequence[InputFile]) -> list[Draft]:
     sheets: Sequence[str] = ()
     if format_of(files[0]) in WORKBOOKS:
-        from reliability_checks.sources.workbook import Workbook
+        from reliability_checks.sources.spreadsheet import Workbook
 
         sheets = Workbook(files[0]).visible
     if len(sheets) < 2:

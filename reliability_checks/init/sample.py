@@ -12,7 +12,7 @@ from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.errors import DataError
 from reliability_checks.init.fields import Field
 from reliability_checks.init.headings import role_of
-from reliability_checks.sources.exports import PRESETS
+from reliability_checks.sources.exports import EXPORT_FORMATS
 from reliability_checks.sources.formats import DELIMITED, WORKBOOKS, format_of, open_file
 from reliability_checks.sources.source import Batch, InputFile, Request, Source
 from reliability_checks.sources.table import Table, keys_of, read_table
@@ -67,7 +67,7 @@ def _first_rows(
     cut: list[str] = []
 
     def shortened(file: InputFile) -> Source:
-        source = PRESETS[export].open(file, request) if export else open_file(file, request)
+        source = EXPORT_FORMATS[export].open(file, request) if export else open_file(file, request)
         if len(source.columns) > MAX_COLUMNS:
             raise DataError(
                 f"{file.name} has over {MAX_COLUMNS:,} columns, which is more than `init` looks "

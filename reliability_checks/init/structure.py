@@ -9,7 +9,7 @@ from reliability_checks.init import long_form, wide_form
 from reliability_checks.init.draft import Draft, Unrecognised
 from reliability_checks.init.fields import Field, names_of, pairs_alike
 from reliability_checks.init.sample import Sample
-from reliability_checks.sources.exports import PRESETS
+from reliability_checks.sources.exports import EXPORT_FORMATS
 
 _MOST_QUESTIONS = 10
 _NO_RATERS = ("gold", "derived", "aside", "group", "item")
@@ -74,7 +74,7 @@ def _wide_unless_rows_are_raters(sample: Sample) -> list[Draft]:
 
 
 def _of_export(sample: Sample, export: str) -> list[Draft]:
-    preset = PRESETS[export]
+    preset = EXPORT_FORMATS[export]
     field = {each.name: each for each in sample.fields}
     if preset.item not in field or preset.rater not in field:
         return []

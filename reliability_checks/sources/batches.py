@@ -38,7 +38,7 @@ class EncodedBatch:
     def blank(rows: int) -> EncodedBatch:
         return EncodedBatch(rows, from_strings([""]), codes=np.zeros(rows, dtype=np.int8))
 
-    def spread(self, per_value: Ints) -> Ints:
+    def per_row(self, per_value: Ints) -> Ints:
         if self.codes is not None:
             return per_value.take(self.codes)
         return per_value if self.runs is None else per_value.repeat(self.runs)
@@ -50,7 +50,7 @@ def encode(cells: pa.Array) -> EncodedBatch:
     if cells.null_count or not _is_plain(cells.type):
         cells = _as_text(cells)
     if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):
-        # Ids: a hash table would find nothing to merge but neighbours.
+        # In a column of ids only neighbours are equal, so comparing them beats hashing.
         is_new = np.append(True, to_numpy(pc.not_equal(cells[1:], cells[:-1])))
         if is_new.all():
             return EncodedBatch(len(cells), _tidy(cells))
@@ -63,7 +63,10 @@ def encode(cells: pa.Array) -> EncodedBatch:
 
 
 def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:
-    """Empties `pieces`. Values that seldom repeat are made `distinct` only on request."""
+    """Join the batches into one column, emptying `pieces` to free their memory.
+
+    Merging equal values is costly where few repeat, so there it is done only if `distinct`.
+    """
     chunks = [piece.values for piece in pieces] or [from_strings([])]
     if distinct or all(piece.codes is not None for piece in pieces):
         code, values = distinct_texts(chunks)
@@ -75,7 +78,7 @@ def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:
     row, value = len(codes), len(code)
     while pieces:
         piece = pieces.pop()
-        codes[row - piece.rows : row] = piece.spread(code[value - len(piece.values) : value])
+        codes[row - piece.rows : row] = piece.per_row(code[value - len(piece.values) : value])
         row, value = row - piece.rows, value - len(piece.values)
     return Column(codes, values)
 
@@ -109,26 +112,26 @@ def _as_text(cells: pa.Array) -> pa.Array:
     if cells.type == TEXT and not cells.null_count:
         return cells
     try:
-        return pc.coalesce(_spelled(cells), _BLANK)
+        return pc.coalesce(_cast_to_text(cells), _BLANK)
     except (pa.ArrowException, UnicodeError):
         raise DataError(f"Cells of type {cells.type} cannot be read as text.") from None
 
 
-def _spelled(cells: pa.Array) -> pa.Array:
+def _cast_to_text(cells: pa.Array) -> pa.Array:
     """Cells as a person would type them, keeping nulls."""
     kind = cells.type
     if pa.types.is_floating(kind):
-        return _numbers_spelled(cells)
+        return _numbers_as_text(cells)
     if pa.types.is_timestamp(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), r"( 00:00:00)?(\.0+)?$", "")
     if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
-        return _lists_spelled(cells)
+        return _lists_as_text(cells)
     if isinstance(kind, pa.BaseExtensionType):
         return from_strings(["" if cell is None else str(cell) for cell in cells.to_pylist()])
     return cells.cast(TEXT)
 
 
-def _numbers_spelled(cells: pa.Array) -> pa.Array:
+def _numbers_as_text(cells: pa.Array) -> pa.Array:
     """A frame with a gap holds whole-number ids as floats, which must not gain an exponent."""
     texts = pc.if_else(pc.is_nan(cells), _BLANK, cells.cast(TEXT))
     if not (raw_bytes(texts) == ord("+")).any():
@@ -137,7 +140,7 @@ def _numbers_spelled(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(whole.cast(cells.type, safe=False), cells), whole.cast(TEXT), texts)
 
 
-def _lists_spelled(cells: pa.Array) -> pa.Array:
+def _lists_as_text(cells: pa.Array) -> pa.Array:
     """Lists as JSON text, the form in which they arrive from text files."""
     if pa.types.is_nested(cells.type.value_type):
         import json

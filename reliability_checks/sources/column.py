@@ -14,7 +14,7 @@ from reliability_checks.arrays import TEXT, byte_offsets, from_numpy, from_strin
 from reliability_checks.ratings import Ints, Mask, Names, compact
 from reliability_checks.sources.distinct import distinct_texts
 
-_HANDFUL = 20
+_FEW_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Column:
 
     @property
     def is_blank(self) -> Mask:
-        """For each value."""
+        """For each value, whether it is blank."""
         offsets = byte_offsets(self.values)
         blank: Mask = offsets[1:] == offsets[:-1]
         return blank
@@ -60,7 +60,7 @@ class Column:
         return self.names[self.codes[row]]
 
     def rows_with(self, flagged: Mask) -> Mask | None:
-        """The rows that hold a flagged value; None, without a pass over them, if none is."""
+        """Mask of the rows whose value is flagged, or None if no value is flagged."""
         return flagged[self.codes] if flagged.any() else None
 
     def take(self, rows: Ints | Mask) -> Column:
@@ -74,7 +74,7 @@ class Column:
 
     def matching(self, pattern: str) -> Mask:
         """For each value, whether it holds this regular expression, in any letter case."""
-        if len(self.values) <= _HANDFUL:
+        if len(self.values) <= _FEW_VALUES:
             # Arrow compiles the pattern on every call, which would be most of a small check.
             found = [re.search(pattern, text, re.IGNORECASE) for text in self.values.to_pylist()]
             return np.array([*map(bool, found)], dtype=np.bool_)
@@ -82,7 +82,7 @@ class Column:
 
 
 def combine(codes: Sequence[Ints], sizes: Sequence[int]) -> tuple[Ints, Ints]:
-    """One code for each combination in use, in order. Returns them, and a row that has each."""
+    """Return a code for each row's combination of `codes`, and for each such code one row."""
     combined, size = codes[0], sizes[0]
     for other, other_size in zip(codes[1:], sizes[1:], strict=True):
         combined, used = compact(combined.astype(np.int64) * other_size + other, size * other_size)

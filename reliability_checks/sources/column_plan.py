@@ -14,7 +14,7 @@ from reliability_checks.sources.table import Table, keys_of
 from reliability_checks.text import fold
 
 if TYPE_CHECKING:
-    from reliability_checks.sources.exports import Preset
+    from reliability_checks.sources.exports import ExportFormat
 
 _VISIT_COLUMNS = ("visit", "occasion", "session", "time", "week", "day", "days", "date")
 
@@ -26,12 +26,12 @@ class ColumnPlan:
     """All the dataset's checks, run or not: choosing one must not change what is a rater."""
 
     @property
-    def preset(self) -> Preset | None:
+    def preset(self) -> ExportFormat | None:
         if self.dataset.format not in EXPORTS:
             return None
-        from reliability_checks.sources.exports import PRESETS
+        from reliability_checks.sources.exports import EXPORT_FORMATS
 
-        return PRESETS[self.dataset.format]
+        return EXPORT_FORMATS[self.dataset.format]
 
     @property
     def item(self) -> tuple[str, ...]:

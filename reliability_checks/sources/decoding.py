@@ -7,71 +7,77 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
+import numpy as np
+
 from reliability_checks.errors import DataError
 from reliability_checks.sources.source import InputFile
+from reliability_checks.text import encoding_of
 
 BLOCK_BYTES = 2 << 20
-_SAMPLE_BYTES = 1 << 16
-
-
-def encoding_of(content: bytes) -> str | None:
-    from charset_normalizer import from_bytes
-
-    is_wide = b"\0" in content[:100] or content.startswith(codecs.BOM_UTF16_LE)
-    allowed = ["utf_16", "utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
-    # Tables look like noise to a detector of prose, so nothing is refused as too messy.
-    matches = from_bytes(content, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
-    found = [name for match in matches for name in match.could_be_from_charset]
-    # Text that is valid UTF-8 is UTF-8, however little of it there is to judge by.
-    return "utf_8" if "utf_8" in found else next(iter(found), None)
-
-
-def decoded(content: bytes) -> str | None:
-    """A small file as text, or None if it is not text."""
-    encoding = "ascii" if _is_plain(content) else encoding_of(content)
-    return encoding and content.decode(encoding).removeprefix("\ufeff")
-
-
-def _is_plain(content: bytes) -> bool:
-    """Plain ASCII is the same in every encoding that is recognised."""
-    return content.isascii() and b"\0" not in content
+_ADVICE = "Save it as UTF-8, or name its `encoding`."
+_UTF8_ROLES = bytes(
+    2 if 0xC2 <= byte <= 0xDE else 3 if 0xE0 <= byte <= 0xF4 else 0x80 <= byte <= 0xBF
+    for byte in range(256)
+)
+"""Maps a byte to 1 if it continues a UTF-8 character, 2 or 3 if it starts one of that many bytes
+or more, and otherwise 0. 0xDF is left out: in Windows-1252 it is the ß of German „groß“."""
 
 
 def utf8_blocks(file: InputFile, encoding: str | None) -> Iterator[bytes]:
-    """The file's text in blocks that end anywhere, without a byte order mark."""
+    """The file's text as UTF-8, without a byte order mark, in blocks that may end within a row."""
+    is_named = encoding is not None
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
-    advice = "Save it as UTF-8, or name its `encoding`."
+    try:
+        for block in _byte_blocks(file):
+            # Until its first byte beyond ASCII, a file reads the same in UTF-8 and Windows-1252.
+            if decoder is None and not block.isascii():
+                if (encoding := encoding_of(block)) is None:
+                    raise DataError(f"{file.name} is not text that can be read. {_ADVICE}")
+                decoder = codecs.getincrementaldecoder(encoding)()
+            if encoding == "cp1252" and not is_named and _holds_utf8(block):
+                raise DataError(
+                    f"{file.name} is cut short, or is not in one encoding throughout: only some "
+                    f"of it is UTF-8. {_ADVICE}"
+                )
+            text = decoder.decode(block).removeprefix("\ufeff").encode() if decoder else block
+            if b"\0" in text:
+                raise DataError(
+                    f"{file.name} holds zero bytes, so it is damaged, is not text, or is UTF-16 "
+                    "with no byte order mark. Get it again, or name its `format` or its "
+                    "`encoding`, such as utf-16-le."
+                )
+            yield text
+        if decoder:
+            decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise DataError(
+            f"{file.name} is cut short, or is not {encoding} text throughout. {_ADVICE}"
+        ) from None
+
+
+def _byte_blocks(file: InputFile) -> Iterator[bytes]:
     try:
         with file.open() as stream:
             while block := stream.read(BLOCK_BYTES):
+                # A block must not end within a character. UTF-16 has two bytes to a unit.
+                parts = [block]
+                while parts[-1][-1:] > b"\x7f" and len(parts) < 100_000:
+                    parts.append(stream.read(2))
                 file.on_read(os.lseek(stream.fileno(), 0, os.SEEK_CUR))
-                if decoder is None and not _is_plain(block):
-                    encoding = encoding_of(_sample(block))
-                    if encoding is None:
-                        raise DataError(f"{file.name} is not text that can be read. {advice}")
-                    decoder = codecs.getincrementaldecoder(encoding)()
-                yield decoder.decode(block).removeprefix("\ufeff").encode() if decoder else block
-            if decoder:
-                decoder.decode(b"", final=True)
-    except UnicodeError:
-        raise DataError(
-            f"{file.name} is cut short, or is not {encoding} text throughout. {advice}"
-        ) from None
+                yield b"".join(parts)
     except (EOFError, zlib.error, OSError) as error:
         raise DataError(f"{file.name} is damaged or cut short ({error}). Get it again.") from None
 
 
-def _sample(block: bytes) -> bytes:
-    """The first line that shows the encoding. Judging more would let damage pass for cp1252."""
-    if b"\0" in block:
-        return block[:_SAMPLE_BYTES]
-    lines = block.splitlines(keepends=True)
-    first = next(line for line in lines if not line.isascii())
-    # A block may end within a character.
-    return first.rstrip(bytes(range(128, 256))) if len(block) == BLOCK_BYTES else first
+def _holds_utf8(block: bytes) -> bool:
+    """Nearly any bytes are valid Windows-1252, which would turn UTF-8's `é` into `Ã©` unnoticed."""
+    roles = np.frombuffer(block.translate(_UTF8_ROLES) + b"\0", np.uint8)
+    second = np.flatnonzero(roles[1:] == 1) + 1
+    first, third = roles[second - 1], roles[second + 1]
+    return bool(((first == 2) | (first == 3) & (third == 1)).any())
 
 
-class _Blocks(io.RawIOBase):
+class _BlockStream(io.RawIOBase):
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks = filter(None, blocks)
         self._rest = memoryview(b"")
@@ -87,4 +93,4 @@ class _Blocks(io.RawIOBase):
 
 
 def open_utf8(file: InputFile, encoding: str | None) -> IO[bytes]:
-    return io.BufferedReader(_Blocks(utf8_blocks(file, encoding)), BLOCK_BYTES)
+    return io.BufferedReader(_BlockStream(utf8_blocks(file, encoding)), BLOCK_BYTES)

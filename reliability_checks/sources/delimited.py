@@ -21,12 +21,12 @@ MAX_ROW_BYTES = 32 << 20
 MAX_COLUMNS = 100_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _QUOTE = ord('"')
-_LAST_ROW = "\x1eend"
-"""Added after a block with quotes: if it comes back as a row, no quote was left open."""
+_SENTINEL = "\x1eend"
+"""A row added after a block with quotes. If it parses as a row, no quote was left open."""
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _Dialect:
     """How a file's first rows read with one separator."""
 
     separator: str
@@ -36,37 +36,39 @@ class _Shape:
     """The rows down to the header."""
     preamble_bytes: int
     fit: tuple[int, bool, float, bool]
+    """Ranks separators: required names found, several columns, even rows, not a space."""
 
 
 def open_delimited(file: InputFile, request: Request) -> Source:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
     blocks = utf8_blocks(file, request.encoding)
     head = next(blocks, b"")
-    _refuse_binary(file, head)
     text = [line.decode() for line in _first_lines(head)]
     separators = request.separator or [s for s in _SEPARATORS if any(s in line for line in text)]
-    shapes = [shape for each in separators or "," if (shape := _shape(text, each, request))]
-    if not shapes:
+    dialects = [dialect for each in separators or "," if (dialect := _dialect(text, each, request))]
+    if not dialects:
         raise DataError(f"{file.name} is empty. Check the export that made it.")
-    shape = max(shapes, key=lambda shape: shape.fit)
-    if shape.width > MAX_COLUMNS:
+    dialect = max(dialects, key=lambda dialect: dialect.fit)
+    if dialect.width > MAX_COLUMNS:
         raise DataError(f"{file.name} has over {MAX_COLUMNS:,} columns. Use the long layout.")
     return Source(
         file.name,
-        shape.names,
-        lambda wanted: _batches(file, chain([head[shape.preamble_bytes :]], blocks), shape, wanted),
-        lambda row: f"row {row + len(shape.preamble) + 1}",
+        dialect.names,
+        lambda wanted: _batches(
+            file, chain([head[dialect.preamble_bytes :]], blocks), dialect, wanted
+        ),
+        lambda row: f"row {row + len(dialect.preamble) + 1}",
     )
 
 
 def _first_lines(head: bytes) -> list[bytes]:
-    """Enough for the search for the header. Only a quoted cell can take more than one line."""
+    """The lines to search for the header: more if quotes may spread a row over several."""
     most = HEADER_SEARCH_ROWS * (20 if b'"' in head else 1)
     lines = head[: 1 << 16].splitlines(keepends=True)
     return (lines if len(lines) > most else head.splitlines(keepends=True))[:most]
 
 
-def _shape(lines: list[str], separator: str, request: Request) -> _Shape | None:
+def _dialect(lines: list[str], separator: str, request: Request) -> _Dialect | None:
     reader = csv.reader(lines, delimiter=separator)
     rows, ends = [], []
     for row in islice(reader, HEADER_SEARCH_ROWS):
@@ -76,7 +78,7 @@ def _shape(lines: list[str], separator: str, request: Request) -> _Shape | None:
     if header is None:
         return None
     names = list(request.columns or rows[header])
-    # Names may be given for a file that has them already.
+    # `columns` may repeat a header that the file has, which is then no data.
     skipped = header + 1 if named_in(rows[header], names) == named_in(names, names) else 0
     body = [row for row in rows[skipped:] if _filled_width(row)]
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
@@ -85,7 +87,7 @@ def _shape(lines: list[str], separator: str, request: Request) -> _Shape | None:
     padded = usual >= _filled_width(names) and all(_filled_width(r) <= len(names) for r in body)
     width = usual if padded else len(names)
     fitting = sum(len(row) == width for row in body) / max(len(body), 1)
-    return _Shape(
+    return _Dialect(
         separator,
         names[:width],
         width,
@@ -107,21 +109,12 @@ def _starts_with_row_numbers(body: list[list[str]], width: int) -> bool:
     return all(row[0] == str(at) and _filled_width(row) == width for at, row in enumerate(body, 1))
 
 
-def _refuse_binary(file: InputFile, block: bytes) -> None:
-    if b"\0" in block:
-        raise DataError(
-            f"{file.name} holds zero bytes, so it is damaged or is not text. "
-            "Get it again, or name its `format`."
-        )
-
-
 def _batches(
-    file: InputFile, blocks: Iterator[bytes], shape: _Shape, wanted: Sequence[int]
+    file: InputFile, blocks: Iterator[bytes], dialect: _Dialect, wanted: Sequence[int]
 ) -> Iterator[Batch]:
-    parser = _Parser(file.name, shape, wanted)
+    parser = _Parser(file.name, dialect, wanted)
     pending = b""
     for block in blocks:
-        _refuse_binary(file, block)
         pending += block
         cut = _last_row_end(pending)
         if cut and (batch := parser.parse(pending, cut)):
@@ -165,12 +158,12 @@ def _last_row_end(data: bytes) -> int:
 class _Parser:
     """Parses successive blocks of whole rows, and knows which row it has reached."""
 
-    def __init__(self, name: str, shape: _Shape, wanted: Sequence[int]) -> None:
-        self._name, self._shape, self._wanted = name, shape, wanted
-        self._next_row = len(shape.preamble) + 1
-        self._names = [str(at) for at in range(shape.width)]
+    def __init__(self, name: str, dialect: _Dialect, wanted: Sequence[int]) -> None:
+        self._name, self._dialect, self._wanted = name, dialect, wanted
+        self._next_row = len(dialect.preamble) + 1
+        self._names = [str(at) for at in range(dialect.width)]
         self._parse = pyarrow.csv.ParseOptions(
-            delimiter=shape.separator, newlines_in_values=True, ignore_empty_lines=False
+            delimiter=dialect.separator, newlines_in_values=True, ignore_empty_lines=False
         )
         self._convert = pyarrow.csv.ConvertOptions(
             include_columns=[self._names[at] for at in wanted],
@@ -183,13 +176,13 @@ class _Parser:
         has_quotes = data.find(b'"', 0, end) >= 0
         block = memoryview(data)[:end]
         if has_quotes:
-            last_row = self._shape.separator.join([_LAST_ROW] * self._shape.width).encode()
+            last_row = self._dialect.separator.join([_SENTINEL] * self._dialect.width).encode()
             block = memoryview(b"".join([block, last_row]))
-        batch = self._regular(block)
+        batch = self._parse_with_arrow(block)
         if batch is None or (has_quotes and self._may_swallow_rows(block, len(batch[0]))):
-            batch = self._irregular(bytes(block))
+            batch = self._parse_row_by_row(bytes(block))
         if batch and has_quotes:
-            closed = batch[0][-1].as_py() == _LAST_ROW
+            closed = batch[0][-1].as_py() == _SENTINEL
             batch = [column[:-1] for column in batch] if closed else None
         self._next_row += len(batch[0]) if batch else 0
         return batch
@@ -204,11 +197,11 @@ class _Parser:
             return False
         quotes = np.flatnonzero(content == _QUOTE)
         is_edge = np.zeros(256, dtype=np.bool_)
-        is_edge[list(f'{self._shape.separator}"\r\n'.encode())] = True
+        is_edge[list(f'{self._dialect.separator}"\r\n'.encode())] = True
         before, after = content.take(quotes[::2] - 1, mode="clip"), content.take(quotes[1::2] + 1)
         return not (is_edge.take(before).all() and is_edge.take(after).all())
 
-    def _regular(self, block: memoryview) -> Batch | None:
+    def _parse_with_arrow(self, block: memoryview) -> Batch | None:
         read = pyarrow.csv.ReadOptions(
             use_threads=False, block_size=len(block) + 1, column_names=self._names
         )
@@ -220,9 +213,9 @@ class _Parser:
 
     def _rows(self, block: bytes, *, strict: bool) -> Iterator[list[str]]:
         lines = io.StringIO(block.decode(), newline="")
-        return csv.reader(lines, delimiter=self._shape.separator, strict=strict)
+        return csv.reader(lines, delimiter=self._dialect.separator, strict=strict)
 
-    def _irregular(self, block: bytes) -> Batch | None:
+    def _parse_row_by_row(self, block: bytes) -> Batch | None:
         rows: list[list[str]] = []
         try:
             rows.extend(self._rows(block, strict=True))
@@ -237,23 +230,23 @@ class _Parser:
                 ) from None
             rows = list(self._rows(block, strict=False))
         for at, row in enumerate(rows):
-            if len(row) != self._shape.width:
-                rows[at] = self._evened(row, self._next_row + at)
+            if len(row) != self._dialect.width:
+                rows[at] = self._to_width(row, self._next_row + at)
         return [from_strings([row[column] for row in rows]) for column in self._wanted]
 
-    def _evened(self, row: list[str], number: int) -> list[str]:
+    def _to_width(self, row: list[str], number: int) -> list[str]:
         """Pad or cut a row of another width, if that loses nothing."""
-        shape = self._shape
-        if not _filled_width(row) or row in shape.preamble[:-1]:
-            return [""] * shape.width
-        if len(row) >= _filled_width(shape.names) and _filled_width(row) <= len(shape.names):
-            return (row + [""] * shape.width)[: shape.width]
+        dialect = self._dialect
+        if not _filled_width(row) or row in dialect.preamble[:-1]:
+            return [""] * dialect.width
+        if len(row) >= _filled_width(dialect.names) and _filled_width(row) <= len(dialect.names):
+            return (row + [""] * dialect.width)[: dialect.width]
         advice = (
             "Put quotes around a cell that holds the separator, such as a decimal comma."
-            if len(row) > shape.width
+            if len(row) > dialect.width
             else "If the file was cut short, get it again; else complete or remove the row."
         )
         raise DataError(
             f"{self._name}, row {number}: {counted(len(row), 'cell')} where the header has "
-            f"{len(shape.names)}: {quoted(shape.separator.join(row))}. {advice}"
+            f"{len(dialect.names)}: {quoted(dialect.separator.join(row))}. {advice}"
         )

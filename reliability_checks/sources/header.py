@@ -13,7 +13,7 @@ def named_in(row: Sequence[str], required: Sequence[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int | None:
-    """The first row with the most required names; failing any, the first as wide as the table.
+    """The first row with the most required names or, if none has any, the first full row.
 
     Returns None when every row is empty.
     """
@@ -32,6 +32,6 @@ def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int |
     full = next(at for at in wide if filled[at] + (not rows[at][0].strip()) >= usual)
     if not (named := named_in(rows[best], required)):
         return full
-    # A title may hold the names too, but it is narrower, and has no rows of its own under it.
+    # A title that mentions the names is narrower than the header, and has no data under it.
     is_title = full > best and (full == best + 1 or not filled[best + 1])
     return full if is_title and named_in(rows[full], required) == named else best

@@ -9,20 +9,22 @@ import pyarrow as pa
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.json_shapes import FieldPath, Kind, fields_of, values_at
-from reliability_checks.sources.json_stream import Block, read_blocks
+from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 from reliability_checks.sources.source import Batch, InputFile, Request, Source
 from reliability_checks.text import fold
 
 MAX_FIELDS = 100_000
 KEPT_BYTES = 128_000_000
-"""Listing the fields takes a whole pass. Requested columns up to this size are kept from it."""
+"""Listing the fields reads the whole file. Columns up to this size are kept, to read it once."""
 
 
 def open_json(file: InputFile, request: Request) -> Source:
     return records_source(file.name, lambda: read_blocks(file, request), request)
 
 
-def records_source(name: str, blocks: Callable[[], Iterator[Block]], request: Request) -> Source:
+def records_source(
+    name: str, blocks: Callable[[], Iterator[RecordBlock]], request: Request
+) -> Source:
     """A table of the records that each call of `blocks` gives."""
     fields = _Fields(name)
     requested = {fold(column) for column in (*request.required, *request.optional)}
@@ -66,7 +68,7 @@ class _Fields:
         self.kinds: dict[FieldPath, set[Kind]] = {}
         self.paths: dict[str, list[FieldPath]] = {}
 
-    def learn(self, block: Block) -> None:
+    def learn(self, block: RecordBlock) -> None:
         for path, kind in fields_of(block.records, self.name):
             if path not in self.kinds:
                 self.kinds[path] = set()
@@ -84,7 +86,7 @@ class _Fields:
 
         return [".".join(paths[0]) for paths in self.paths.values() if any(map(is_leaf, paths))]
 
-    def array(self, block: Block, key: str) -> pa.Array:
+    def array(self, block: RecordBlock, key: str) -> pa.Array:
         paths = self.paths.get(key, [])
         if len(paths) == 1:
             return to_array(values_at(block.records, paths[0]))

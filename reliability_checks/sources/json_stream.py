@@ -23,11 +23,11 @@ _GAPS_TRIED = 200
 
 _SPACE = re.compile("[ \t\n\ufeff]*")
 _LAST_GAP = re.compile(r".*\}(?=\s*,\s*\{)", re.DOTALL)
-_DIGIT_SHAPES = bytes(48 if 48 <= c <= 57 else c if c in b".-" else 32 for c in range(256))
+_DIGITS_AS_ZEROS = bytes(48 if 48 <= c <= 57 else c if c in b".-" else 32 for c in range(256))
 
 
 @dataclass(frozen=True)
-class Block:
+class RecordBlock:
     records: list[Record]
     place: Callable[[int], str]
     """Where a user finds the record at this position in the block."""
@@ -35,7 +35,7 @@ class Block:
     """In an export, why each record is no rating, or None where it counts."""
 
 
-def read_blocks(file: InputFile, request: Request) -> Iterator[Block]:
+def read_blocks(file: InputFile, request: Request) -> Iterator[RecordBlock]:
     with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
         yield from _Scanner(file.name, text, request.required).blocks()
 
@@ -61,8 +61,8 @@ _EXACT = json.JSONDecoder(
 def _parse_quickly(text: str) -> Any:
     """Parse with orjson, unless it would round a long integer or drop a repeated key."""
     data = text.encode()
-    shapes = data.translate(_DIGIT_SHAPES)
-    if b" " + b"0" * 20 not in shapes and b"-" + b"0" * 19 not in shapes:
+    digits = data.translate(_DIGITS_AS_ZEROS)
+    if b" " + b"0" * 20 not in digits and b"-" + b"0" * 19 not in digits:
         try:
             parsed = orjson.loads(data)
             if orjson.dumps(parsed).count(b":") == data.count(b":"):
@@ -96,12 +96,12 @@ def _up_to_last_gap(text: str) -> str:
     return last.group() if last else ""
 
 
-def _on_lines(records: list[Record], lines: Sequence[int]) -> Block:
-    return Block(records, lambda at: f"line {lines[at]}")
+def _on_lines(records: list[Record], lines: Sequence[int]) -> RecordBlock:
+    return RecordBlock(records, lambda at: f"line {lines[at]}")
 
 
-def _numbered(records: list[Record], before: int) -> Block:
-    return Block(records, lambda at: f"record {before + at + 1}")
+def _numbered(records: list[Record], before: int) -> RecordBlock:
+    return RecordBlock(records, lambda at: f"record {before + at + 1}")
 
 
 class _Scanner:
@@ -116,21 +116,21 @@ class _Scanner:
         self.line = 1
         self.records_seen = 0
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[RecordBlock]:
         for block in self._documents():
             self.records_seen += len(block.records)
             yield block
         if not self.records_seen:
             raise DataError(f"{self.name} holds no records.")
 
-    def _documents(self) -> Iterator[Block]:
+    def _documents(self) -> Iterator[RecordBlock]:
         # The first object shows whether objects are records themselves, or wrap them.
         objects_are_records = False
         while start := self._peek():
             if start == "[":
                 yield from self._array()
             elif objects_are_records:
-                yield self._whole_lines() or self._one_by_one(in_array=False)
+                yield self._lines_at_once() or self._one_by_one(in_array=False)
             else:
                 line, (record, _) = self.line, self._object()
                 is_alone = not self.records_seen and not self._peek()
@@ -142,14 +142,14 @@ class _Scanner:
                 for at in range(0, len(within), _WRAPPED_BLOCK_RECORDS):
                     yield _numbered(within[at : at + _WRAPPED_BLOCK_RECORDS], self.records_seen)
 
-    def _array(self) -> Iterator[Block]:
+    def _array(self) -> Iterator[RecordBlock]:
         self._advance(self.at + 1)
         while self._peek() != "]":
-            block = self._whole_members() or self._one_by_one(in_array=True)
+            block = self._members_at_once() or self._one_by_one(in_array=True)
             yield _numbered(block.records, self.records_seen)
         self._advance(self.at + 1)
 
-    def _whole_lines(self) -> Block | None:
+    def _lines_at_once(self) -> RecordBlock | None:
         self._fill(BLOCK_CHARS)
         end = self.text.rfind("\n", self.at, self.at + BLOCK_CHARS)
         if end < 0:
@@ -164,7 +164,7 @@ class _Scanner:
         self._advance(end)
         return _on_lines(records, numbers)
 
-    def _whole_members(self) -> Block | None:
+    def _members_at_once(self) -> RecordBlock | None:
         self._fill(BLOCK_CHARS)
         # A gap inside a record or a string leaves it open, so what precedes it does not parse.
         members = _up_to_last_gap(self.text[self.at : self.at + BLOCK_CHARS])
@@ -174,7 +174,7 @@ class _Scanner:
         self._pass_comma()
         return _numbered(records, self.records_seen)
 
-    def _one_by_one(self, *, in_array: bool) -> Block:
+    def _one_by_one(self, *, in_array: bool) -> RecordBlock:
         records, lines, size = [], array("q"), 0
         while size < BLOCK_CHARS:
             lines.append(self.line)
@@ -202,7 +202,7 @@ class _Scanner:
             try:
                 record, end = _EXACT.raw_decode(self.text, self.at)
             except json.JSONDecodeError as error:
-                self._read_on(error)
+                self._read_more_or_raise(error)
             except _RepeatedKey as error:
                 raise self._fault(
                     f"the object that starts here has the key {quoted(error.args[0])} twice, "
@@ -217,7 +217,7 @@ class _Scanner:
                 self._advance(end)
                 return record, length
 
-    def _read_on(self, error: json.JSONDecodeError) -> None:
+    def _read_more_or_raise(self, error: json.JSONDecodeError) -> None:
         """Get more text if the parser only ran out of it; else raise the fault."""
         held = len(self.text) - self.at
         ran_out = error.msg.startswith("Unterminated") or len(self.text) - error.pos < 16

@@ -29,16 +29,16 @@ OnProgress = Callable[[float], None]
 
 
 def supplied_paths(supplied: Any) -> list[str] | None:
-    """The paths among what a caller gave in place of a dataset's own; None for a frame."""
+    """The paths that a caller supplied in place of a dataset's own, or None if it is a frame."""
     many = supplied if isinstance(supplied, list | tuple) and supplied else [supplied]
     is_paths = all(isinstance(each, str | os.PathLike) for each in many)
     return [os.fspath(each) for each in many] if is_paths else None
 
 
 def read_dataset(
-    name: str, roles: ColumnPlan, base: Path, supplied: Any, on_progress: OnProgress
+    name: str, plan: ColumnPlan, base: Path, supplied: Any, on_progress: OnProgress
 ) -> tuple[Table, tuple[Input, ...]]:
-    dataset = roles.dataset
+    dataset = plan.dataset
     paths = supplied_paths(supplied)
     if paths or (supplied is None and dataset.path):
         with ExitStack() as cleanup:
@@ -46,11 +46,11 @@ def read_dataset(
                 files = [InputFile("standard input", Path(STANDARD_INPUT))]
             else:
                 files = find_files(paths or dataset.path, Path() if paths else base)
-            return _read_files([_rereadable(each, cleanup) for each in files], roles, on_progress)
+            return _read_files([_rereadable(each, cleanup) for each in files], plan, on_progress)
     if supplied is not None:
         title, frame = f"The data for {quoted(name)}", unwrapped(supplied)
         if engine := engine_of(frame):
-            table, patterns = _read_lazy(title, engine, frame, roles)
+            table, patterns = _read_lazy(title, engine, frame, plan)
             return table, (Input(name, patterns=patterns, rows_fetched=table.size),)
         source = open_frame(title, frame)
     elif dataset.sql:
@@ -62,12 +62,12 @@ def read_dataset(
             f"Dataset {quoted(name)} has no `path` or `sql`. "
             f"Add one, or supply it with --data {name}=FILE."
         )
-    table = read_table([source], roles.keys_to_read, set(map(fold, roles.item)))
+    table = read_table([source], plan.keys_to_read, set(map(fold, plan.item)))
     return table, (Input(name if supplied is not None else source.name, query=source.query),)
 
 
 def _read_lazy(
-    title: str, engine: Engine, frame: Any, roles: ColumnPlan
+    title: str, engine: Engine, frame: Any, plan: ColumnPlan
 ) -> tuple[Table, int | None]:
     try:
         import narwhals  # noqa: F401
@@ -75,10 +75,10 @@ def _read_lazy(
         raise DataError(
             f"{title} is a lazy frame, which needs narwhals. {install_hint('lazy')}"
         ) from None
-    from reliability_checks.sources.lazy.frame import Frame
+    from reliability_checks.sources.lazy.frame import EngineFrame
     from reliability_checks.sources.lazy.reading import read_lazy
 
-    return read_lazy(Frame.of(title, engine, frame), roles)
+    return read_lazy(EngineFrame.of(title, engine, frame), plan)
 
 
 def _rereadable(file: InputFile, cleanup: ExitStack) -> InputFile:
@@ -103,12 +103,12 @@ def _rereadable(file: InputFile, cleanup: ExitStack) -> InputFile:
 
 
 def _read_files(
-    files: Sequence[InputFile], roles: ColumnPlan, on_progress: OnProgress
+    files: Sequence[InputFile], plan: ColumnPlan, on_progress: OnProgress
 ) -> tuple[Table, tuple[Input, ...]]:
     for file in files:
         first_bytes(file)
     sizes = [file.path.stat().st_size for file in files]
-    total, request, preset = sum(sizes) or 1, roles.request(), roles.preset
+    total, request, export = sum(sizes) or 1, plan.request(), plan.preset
 
     def sources() -> Iterator[Source]:
         done = 0
@@ -119,16 +119,16 @@ def _read_files(
 
             file = replace(file, on_read=on_read)
             yield (
-                preset.open(file, request)
-                if preset
-                else open_file(file, request, roles.dataset.format)
+                export.open(file, request)
+                if export
+                else open_file(file, request, plan.dataset.format)
             )
             done += size
 
     hasher = ThreadPoolExecutor(1)
     try:
         digests = hasher.map(_sha256, files)
-        table = read_table(sources(), roles.keys_to_read, set(map(fold, roles.item)))
+        table = read_table(sources(), plan.keys_to_read, set(map(fold, plan.item)))
         return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
     finally:
         hasher.shutdown(wait=False, cancel_futures=True)

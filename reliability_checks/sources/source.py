@@ -1,4 +1,4 @@
-"""What every reader is given, and what it gives back."""
+"""A reader takes an `InputFile` and a `Request`, and gives a `Source`."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ class Source:
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
     """By column position, the label of each code. Cells hold the codes; 1.0 is keyed as "1"."""
     close: Callable[[], None] = lambda: None
-    """Lets go of a connection at once, whether or not the rows were read."""
+    """Releases a database connection, whether or not the rows were read."""
     frequency: Floats | None = None
     """For each row, how many items, all rated alike, its item stands for. None means one."""
     exclusions_at: int | None = None

@@ -1,11 +1,27 @@
 """One sheet of an Excel or OpenDocument workbook as a table."""
 
+from __future__ import annotations
+
+import io
+import re
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
+from xml.etree import ElementTree
 
-from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotLoaded,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from reliability_checks.errors import DataError, counted, did_you_mean, listed, quoted
 from reliability_checks.sources.cells import cell_text, to_array
@@ -17,18 +33,22 @@ from reliability_checks.sources.source import (
     Request,
     Source,
 )
-from reliability_checks.sources.workbook import Workbook
 from reliability_checks.text import fold
 
 _BATCH_CELLS = 500_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+
+_FORMULA_CELL = re.compile(
+    rb'<c r="([A-Z]+\d+)"([^<>]*)>\s*<f(?:[^<>]*/>|[^<>]*>[^<]*</f>)\s*(?:<v>([^<]*))?'
+)
 
 
 def open_spreadsheet(file: InputFile, request: Request) -> Source:
     book = Workbook(file)
     if request.sheet is None:
-        table = _table_with_the_columns(book, request)
+        table = _sheet_with_the_columns(book, request)
     else:
-        table = _Table(book, _sheet_called(request.sheet, book), request)
+        table = _Sheet(book, _sheet_called(request.sheet, book), request)
     if not table.columns:
         raise DataError(f"{table.name} is empty.")
     if len(table.columns) < table.sheet.width:
@@ -50,10 +70,10 @@ def _sheet_called(wanted: str, book: Workbook) -> str:
     )
 
 
-def _table_with_the_columns(book: Workbook, request: Request) -> "_Table":
+def _sheet_with_the_columns(book: Workbook, request: Request) -> _Sheet:
     best, tied, most = None, [], (0, False)
     for sheet in book.visible:
-        table = _Table(book, sheet, request)
+        table = _Sheet(book, sheet, request)
         # A note on a sheet of its own does not compete with a table.
         fit = (named_in(table.columns, request.required), table.sheet.width > 1)
         if table.columns and (best is None or fit > most):
@@ -71,7 +91,7 @@ def _table_with_the_columns(book: Workbook, request: Request) -> "_Table":
     raise DataError(f"{book.name}: {found} {listed(tied)}. Choose one with `sheet`.")
 
 
-class _Table:
+class _Sheet:
     """A sheet and its header. Rows count from the sheet's first, columns from its first in use."""
 
     def __init__(self, book: Workbook, title: str, request: Request) -> None:
@@ -92,7 +112,7 @@ class _Table:
             for row in islice(self._rows(), top, top + HEADER_SEARCH_ROWS)
         ]
         if (header := find_header(rows, request.required)) is not None:
-            # Names merged downward make a header of several rows, of which the last is fullest.
+            # Headings merged downward span several rows. The last of them has every name.
             last = max((end for _, end in self.merged.get(top + header, ())), default=top + header)
             header = min(last - top, len(rows) - 1)
             self.columns, self.first_row = rows[header], top + header + 1
@@ -150,7 +170,7 @@ class _Table:
         return cells
 
     def _refuse_uncalculated(self, positions: Sequence[int]) -> None:
-        read = {_letters(self.left + position): position for position in positions}
+        read = {_column_letters(self.left + position): position for position in positions}
         for cell in self.book.uncalculated(self.title):
             letters = cell.rstrip("0123456789")
             row = int(cell.removeprefix(letters)) - 1
@@ -176,10 +196,90 @@ class _Table:
                     )
 
     def _fault(self, row: int, column: int, message: str) -> DataError:
-        return DataError(f"{self.name}: cell {_letters(self.left + column)}{row + 1} {message}")
+        return DataError(
+            f"{self.name}: cell {_column_letters(self.left + column)}{row + 1} {message}"
+        )
 
 
-def _letters(column: int) -> str:
+def _column_letters(column: int) -> str:
     """A for column 0, AA for column 26."""
     before, last = divmod(column, 26)
-    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
+    return (_column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+class Workbook:
+    """An open workbook. It also finds what calamine cannot tell from an empty cell."""
+
+    def __init__(self, file: InputFile) -> None:
+        self.name = file.name
+        self._archive: zipfile.ZipFile | None = None
+        with self._read_errors(), file.open() as stream:
+            content = stream.read(MAX_UNPACKED_BYTES + 1)
+            size = len(content)
+            if size <= MAX_UNPACKED_BYTES and content.startswith(b"PK"):
+                self._archive = zipfile.ZipFile(io.BytesIO(content))
+                size = sum(part.file_size for part in self._archive.infolist())
+            if size > MAX_UNPACKED_BYTES:
+                raise DataError(
+                    f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
+                    "Save the sheet with the ratings as CSV, which has no limit."
+                )
+            if self._archive and (damaged := self._archive.testzip()):
+                raise zipfile.BadZipFile(f"wrong checksum for {quoted(damaged)}")
+            # Given no name, calamine goes by the content, so a wrong extension does no harm.
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        self.sheets = [sheet.name for sheet in sheets]
+        self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+
+    def load(self, sheet: str) -> CalamineSheet:
+        with self._read_errors():
+            try:
+                return self._book.get_sheet_by_name(sheet, load_merged_cells=True)
+            except MergedCellsNotSupported:
+                return self._book.get_sheet_by_name(sheet, load_merged_cells=False)
+
+    def uncalculated(self, sheet: str) -> list[str]:
+        """The cells, such as "C7", whose formula a script wrote and no spreadsheet has run."""
+        if self._archive is None or "xl/workbook.xml" not in self._archive.namelist():
+            return []
+        with self._read_errors():
+            book = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
+            content = self._archive.read(_part_of(sheet, book, self._archive))
+        if b"</f>" not in content:
+            return []
+        # XlsxWriter stores 0 for every result, and asks for the real ones on the next opening.
+        is_stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+        return [
+            cell.decode()
+            for cell, attributes, result in _FORMULA_CELL.findall(content)
+            if (not result and b't="str"' not in attributes) or (is_stale and result == b"0")
+        ]
+
+    @contextmanager
+    def _read_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (DataError, KeyboardInterrupt, SystemExit):
+            raise
+        except PasswordError:
+            raise DataError(
+                f"{self.name} is protected by a password. Save a copy without one."
+            ) from None
+        except BaseException as error:  # A panic in calamine is not an Exception.
+            if "Cell limit" in str(error):
+                advice = "Delete any stray cells far from the table, or save the sheet as CSV."
+            else:
+                advice = "It is damaged, cut short or another kind of file: save it again."
+            raise DataError(
+                f"{self.name} cannot be read as a spreadsheet ({error}). {advice}"
+            ) from None
+
+
+def _part_of(sheet: str, book: ElementTree.Element, archive: zipfile.ZipFile) -> str:
+    """The member of an xlsx archive that holds this sheet."""
+    entry = next(e for e in book.iterfind("{*}sheets/{*}sheet") if e.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(e.attrib["Target"] for e in links if e.get("Id") == link)
+    return target[1:] if target.startswith("/") else f"xl/{target}"

@@ -74,7 +74,7 @@ def open_statfile(file: InputFile, request: Request) -> Source:
 
 
 def _ends_early(file: InputFile, start: bytes) -> bool:
-    """Cuts that pyreadstat passes over: in a transport file's rows, and in Stata's labels."""
+    """Find cuts that pyreadstat would not notice, in .xpt rows or .dta labels."""
     if file.is_gzipped:
         return False
     with file.path.open("rb") as stream:

@@ -26,8 +26,8 @@ _SMALL_BATCH = 10_000
 
 
 @dataclass(frozen=True)
-class Part:
-    """The rows that came from one source."""
+class SourceRows:
+    """The stretch of a table's rows that came from one source."""
 
     name: str
     start: int
@@ -40,7 +40,7 @@ class Part:
 class Table:
     columns: Mapping[str, Column]
     """By key, in the order of the file."""
-    parts: Sequence[Part]
+    parts: Sequence[SourceRows]
     size: int
     value_labels: Mapping[str, Mapping[str, str]]
     origin: Ints | None = None
@@ -49,7 +49,7 @@ class Table:
     """The positions, as read, at which files that were joined end to end begin."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     ordered: bool = True
-    """False for an engine's rows, of which none is first or last."""
+    """False for the rows of a lazy frame, which come in no fixed order."""
     raters_numbered: bool = False
     """The rater column names nobody: it only shows which of an item's rows share a rater."""
     findings: tuple[Finding, ...] = ()
@@ -59,7 +59,7 @@ class Table:
     """For each row of an export, why it is no rating, such as `rejected`. Blank if it counts."""
 
     def count(self, rows: Ints | None = None) -> int:
-        """How many of the source's rows these stand for; by default, all."""
+        """How many rows these stand for, given their frequencies. By default, all rows."""
         if (frequency := self.frequency) is None:
             return self.size if rows is None else len(rows)
         return round(float(frequency[slice(None) if rows is None else rows].sum()))
@@ -110,20 +110,22 @@ class Table:
         )
 
 
-def like(item: str, frequency: float) -> str:
-    """What to call an item that stands for several."""
+def pattern_name(item: str, frequency: float) -> str:
+    """The name of an example item, which says how many items it stands for."""
     return item if frequency == 1 else f"{frequency:,.0f} items like {item}"
 
 
 def keys_of(source: Source) -> list[str]:
-    """A column with no name is keyed as pandas would call it."""
+    """The key of each column: its folded name, or what pandas calls a column that has none."""
     return [fold(name) or f"{UNNAMED}{at}" for at, name in enumerate(source.columns)]
 
 
 def read_table(
-    sources: Iterable[Source], choose: Callable[[Source], Collection[str]], ids: Collection[str]
+    sources: Iterable[Source],
+    keys_to_read: Callable[[Source], Collection[str]],
+    ids: Collection[str],
 ) -> Table:
-    """Read the columns with the keys that `choose` gives. Values of the `ids` are made distinct."""
+    """Join the sources end to end. The columns in `ids` get one code for each distinct value."""
     pieces: dict[str, list[EncodedBatch]] = {}
     value_labels: dict[str, Mapping[str, str]] = {}
     exclusions: list[EncodedBatch] = []
@@ -133,19 +135,21 @@ def read_table(
         for source in sources:
             try:
                 keys = keys_of(source)
-                chosen = _positions(source, keys, choose(source))
+                positions = _positions(source, keys, keys_to_read(source))
                 extra = [] if source.exclusions_at is None else [source.exclusions_at]
-                encoded = _encoded(source, [*chosen.values(), *extra], worker) if chosen else []
+                encoded = (
+                    _encoded(source, [*positions.values(), *extra], worker) if positions else []
+                )
             finally:
                 source.close()
             rows = sum(batch[0].rows for batch in encoded)
-            for key in pieces.keys() - chosen.keys():
+            for key in pieces.keys() - positions.keys():
                 pieces[key] += _blanks(rows)
-            for at, key in enumerate(chosen):
+            for at, key in enumerate(positions):
                 if key not in pieces:
                     pieces[key] = _blanks(size)
                 pieces[key] += [batch[at] for batch in encoded]
-                _merge_labels(value_labels, key, source, chosen[key])
+                _merge_labels(value_labels, key, source, positions[key])
             if extra and rows:
                 exclusions += _blanks(size - sum(batch.rows for batch in exclusions))
                 exclusions += [batch[-1] for batch in encoded]
@@ -154,7 +158,7 @@ def read_table(
             if source.frequency is not None:
                 frequencies.append(source.frequency)
             headings = {key: name.strip() for key, name in zip(keys, source.columns, strict=True)}
-            parts.append(Part(source.name, size, headings, source.place))
+            parts.append(SourceRows(source.name, size, headings, source.place))
             size += rows
             del encoded
             if size > MAX_RATINGS:
@@ -196,7 +200,7 @@ def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict
 def _encoded(
     source: Source, wanted: list[int], worker: ThreadPoolExecutor
 ) -> list[list[EncodedBatch]]:
-    """While one batch is encoded, the next is parsed."""
+    """Encode the columns batch by batch, on a worker, while the next batch is parsed."""
 
     def encode_batch(batch: Batch) -> list[EncodedBatch]:
         pieces = []

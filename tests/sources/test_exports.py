@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from reliability_checks.errors import DataError
-from reliability_checks.sources.exports import PRESETS, recognise
+from reliability_checks.sources.exports import EXPORT_FORMATS, recognise
 from reliability_checks.sources.source import InputFile, Request
 from tests.sources.reading import EXCLUSIONS, cells, saved
 
@@ -70,7 +70,7 @@ CHOICES = prodigy(
 @pytest.fixture
 def read(tmp_path):
     def opened(tool, content, *required, name="export.txt", **keys):
-        preset = PRESETS[tool]
+        preset = EXPORT_FORMATS[tool]
         request = Request((preset.item, preset.rater, *required), **keys)
         return preset.open(saved(tmp_path, name, content), request)
 
@@ -80,7 +80,7 @@ def read(tmp_path):
 @pytest.mark.parametrize("content", [MTURK, MTURK.replace(',"",""\n', "\n")])
 def test_mturk_marks_rejected_work_whether_or_not_rows_have_review_cells(read, content):
     source = read("mturk", content)
-    assert PRESETS["mturk"].questions(source.columns) == ["Answer.tone"]
+    assert EXPORT_FORMATS["mturk"].questions(source.columns) == ["Answer.tone"]
     assert cells(source, EXCLUSIONS, "Answer.tone") == {
         EXCLUSIONS: [None, "rejected", None],
         "Answer.tone": ["a", "b", "a"],
@@ -91,11 +91,15 @@ def test_mturk_saved_as_a_workbook(tmp_path):
     pd.read_csv(saved(tmp_path, "e.csv", MTURK).path).to_excel(tmp_path / "e.xlsx", index=False)
     file = InputFile("e.xlsx", tmp_path / "e.xlsx")
     assert recognise(file) == "mturk"
-    assert cells(PRESETS["mturk"].open(file, Request()))[EXCLUSIONS] == [None, "rejected", None]
+    assert cells(EXPORT_FORMATS["mturk"].open(file, Request()))[EXCLUSIONS] == [
+        None,
+        "rejected",
+        None,
+    ]
 
 
 def test_toloka(read):
-    source, preset = read("toloka", TOLOKA), PRESETS["toloka"]
+    source, preset = read("toloka", TOLOKA), EXPORT_FORMATS["toloka"]
     assert preset.questions(source.columns) == ["OUTPUT:tone"]
     assert preset.gold("output:tone") == "GOLDEN:tone"
     assert preset.gold("INPUT:text") is None
@@ -104,7 +108,7 @@ def test_toloka(read):
 
 def test_label_studio_has_a_row_for_each_annotation(read):
     source = read("label_studio", json.dumps(TASKS))
-    assert PRESETS["label_studio"].questions(source.columns) == ["tone", "topic", "stars"]
+    assert EXPORT_FORMATS["label_studio"].questions(source.columns) == ["tone", "topic", "stars"]
     assert source.place(2) == "task 7"
     assert cells(source) == {
         "id": ["7"] * 3,
@@ -140,7 +144,7 @@ def test_label_studio_faults(read, tasks, rating, message):
 
 def test_prodigy_choices(read):
     source = read("prodigy", CHOICES)
-    assert PRESETS["prodigy"].questions(source.columns) == ["accept"]
+    assert EXPORT_FORMATS["prodigy"].questions(source.columns) == ["accept"]
     assert cells(source, "_annotator_id", "accept", EXCLUSIONS) == {
         "_annotator_id": ["x", "s", "s", "s"],
         "accept": ["a", None, "a", None],
@@ -156,7 +160,7 @@ def test_prodigy_binary_questions_about_one_input_are_different_items(read):
         {"answer": "accept", "_view_id": "ner_manual"},
     )
     source = read("prodigy", content)
-    assert PRESETS["prodigy"].questions(source.columns) == ["answer"]
+    assert EXPORT_FORMATS["prodigy"].questions(source.columns) == ["answer"]
     assert cells(source, "_item", EXCLUSIONS) == {
         "_item": ["-5 SPORT", "-5 ORG:0-3", "-5"],
         EXCLUSIONS: [None, None, "region_task"],

@@ -86,7 +86,13 @@ REFUSED = {
     "stray_quotes": (CLEAN.replace("\nb", '\n"b').replace("\nd", '\n"d'), "row 3: a stray quote"),
     "cut_gzip": (gzip.compress(CLEAN.encode())[:-9], "cut short"),
     "cut_in_a_character": ((CLEAN + "g,1,é").encode()[:-1], "cut short"),
-    "joined_in_two_encodings": (CLEAN.encode() + CLEAN.encode("cp1252"), "text throughout"),
+    "joined_in_two_encodings": (CLEAN.encode() + CLEAN.encode("cp1252"), "`encoding`"),
+    "joined_in_two_encodings_far_apart": (
+        CLEAN.encode("cp1252") + b"\n" * BLOCK_BYTES + CLEAN.encode(),
+        "`encoding`",
+    ),
+    "utf16_with_no_mark": (CLEAN.encode("utf-16-le"), "`encoding`, such as utf-16-le"),
+    "cut_utf16": (CLEAN.encode("utf-16")[:-1], "`encoding`"),
     "zeroed_tail": (CLEAN.encode() + bytes(64), "ratings.csv"),
     "lfs": ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     "two_columns_of_one_name": (CLEAN.replace("Al", "ZOË"), "two columns"),
@@ -130,6 +136,21 @@ def test_one_accent_in_utf8_is_read_as_it_was_typed(tmp_path, label):
     table = f"item,x,y\n1,a,a\n2,b,b\n3,{label},a\n"
     (result,) = gate(tmp_path, table, WIDE)
     assert label in result.measured.matrices.labels
+
+
+@pytest.mark.parametrize("label", ["„groß“", "€", "Muñoz", "½"])
+def test_windows_1252_is_read_as_it_was_typed(tmp_path, label):
+    table = f"item,x,y\n1,a,a\n2,b,b\n3,{label},{label}\n".encode("cp1252")
+    (result,) = gate(tmp_path, table, WIDE | {"categories": ["a", "b", label]})
+    assert (result.estimate, result.counts.items) == (1, 3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_block_may_end_within_a_character(tmp_path, encoding, shift):
+    table = f"item,x,y,notes\n1,é,é,{'-' * shift}\n" + f"2,b,b,{'😀' * 999}\n" * 600
+    (result,) = gate(tmp_path, table.encode(encoding), WIDE | {"categories": ["é", "b"]})
+    assert (result.estimate, result.counts.items) == (1, 2)
 
 
 def test_a_column_of_other_words_is_not_taken_for_a_rater(tmp_path):

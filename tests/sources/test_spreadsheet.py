@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from reliability_checks.errors import DataError
-from reliability_checks.sources import workbook
+from reliability_checks.sources import spreadsheet
 from reliability_checks.sources.source import InputFile, Request
 from reliability_checks.sources.spreadsheet import open_spreadsheet
 from tests.sources.reading import cells, saved
@@ -162,6 +162,6 @@ def test_size_limits(read, monkeypatch):
     far = edited(edited(xlsx(s=ROWS), b'"C3"', b'"XFD1048576"'), b"A1:C3", b"A1")
     with pytest.raises(DataError, match="stray cells"):
         read(far)
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(spreadsheet, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(DataError, match="limit of 10,000 bytes"):
         read(xlsx(s=ROWS * 100))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from reliability_checks.sources.exports.preset import Preset
+from reliability_checks.sources.exports.export_format import ExportFormat
 from reliability_checks.sources.formats import DELIMITED, format_of, open_file
 from reliability_checks.sources.source import (
     Batch,
@@ -13,7 +13,7 @@ from reliability_checks.sources.source import (
 )
 from reliability_checks.text import fold
 
-_NOT_RATINGS = ("rejected", "skipped", "expired")
+_EXCLUDED_STATUSES = ("rejected", "skipped", "expired")
 
 
 def _open_batch_results(file: InputFile, request: Request) -> Source:
@@ -25,15 +25,15 @@ def _open_batch_results(file: InputFile, request: Request) -> Source:
         # Rows may stop short of columns that have no name.
         table = open_file(file, replace(request, columns=(*names[:-2], "", "")))
         table = replace(table, columns=names[: len(table.columns)])
-    return _marked_by("AssignmentStatus", table)
+    return _with_exclusions("AssignmentStatus", table)
 
 
 def _open_pool_results(file: InputFile, request: Request) -> Source:
     request = replace(request, required=(*request.required, TOLOKA.rater))
-    return _marked_by("ASSIGNMENT:status", open_file(file, request))
+    return _with_exclusions("ASSIGNMENT:status", open_file(file, request))
 
 
-def _marked_by(status: str, table: Source) -> Source:
+def _with_exclusions(status: str, table: Source) -> Source:
     """Exclude the assignments whose status says that they are no ratings."""
     from reliability_checks.sources.cells import to_array
 
@@ -48,7 +48,9 @@ def _marked_by(status: str, table: Source) -> Source:
             arrays = dict(zip(needed, batch, strict=True))
             statuses = arrays[status_at].dictionary_encode()
             found = [fold(str(status)) for status in statuses.dictionary.to_pylist()]
-            reasons = to_array([status if status in _NOT_RATINGS else None for status in found])
+            reasons = to_array(
+                [status if status in _EXCLUDED_STATUSES else None for status in found]
+            )
             arrays[added_at] = reasons.take(statuses.indices)
             yield [arrays[position] for position in positions]
 
@@ -60,11 +62,11 @@ def _starting_with(prefix: str) -> Callable[[Sequence[str]], list[str]]:
 
 
 def _header_has(*names: str) -> Callable[[str], bool]:
-    def wrote(head: str) -> bool:
+    def is_its_file(head: str) -> bool:
         header = head.partition("\n")[0]
         return not head.startswith(("[", "{")) and all(name in header for name in names)
 
-    return wrote
+    return is_its_file
 
 
 def _golden_column(rating: str) -> str | None:
@@ -72,18 +74,18 @@ def _golden_column(rating: str) -> str | None:
     return f"GOLDEN:{field}" if fold(prefix) == "output" else None
 
 
-MTURK = Preset(
+MTURK = ExportFormat(
     _open_batch_results,
     item="HITId",
     rater="WorkerId",
     questions=_starting_with("answer."),
-    wrote=_header_has("HITId", "WorkerId", "Answer."),
+    is_its_file=_header_has("HITId", "WorkerId", "Answer."),
 )
-TOLOKA = Preset(
+TOLOKA = ExportFormat(
     _open_pool_results,
     item="ASSIGNMENT:task_id",
     rater="ASSIGNMENT:worker_id",
     questions=_starting_with("output:"),
-    wrote=_header_has("ASSIGNMENT:worker_id", "OUTPUT:"),
+    is_its_file=_header_has("ASSIGNMENT:worker_id", "OUTPUT:"),
     gold=_golden_column,
 )

@@ -8,7 +8,11 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import DataError, quoted
-from reliability_checks.sources.exports.preset import Preset, chosen, is_json_with
+from reliability_checks.sources.exports.export_format import (
+    ExportFormat,
+    choices_as_rating,
+    is_json_with,
+)
 from reliability_checks.sources.source import InputFile, Request, Source
 from reliability_checks.text import fold
 
@@ -26,11 +30,11 @@ _ANNOTATION_COLUMNS = [
 
 def _open(file: InputFile, request: Request) -> Source:
     from reliability_checks.sources.json_records import records_source
-    from reliability_checks.sources.json_stream import Block, read_blocks
+    from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 
     other_controls: set[str] = set()
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[RecordBlock]:
         for block in read_blocks(file, replace(request, required=("id", "data", "annotations"))):
             rows: list[Record] = []
             tasks: list[Any] = []
@@ -46,7 +50,7 @@ def _open(file: InputFile, request: Request) -> Source:
                         "`annotations`. Export the project as JSON, not JSON-MIN."
                     ) from None
                 tasks += [task.get("id")] * (len(rows) - len(tasks))
-            yield Block(rows, partial(_place, tasks), reasons)
+            yield RecordBlock(rows, partial(_place, tasks), reasons)
 
     optional = (*request.optional, "id", "completed_by")
     source = records_source(file.name, blocks, replace(request, optional=optional))
@@ -86,7 +90,9 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
         "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
     }
     for name, answer in answers.items():
-        row[f"result.{name}" if _is_own(name) else name] = chosen(answer, request.multi_label)
+        row[f"result.{name}" if _is_own(name) else name] = choices_as_rating(
+            answer, request.multi_label
+        )
     for field in ("data", "meta"):
         if task.get(field):
             row[field] = task[field]
@@ -122,10 +128,10 @@ def _questions(columns: Sequence[str]) -> list[str]:
     return [column for column in columns if not _is_own(column)]
 
 
-LABEL_STUDIO = Preset(
+LABEL_STUDIO = ExportFormat(
     _open,
     item="id",
     rater="completed_by",
     questions=_questions,
-    wrote=lambda head: is_json_with(head, "completed_by", "result", "from_name"),
+    is_its_file=lambda head: is_json_with(head, "completed_by", "result", "from_name"),
 )

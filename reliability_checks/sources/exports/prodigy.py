@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from reliability_checks.sources.exports.preset import Preset, chosen, is_json_with
+from reliability_checks.sources.exports.export_format import (
+    ExportFormat,
+    choices_as_rating,
+    is_json_with,
+)
 from reliability_checks.sources.source import InputFile, Request, Source
 
 _ITEM, _RATER = "_item", "_annotator_id"
@@ -20,9 +24,9 @@ _DRAWING_VIEWS = (
 
 def _open(file: InputFile, request: Request) -> Source:
     from reliability_checks.sources.json_records import records_source
-    from reliability_checks.sources.json_stream import Block, read_blocks
+    from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[RecordBlock]:
         for block in read_blocks(file, replace(request, required=("_input_hash", "answer"))):
             reasons = [_complete(record, request.multi_label) for record in block.records]
             yield replace(block, exclusions=reasons)
@@ -36,7 +40,7 @@ def _complete(record: dict[str, Any], multi_label: bool) -> str | None:
     answer, reason = record.get("answer"), None
     if "options" in record or "accept" in record:
         record[_ITEM] = record.get("_input_hash")
-        record["accept"] = chosen(record.get("accept", []), multi_label)
+        record["accept"] = choices_as_rating(record.get("accept", []), multi_label)
         reason = "rejected" if answer == "reject" else None
     else:
         record[_ITEM] = _question_asked(record)
@@ -63,10 +67,10 @@ def _questions(columns: Sequence[str]) -> list[str]:
     return [column for column in ("accept", "answer") if column in columns][:1]
 
 
-PRODIGY = Preset(
+PRODIGY = ExportFormat(
     _open,
     item=_ITEM,
     rater=_RATER,
     questions=_questions,
-    wrote=lambda head: is_json_with(head, "_input_hash", "answer"),
+    is_its_file=lambda head: is_json_with(head, "_input_hash", "answer"),
 )

@@ -1,4 +1,4 @@
-"""The three steps that narwhals cannot take, in each engine's own words."""
+"""The three operations that narwhals lacks, written for each engine."""
 
 from __future__ import annotations
 
@@ -133,5 +133,7 @@ def engine_errors(name: str) -> Iterator[None]:
     except (ReliabilityError, MemoryError):
         raise
     except Exception as error:  # The engines' errors have no other base in common.
-        said = quoted(" ".join(str(error).split()), 400)
-        raise EngineError(f"{name}: its engine reported {type(error).__name__} {said}.") from error
+        message = quoted(" ".join(str(error).split()), 400)
+        raise EngineError(
+            f"{name}: its engine reported {type(error).__name__} {message}."
+        ) from error

@@ -19,44 +19,48 @@ FETCHED_AT_ONCE = 1_000_000
 
 
 class NoCollapse(Exception):
-    """The rows must be fetched as they are. The message is the reason, as a clause."""
+    """Items cannot be merged into patterns. The message is a clause that gives the reason."""
 
 
 @dataclass(frozen=True)
-class Field:
-    """A column, or a member of a nested one."""
+class EngineColumn:
+    """A column of a lazy frame, or one field of a nested column."""
 
     heading: str
     cells: nw.Expr
-    kind: Any
+    dtype: Any
 
     @property
     def is_text(self) -> bool:
-        return self.kind in (nw.String, nw.Categorical, nw.Enum)
+        return self.dtype in (nw.String, nw.Categorical, nw.Enum)
 
     def text(self) -> nw.Expr:
-        """Blank where there is no value. Only text and integers are spelled just as locally."""
+        """The cells as text, blank for null. Only text and integers match a file's spelling."""
         spelled = self.cells.cast(nw.String)
-        if self.kind.is_float():
+        if self.dtype.is_float():
             spelled = nw.when(~self.cells.is_nan()).then(spelled.str.replace_all(r"\.0$", ""))
         return spelled.fill_null("")
 
 
 @dataclass(frozen=True)
-class Frame:
+class EngineFrame:
     name: str
     engine: Engine
     query: Query
-    fields: Sequence[Field]
+    columns: Sequence[EngineColumn]
 
     @staticmethod
-    def of(name: str, engine: Engine, native: Any) -> Frame:
+    def of(name: str, engine: Engine, native: Any) -> EngineFrame:
         with engine_errors(name):
             headings, renamed = engine.renamed(native)
             query = nw.from_native(renamed)
-            columns = zip(headings, query.collect_schema().items(), strict=True)
-            fields = [Field(heading, nw.col(column), kind) for heading, (column, kind) in columns]
-            return Frame(name, engine, query, [leaf for each in fields for leaf in _leaves(each)])
+            schema = zip(headings, query.collect_schema().items(), strict=True)
+            columns = [
+                EngineColumn(heading, nw.col(column), kind) for heading, (column, kind) in schema
+            ]
+            return EngineFrame(
+                name, engine, query, [leaf for each in columns for leaf in _leaves(each)]
+            )
 
     def count(self) -> int:
         with engine_errors(self.name):
@@ -80,16 +84,18 @@ def totals(query: Query, **aggregates: nw.Expr) -> list[int]:
     return [int(total or 0) for total in row.values()]
 
 
-def as_read(cells: pa.Array) -> pa.Array:
+def as_local_text(cells: pa.Array) -> pa.Array:
     """Each cell as the text that cleaning would be given."""
     column = join([encode(cells)], distinct=False)
     return column.values.take(from_numpy(column.codes))
 
 
-def _leaves(field: Field) -> Iterator[Field]:
+def _leaves(column: EngineColumn) -> Iterator[EngineColumn]:
     """Nested fields as columns with dotted names."""
-    if not isinstance(field.kind, nw.Struct):
-        yield field
+    if not isinstance(column.dtype, nw.Struct):
+        yield column
         return
-    for name, kind in field.kind.to_schema().items():
-        yield from _leaves(Field(f"{field.heading}.{name}", field.cells.struct.field(name), kind))
+    for name, kind in column.dtype.to_schema().items():
+        yield from _leaves(
+            EngineColumn(f"{column.heading}.{name}", column.cells.struct.field(name), kind)
+        )

@@ -1,4 +1,4 @@
-"""Item ids in the engine: when two are the same, and which the cleaning must see for itself."""
+"""Item ids in the engine: when two are the same, and which must stay out of any pattern."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from reliability_checks.cleaning.summaries import MOST_CANDIDATES, SUMMARY_HEADI
 from reliability_checks.errors import quoted
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.lazy.frame import (
-    Field,
-    Frame,
+    EngineColumn,
+    EngineFrame,
     NoCollapse,
     Query,
-    as_read,
+    as_local_text,
     fetch,
     totals,
 )
@@ -26,41 +26,43 @@ PART_JOINER = "\x1f"
 SPACE = "[\\t-\\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 _LETTERS = "\u0391-\u03ce\u0400-\u0482\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 """Plain Greek, Cyrillic, kana, Han and Hangul."""
-_UNSETTLED = f"[^\\t-\\r -\u02ff{_LETTERS}]"
-"""Reading only trims an id that has none of these characters."""
+_MAY_BE_RESPELLED = f"[^\\t-\\r -\u02ff{_LETTERS}]"
+"""Characters that Unicode normalisation may change. An id without any is only trimmed."""
 _LONGEST_SUMMARY = 16
 
 
-def trimmed(field: Field) -> nw.Expr:
-    text = field.text()
-    return text.str.replace_all(f"^{SPACE}+|{SPACE}+$", "") if field.is_text else text
+def trimmed(column: EngineColumn) -> nw.Expr:
+    text = column.text()
+    return text.str.replace_all(f"^{SPACE}+|{SPACE}+$", "") if column.is_text else text
 
 
 def whole_id(parts: Sequence[nw.Expr]) -> nw.Expr:
     return nw.concat_str(parts, separator=PART_JOINER) if len(parts) > 1 else parts[0]
 
 
-def surveyed(frame: Frame, fields: Sequence[Field]) -> list[str]:
+def summary_ids(frame: EngineFrame, columns: Sequence[EngineColumn]) -> list[str]:
     """The ids that may head a row of totals. Refuses ids that the engine would not match."""
-    if not any(field.is_text for field in fields):
+    if not any(column.is_text for column in columns):
         return []
-    ids = frame.query.select(**{f"part{at}": trimmed(field) for at, field in enumerate(fields)})
+    ids = frame.query.select(**{f"part{at}": trimmed(column) for at, column in enumerate(columns)})
     parts = [nw.col(name) for name in ids.columns]
-    is_odd = nw.any_horizontal((p.str.contains(_UNSETTLED) for p in parts), ignore_nulls=True)
+    is_unusual = nw.any_horizontal(
+        (p.str.contains(_MAY_BE_RESPELLED) for p in parts), ignore_nulls=True
+    )
     is_headed = whole_id(parts).str.to_lowercase().str.contains(SUMMARY_HEADING)
     odd, headed = totals(
-        ids, odd=is_odd.cast(nw.Int64).sum(), headed=is_headed.cast(nw.Int64).sum()
+        ids, odd=is_unusual.cast(nw.Int64).sum(), headed=is_headed.cast(nw.Int64).sum()
     )
     if odd:
-        _refuse_uncomposed(frame, ids.filter(is_odd).unique(), odd)
+        _refuse_uncomposed(frame, ids.filter(is_unusual).unique(), odd)
     return _summaries(ids.filter(is_headed).select(whole_id(parts).alias(ITEM))) if headed else []
 
 
-def _refuse_uncomposed(frame: Frame, ids: Query, most: int) -> None:
+def _refuse_uncomposed(frame: EngineFrame, ids: Query, most: int) -> None:
     """Most engines cannot see that an accent typed apart from its letter makes the same id."""
     for batch in frame.batches(ids, most):
         for texts in batch:
-            is_respelled = pc.not_equal(texts, as_read(texts))
+            is_respelled = pc.not_equal(texts, as_local_text(texts))
             odd = texts.filter(pc.or_(is_respelled, pc.match_substring(texts, PART_JOINER)))
             if len(odd):
                 raise NoCollapse(
@@ -79,29 +81,31 @@ def _summaries(headed: Query) -> list[str]:
     return [id_ for id_ in ids if len(id_) <= _LONGEST_SUMMARY and not any(map(str.isdigit, id_))]
 
 
-def mark(part: nw.Expr, field: Field, frame: Frame, roles: ColumnPlan) -> nw.Expr:
+def special_value(
+    part: nw.Expr, column: EngineColumn, frame: EngineFrame, plan: ColumnPlan
+) -> nw.Expr:
     """A part of an id if it is blank, a repeated heading or named by `where`; otherwise null."""
-    filters = (roles.dataset.where, *(check.where for check in roles.checks))
+    filters = (plan.dataset.where, *(check.where for check in plan.checks))
     named = [
         value
         for where in filters
         for name, (_, values) in where.items()
-        if fold(name) == fold(field.heading)
+        if fold(name) == fold(column.heading)
         for value in values
     ]
-    headings = [each.heading.strip().lower() for each in frame.fields]
+    headings = [each.heading.strip().lower() for each in frame.columns]
     is_special = part.is_in(["", *named])
-    if field.is_text:
+    if column.is_text:
         is_special |= part.str.to_lowercase().is_in(headings)
     return nw.when(is_special).then(part)
 
 
-def is_read_as_a_cell(field: Field, roles: ColumnPlan) -> bool:
+def is_read_as_a_cell(column: EngineColumn, plan: ColumnPlan) -> bool:
     """Whether a check uses every value of this part of the id, as `by` does."""
-    names = [roles.dataset.gold, roles.rater, *roles.ratings, *roles.dataset.raters]
-    for check in roles.checks:
+    names = [plan.dataset.gold, plan.rater, *plan.ratings, *plan.dataset.raters]
+    for check in plan.checks:
         names += [*check.by, *(check.fixed_effects or ()), check.visit]
-        names += roles.visits if "visit" in check.options else ()
-    if not field.is_text and not field.kind.is_integer():
-        names += roles.extras
-    return fold(field.heading) in {fold(name) for name in names if name}
+        names += plan.visits if "visit" in check.options else ()
+    if not column.is_text and not column.dtype.is_integer():
+        names += plan.extras
+    return fold(column.heading) in {fold(name) for name in names if name}

@@ -9,38 +9,38 @@ from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.lazy.engines import EngineError, engine_errors
-from reliability_checks.sources.lazy.frame import Frame, NoCollapse
+from reliability_checks.sources.lazy.frame import EngineFrame, NoCollapse
 from reliability_checks.sources.lazy.patterns import Patterns, collapse
 from reliability_checks.sources.source import Batch, Source
-from reliability_checks.sources.table import ITEM_JOINER, Table, keys_of, like, read_table
+from reliability_checks.sources.table import ITEM_JOINER, Table, keys_of, pattern_name, read_table
 from reliability_checks.text import fold
 
 MAX_STREAMED_ROWS = 100_000_000
 
 
-def read_lazy(frame: Frame, roles: ColumnPlan) -> tuple[Table, int | None]:
+def read_lazy(frame: EngineFrame, plan: ColumnPlan) -> tuple[Table, int | None]:
     """The table, and the number of patterns in it unless every row was fetched."""
-    source = Source(frame.name, [field.heading for field in frame.fields], _stream(frame, 0))
-    keys, chosen = keys_of(source), roles.keys_to_read(source)
+    source = Source(frame.name, [column.heading for column in frame.columns], _stream(frame, 0))
+    keys, chosen = keys_of(source), plan.keys_to_read(source)
     wanted = [at for at, key in enumerate(keys) if key in chosen]
     # Where no check could run, no row is fetched, and the layout says which column is missing.
-    rows = frame.count() if _has_columns(roles, {keys[at] for at in wanted}) else 0
-    patterns = _patterns(frame, wanted, roles, rows) if rows else None
+    rows = frame.count() if _has_columns(plan, {keys[at] for at in wanted}) else 0
+    patterns = _patterns(frame, wanted, plan, rows) if rows else None
     if patterns:
-        source = _of_patterns(source, patterns)
+        source = _patterns_as_source(source, patterns)
     else:
         source = replace(source, read=_stream(frame, rows))
-    table = read_table([source], roles.keys_to_read, set(map(fold, roles.item)))
+    table = read_table([source], plan.keys_to_read, set(map(fold, plan.item)))
     if (fetched := table.count() if patterns else table.size) < rows:
         raise DataError(
             f"{frame.name} had {rows:,} rows, but {fetched:,} when it was read again. "
             "Pass a frame that gives the same rows each time, such as a saved table."
         )
     is_nameless = bool(patterns and patterns.raters_numbered)
-    lost_names = is_nameless and not roles.dataset.anonymous
+    lost_names = is_nameless and not plan.dataset.anonymous
     table = replace(
         table,
-        parts=[replace(table.parts[0], place=_place(table, roles))],
+        parts=[replace(table.parts[0], place=_place(table, plan))],
         ordered=False,
         raters_numbered=is_nameless,
         findings=(Finding.of("rater_names_not_fetched"),) if lost_names else (),
@@ -48,19 +48,21 @@ def read_lazy(frame: Frame, roles: ColumnPlan) -> tuple[Table, int | None]:
     return table, patterns.count if patterns else None
 
 
-def _has_columns(roles: ColumnPlan, keys: set[str]) -> bool:
-    items = set(map(fold, roles.item))
-    needs_items = roles.dataset.item or roles.dataset.layout == "long"
+def _has_columns(plan: ColumnPlan, keys: set[str]) -> bool:
+    items = set(map(fold, plan.item))
+    needs_items = plan.dataset.item or plan.dataset.layout == "long"
     return bool(keys - items) and (items <= keys or not needs_items)
 
 
-def _patterns(frame: Frame, wanted: Sequence[int], roles: ColumnPlan, rows: int) -> Patterns | None:
+def _patterns(
+    frame: EngineFrame, wanted: Sequence[int], plan: ColumnPlan, rows: int
+) -> Patterns | None:
     """None if the rows are to be streamed."""
     try:
-        if roles.dataset.layout == "table":
+        if plan.dataset.layout == "table":
             raise NoCollapse("it holds counts of items already")
         with engine_errors(frame.name):
-            return collapse(frame, wanted, roles, rows)
+            return collapse(frame, wanted, plan, rows)
     except NoCollapse as error:
         reason = str(error)
     except EngineError as error:
@@ -75,17 +77,19 @@ def _patterns(frame: Frame, wanted: Sequence[int], roles: ColumnPlan, rows: int)
     return None
 
 
-def _stream(frame: Frame, rows: int) -> Callable[[Sequence[int]], Iterator[Batch]]:
+def _stream(frame: EngineFrame, rows: int) -> Callable[[Sequence[int]], Iterator[Batch]]:
     def read(wanted: Sequence[int]) -> Iterator[Batch]:
         if rows:
             with engine_errors(frame.name):
-                query = frame.query.select(**{f"cell{at}": frame.fields[at].cells for at in wanted})
+                query = frame.query.select(
+                    **{f"cell{at}": frame.columns[at].cells for at in wanted}
+                )
             yield from frame.batches(query, rows)
 
     return read
 
 
-def _of_patterns(source: Source, patterns: Patterns) -> Source:
+def _patterns_as_source(source: Source, patterns: Patterns) -> Source:
     return replace(
         source,
         frequency=patterns.frequency.astype(float),
@@ -93,15 +97,15 @@ def _of_patterns(source: Source, patterns: Patterns) -> Source:
     )
 
 
-def _place(table: Table, roles: ColumnPlan) -> Callable[[int], str]:
+def _place(table: Table, plan: ColumnPlan) -> Callable[[int], str]:
     """An engine's rows have no numbers, so a row is known by its item."""
-    ids = [table.columns[key] for key in map(fold, roles.item) if key in table.columns]
+    ids = [table.columns[key] for key in map(fold, plan.item) if key in table.columns]
     frequency = table.frequency
 
     def place(row: int) -> str:
         if not (name := ITEM_JOINER.join(column.text(row) for column in ids)):
             return "a row with no item id"
         copies = 1 if frequency is None else frequency[row]
-        return f"item {quoted(name)}" if copies == 1 else like(quoted(name), copies)
+        return f"item {quoted(name)}" if copies == 1 else pattern_name(quoted(name), copies)
 
     return place

@@ -8,13 +8,13 @@ from reliability_checks.sources.source import InputFile, Request, Source
 
 
 @dataclass(frozen=True)
-class Preset:
+class ExportFormat:
     open: Callable[[InputFile, Request], Source]
     item: str
     rater: str
     questions: Callable[[Sequence[str]], list[str]]
     """Those of a source's columns that could be the rating."""
-    wrote: Callable[[str], bool]
+    is_its_file: Callable[[str], bool]
     """Whether a file that starts with this text is the tool's."""
     gold: Callable[[str], str | None] = lambda rating: None
     """The column of known answers that would go with a rating column. A file may lack it."""
@@ -24,7 +24,7 @@ def is_json_with(head: str, *keys: str) -> bool:
     return head.startswith(("[", "{")) and all(f'"{key}"' in head for key in keys)
 
 
-def chosen(choices: Any, multi_label: bool) -> Any:
+def choices_as_rating(choices: Any, multi_label: bool) -> Any:
     """A tool's list of choices as a rating: a set, or else its one member or no rating."""
     if multi_label or not isinstance(choices, list) or len(choices) > 1:
         return choices
