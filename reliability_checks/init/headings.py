@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import Literal
 
+from reliability_checks.sources.headings import is_named_as_derived, summary_in
 from reliability_checks.text import fold
 
 Role = Literal[
@@ -48,13 +49,9 @@ _VISIT = _words(
     "repeat repetition run"
 )
 _GOLD = _words("gold golden truth groundtruth gt true expected correct reference ref actual")
-_MADE = _words(
-    "majority consensus adjudicated adjudication adjudicator resolved aggregate aggregated mv "
-    "final mean average avg median total sum mittelwert summe gesamt moyenne promedio"
-)
-_DERIVED = _MADE | _words(
-    "mode sd std stdev variance diff difference delta agree agreed agreement disagreement match "
-    "count combined merged reconciled"
+_COMPUTED = _words(
+    "diff difference delta agree agreed agreement disagreement match count combined merged mode "
+    "aggregate aggregated mv adjudication adjudicator"
 )
 _ASIDE = _words(
     "note remark reason rationale justification explanation feedback timestamp ts date datetime "
@@ -98,7 +95,7 @@ def role_of(name: str) -> Role:
         return "one_rater"
     if has & _GOLD and not is_id:
         return "gold"
-    if has & _DERIVED:
+    if has & _COMPUTED or is_named_as_derived(" ".join(words)) or summary_in(name) == "sd":
         return "derived"
     if has & _ASIDE or ("time" in has and has & (_RATING | _RATER | {"work", "start", "end"})):
         return "aside"
@@ -129,11 +126,6 @@ def _plain_role(words: list[str], has: set[str], is_id: bool, is_numbered: bool)
     if words and words[-1] in _RATER:
         return "rater"
     return "item" if has & _ITEM or is_id else "unknown"
-
-
-def is_made_from_others(name: str) -> bool:
-    """Whether a rater, or a rater's file, is named as the known or the combined answers."""
-    return bool(set(words_in(name)) & (_MADE - {"final"} | {"gold", "golden", "truth", "gt"}))
 
 
 def _rater_mark(words: list[str]) -> slice | None:

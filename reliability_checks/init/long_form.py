@@ -14,8 +14,8 @@ from reliability_checks.init.fields import (
     names_of,
     repeat_share,
 )
-from reliability_checks.init.headings import is_made_from_others
 from reliability_checks.init.sample import Sample
+from reliability_checks.sources.headings import is_named_as_derived
 
 _MOST_TRIED = 12
 _MOST_QUESTIONS_IN_A_COLUMN = 30
@@ -143,7 +143,7 @@ def _drafts(
 
 def _leave_out_made_raters(draft: Draft, rater: Field) -> None:
     names = rater.column.values[:10_000].to_pylist()
-    if made := [name for name in names if is_made_from_others(name)]:
+    if made := [name for name in names if is_named_as_derived(name)]:
         draft.dataset["where"] = {rater.name: {"not": made}}
         draft.guess("where", f"Left out, as known or combined answers: {listed(made, 5)}.")
 

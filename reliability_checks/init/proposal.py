@@ -9,7 +9,6 @@ from pathlib import Path
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.errors import DataError, ReliabilityError, counted, listed, quoted
 from reliability_checks.init.draft import Draft, Unrecognised
-from reliability_checks.init.headings import is_made_from_others
 from reliability_checks.init.sample import take_sample
 from reliability_checks.init.scales import settle_scale
 from reliability_checks.init.structure import drafts_for
@@ -17,6 +16,7 @@ from reliability_checks.init.trial import Trial
 from reliability_checks.ratings import Ratings
 from reliability_checks.sources.exports import recognise
 from reliability_checks.sources.formats import WORKBOOKS, format_of
+from reliability_checks.sources.headings import is_named_as_derived
 from reliability_checks.sources.paths import find_files
 from reliability_checks.sources.reading import OnProgress
 from reliability_checks.sources.source import InputFile
@@ -81,7 +81,7 @@ def _recognised(files: Sequence[InputFile], sheet: str | None) -> list[Draft]:
 
 
 def _leave_out_made_files(draft: Draft, files: Sequence[InputFile]) -> None:
-    made = [each.name for each in files if is_made_from_others(each.path.stem)]
+    made = [each.name for each in files if is_named_as_derived(each.path.stem)]
     if "rater_from" in draft.dataset and 0 < len(made) < len(files):
         draft.dataset["path"] = [each.name for each in files if each.name not in made]
         draft.guess("path", f"Left out, as known or combined answers: {listed(made, 5)}.")

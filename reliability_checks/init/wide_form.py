@@ -21,17 +21,17 @@ from reliability_checks.init.headings import family_of, words_in
 from reliability_checks.init.long_form import completed, key_candidates, keyed
 from reliability_checks.init.sample import Sample
 from reliability_checks.kinds.lists import split_lists
+from reliability_checks.sources.headings import summary_in
 from reliability_checks.text import name_key
 
-_MARGINS = {"total", "totals", "sum", "all", "n"}
 _MOST_CENTRES = 12
 _RATER_ROLES = ("one_rater", "rater", "rating", "unknown")
 
 
 def as_cross_table(sample: Sample) -> list[Draft]:
     first, *cells = sample.fields
-    rows = set(map(name_key, first.commonest)) - _MARGINS
-    columns = {name_key(field.heading) for field in cells} - _MARGINS
+    rows = {name_key(text) for text in first.commonest if not summary_in(text)}
+    columns = {name_key(field.heading) for field in cells if not summary_in(field.heading)}
     shared = len(rows & columns)
     if shared < max(2, 0.6 * len(rows | columns)) or first.repeats or not all(map(_counts, cells)):
         return []
@@ -45,7 +45,7 @@ def _counts(field: Field) -> bool:
 def as_counts(sample: Sample) -> list[Draft]:
     """Votes for one label are votes that the others lack, whereas raters rise and fall together."""
     fields = sample.fields
-    totals = [f for f in fields if set(words_in(f.heading)) & _MARGINS]
+    totals = [f for f in fields if any(map(summary_in, words_in(f.heading)))]
     labels = [
         f
         for f in fields
