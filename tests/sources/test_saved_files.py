@@ -208,4 +208,34 @@ def test_any_table_ends_in_a_verdict_or_an_error(tmp_path, rows, layout, statist
     content = "item,rater,rating\n" + "".join(",".join(row) + "\n" for row in rows)
     dataset = {"layout": layout, "duplicates": duplicates, "invalid": "drop"}
     (result,) = gate(tmp_path, content, dataset, statistic=statistic)
-    assert result.status == "pass" or result.messages
+    if result.status == "error":
+        assert result.estimate is None or result.reason
+        assert result.messages
+        return
+    account = result.account
+    assert account.rows_read == len(rows)
+    assert account.ratings_read == account.ratings_used + sum(account.ratings_dropped.values())
+    if result.status == "pass":
+        assert result.estimate >= 0.6
+
+
+@given(
+    st.lists(st.tuples(*[st.sampled_from(["a", "b", "é", "c d", "e,f", 'g"h'])] * 2), max_size=12),
+    st.sampled_from([",", ";", "\t", "|"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_any_way_of_saving_gives_the_agreement_counted_by_hand(
+    tmp_path, pairs, separator, line_end, quoting, encoding
+):
+    pairs = [("a", "a"), ("b", "b"), ("a", "b"), *pairs]
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=separator, lineterminator=line_end, quoting=quoting)
+    writer.writerows([("item", "x", "y"), *((f"i{at}", *pair) for at, pair in enumerate(pairs))])
+    dataset = WIDE | {"categories": ["a", "b", "é", "c d", "e,f", 'g"h']}
+    content = stream.getvalue().encode(encoding)
+    (result,) = gate(tmp_path, content, dataset, statistic="percent_agreement")
+    agreement = sum(x == y for x, y in pairs) / len(pairs)
+    assert (result.estimate, result.counts.items) == (pytest.approx(agreement), len(pairs))
+    assert result.status == ("pass" if agreement >= 0.6 else "fail")

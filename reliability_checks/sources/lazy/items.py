@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import narwhals as nw
 import pyarrow.compute as pc
 
-from reliability_checks.cleaning.summaries import MOST_CANDIDATES, SUMMARY_HEADING
 from reliability_checks.errors import quoted
 from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.sources.headings import SUMMARY_HEADING
 from reliability_checks.sources.lazy.frame import (
     EngineColumn,
     EngineFrame,
@@ -28,7 +28,6 @@ _LETTERS = "\u0391-\u03ce\u0400-\u0482\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\ua
 """Plain Greek, Cyrillic, kana, Han and Hangul."""
 _MAY_BE_RESPELLED = f"[^\\t-\\r -\u02ff{_LETTERS}]"
 """Characters that Unicode normalisation may change. An id without any is only trimmed."""
-_LONGEST_SUMMARY = 16
 
 
 def trimmed(column: EngineColumn) -> nw.Expr:
@@ -55,7 +54,10 @@ def summary_ids(frame: EngineFrame, columns: Sequence[EngineColumn]) -> list[str
     )
     if odd:
         _refuse_uncomposed(frame, ids.filter(is_unusual).unique(), odd)
-    return _summaries(ids.filter(is_headed).select(whole_id(parts).alias(ITEM))) if headed else []
+    if not headed:
+        return []
+    found = fetch(ids.filter(is_headed).select(whole_id(parts).alias(ITEM)).unique())
+    return sorted(found[ITEM].to_pylist())
 
 
 def _refuse_uncomposed(frame: EngineFrame, ids: Query, most: int) -> None:
@@ -69,16 +71,6 @@ def _refuse_uncomposed(frame: EngineFrame, ids: Query, most: int) -> None:
                     f"the id {quoted(odd[0].as_py())} has a hidden or full-width character or is "
                     "not in Unicode's composed form (NFC), so the engine cannot match it"
                 )
-
-
-def _summaries(headed: Query) -> list[str]:
-    by_length = headed.unique().with_columns(letters=nw.col(ITEM).str.len_chars())
-    shortest = fetch(by_length.sort("letters", ITEM).head(MOST_CANDIDATES + 1))
-    ids: list[str] = shortest[ITEM].to_pylist()
-    if len(ids) <= MOST_CANDIDATES:
-        return ids
-    # With so many, the word is part of ordinary ids, such as sentences or `sum-1042`.
-    return [id_ for id_ in ids if len(id_) <= _LONGEST_SUMMARY and not any(map(str.isdigit, id_))]
 
 
 def special_value(

@@ -12,14 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import TEXT, from_numpy, from_strings, to_numpy
-from reliability_checks.cleaning.summaries import (
-    MOST_CANDIDATES,
-    SUMMARY_HEADING,
-    VERDICT_NAME,
-)
 from reliability_checks.errors import quoted
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.sources.headings import DERIVED_WORD, SUMMARY_HEADING
 from reliability_checks.sources.lazy.frame import (
     EngineColumn,
     EngineFrame,
@@ -34,6 +30,7 @@ from reliability_checks.text import fold, name_key
 
 MAX_SPELLINGS = 2_000_000
 LARGEST_PANEL = 25
+_MOST_KEPT_NAMES = 200
 
 
 def refuse_needed_names(plan: ColumnPlan, summaries: Sequence[str]) -> None:
@@ -80,10 +77,13 @@ class RaterPseudonyms:
         # Tidying every row's rater is a large part of the engine's work, and seldom needed.
         is_tidy = found["key"].equals(found["text"])
         key = column.text() if is_tidy else _key(column, case_sensitive)
-        is_headed = re.compile(f"{SUMMARY_HEADING}|{VERDICT_NAME}", re.IGNORECASE).search
-        headed = sorted(filter(is_headed, names), key=lambda each: (len(each), each))
-        heading = [each for each in names if fold(each) == fold(column.heading)]
-        kept = {each: names[each] for each in (*heading, *headed[:MOST_CANDIDATES])}
+        is_derived = re.compile(f"{SUMMARY_HEADING}|{DERIVED_WORD}", re.IGNORECASE).search
+        heading = fold(column.heading)
+        kept = {k: names[k] for k in sorted(names) if is_derived(k) or fold(k) == heading}
+        if len(kept) > _MOST_KEPT_NAMES:
+            raise NoCollapse(
+                f"over {_MOST_KEPT_NAMES} raters are named like a total or a consensus"
+            )
         return RaterPseudonyms(key, {"": "", **kept})
 
     def pseudonymised(self, rows: Query, name: str) -> Query:
