@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.crowds import EVEN, FIVE, RARE, labelled, scored
 from reliability_checks.diagnosis.diagnose import diagnose
 from reliability_checks.guards.copied import copied_pairs
-from reliability_checks.kinds.labels import Labels
+from reliability_checks.kinds.labels import Grades, Labels
 from reliability_checks.kinds.scores import Scores
 from reliability_checks.planning.pilot import plan_items, plan_judges
 from reliability_checks.stats.catalog import STATISTICS
@@ -55,7 +55,19 @@ CROWDS = {
     "Scores, a panel of 8 on 50 items": lambda s: scored(s, 50, 8),
     "Scores": lambda s: scored(s, 1200, 60, 5),
     "Scores, levels vary widely": lambda s: scored(s, 1200, 60, 5, levels=0.4),
+    "Scores of 1 to 5, linear weights": lambda s: scored(s, 1200, 60, 5),
+    "Amounts, `level: ratio`": lambda s: scored(s, 1200, 60, 5),
 }
+
+
+def as_rated(design, crowd):
+    """The ratings and their kind, on the scale that the design names."""
+    if "linear" in design:
+        return crowd.likert().ratings(), Grades("linear")
+    if "ratio" in design:
+        crowd.value = np.exp(crowd.value / 2).round(2)
+        return crowd.ratings(), Scores("ratio")
+    return (ratings := crowd.ratings()), kind_for(ratings)
 
 
 def raters_study(runs):
@@ -65,8 +77,8 @@ def raters_study(runs):
         for seed in range(runs):
             crowd = make(seed).guess(0).repeat(1)
             faults = LABEL_FAULTS if crowd.labels else SCORE_FAULTS
-            ratings = (crowd.swap(2) if crowd.labels else crowd.shift(2, -1.8)).ratings()
-            found = diagnose(ratings, kind_for(ratings), refit=lambda _: None).raters.suspects
+            crowd = crowd.swap(2) if crowd.labels else crowd.shift(2, -1.8)
+            found = diagnose(*as_rated(design, crowd), refit=lambda _: None).raters.suspects
             named += sum(each.rater in faults for each in found)
             right += sum(faults.get(each.rater) == each.fault for each in found)
             accused += any(each.rater not in faults for each in found)

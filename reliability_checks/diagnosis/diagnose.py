@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
-from reliability_checks.diagnosis.items import item_findings
+from reliability_checks.diagnosis.distances import ItemDistances
+from reliability_checks.diagnosis.items import diagnose_items
 from reliability_checks.diagnosis.labels import label_findings
-from reliability_checks.diagnosis.metric import metric_for
 from reliability_checks.diagnosis.raters import Refit, diagnose_raters
 from reliability_checks.diagnosis.records import (
     Diagnosis,
@@ -39,10 +39,10 @@ def diagnose(
     """
     if ratings.sizes.max(initial=0) < 2:
         return Diagnosis(None, None, ItemDiagnosis(0, ()), (), ())
-    metric = metric_for(ratings, kind, ignore_offsets=ignore_offsets)
+    distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
     labels = label_findings(ratings, kind)
-    items = item_findings(ratings, metric)
-    raters = diagnose_raters(ratings, metric, refit) if ratings.n_raters else None
+    items = diagnose_items(ratings.shared(), distances)
+    raters = diagnose_raters(ratings, distances, refit) if ratings.n_raters else None
     diagnosis = Diagnosis(raters, labels, items, (), ())
     findings = (
         *(_about_raters(raters) if raters else ()),

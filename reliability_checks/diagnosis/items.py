@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from reliability_checks.diagnosis.metric import Metric, ScoreMetric, metric_for
+from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.records import DisputedItem, GivenRating, ItemDiagnosis
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.ratings import Floats, Ints, Ratings
 
 LISTED_ITEMS = 10
 _LISTED_RATINGS = 20
 _SPLIT_LABELS = 4 / 9
 """The disagreement of a large panel that is split two to one."""
-_SPLIT_SCORES = 1.0
-"""Half of the mean squared difference between any two scaled scores."""
 
 
-def item_findings(ratings: Ratings, metric: Metric) -> ItemDiagnosis:
-    within, disputed = _disputes(ratings, metric)
-    worst = _worst_first(metric, within, disputed, LISTED_ITEMS)
+def diagnose_items(shared: Ratings, distances: ItemDistances) -> ItemDiagnosis:
+    disagreement, disputed = _disputes(shared, distances)
+    worst = _worst_first(disagreement, disputed, LISTED_ITEMS)
     return ItemDiagnosis(
-        round(ratings.frequency.sum(where=disputed)),
-        tuple(_item(ratings, *each) for each in zip(*worst, strict=True)),
+        round(shared.frequency[disputed].sum()),
+        tuple(_item(shared, *each) for each in zip(*worst, strict=True)),
     )
 
 
@@ -31,31 +29,34 @@ def disputed_codes(
 ) -> tuple[Ints, Floats]:
     """The codes of the items to rate again, worst first, and the disagreement of each.
 
-    An item is disputed when its labels are split about two to one or worse, when its scores have
-    half the variance of all scores, or when it has twice the disagreement of the average item.
+    An item is disputed when its labels are split about two to one or worse, when its scores are
+    half as far apart as those of different items, or when it has twice the average disagreement.
     """
     if ratings.sizes.max(initial=0) < 2:
         return ratings.item[:0], np.zeros(0)
-    metric = metric_for(ratings, kind, ignore_offsets=ignore_offsets)
-    return _worst_first(metric, *_disputes(ratings, metric), most)
+    shared = ratings.shared()
+    distances = ItemDistances.of(shared, kind, ignore_offsets=ignore_offsets)
+    items, disagreement = _worst_first(*_disputes(shared, distances), most)
+    return np.flatnonzero(ratings.sizes >= 2)[items], disagreement
 
 
-def _disputes(ratings: Ratings, metric: Metric) -> tuple[Floats, Mask]:
-    within = metric.within_items(ratings)
-    mean = ratings.frequency @ within / ratings.frequency.sum(where=ratings.sizes >= 2)
-    split = _SPLIT_SCORES if isinstance(metric, ScoreMetric) else _SPLIT_LABELS
-    return within, within >= max(min(split, 2 * mean) - 1e-12, 1e-12)
+def _disputes(shared: Ratings, distances: ItemDistances) -> tuple[Floats, Ints]:
+    """The `DisputedItem.disagreement` of the disputed items, and their codes."""
+    within, split, power = distances.within_items(shared), _SPLIT_LABELS, 1
+    if distances.scores:
+        within /= distances.by_chance(shared) or 1
+        split, power = 0.5, distances.power
+    mean = shared.frequency @ within / shared.frequency.sum()
+    disputed = np.flatnonzero(within >= max(min(split, 2 * mean) - 1e-12, 1e-12))
+    return within[disputed] ** (1 / power), disputed
 
 
-def _worst_first(
-    metric: Metric, within: Floats, disputed: Mask, most: int | None
-) -> tuple[Ints, Floats]:
-    items = np.flatnonzero(disputed)
+def _worst_first(disagreement: Floats, items: Ints, most: int | None) -> tuple[Ints, Floats]:
     if most and len(items) > most:
-        values = within[items]
-        items = items[values >= np.partition(values, -most)[-most]]
-    items = items[np.argsort(-within[items], kind="stable")[:most]]
-    return items, np.sqrt(within[items] / 2) if isinstance(metric, ScoreMetric) else within[items]
+        among_worst = disagreement >= np.partition(disagreement, -most)[-most]
+        items, disagreement = items[among_worst], disagreement[among_worst]
+    order = np.argsort(-disagreement, kind="stable")[:most]
+    return items[order], disagreement[order]
 
 
 def _item(ratings: Ratings, item: np.integer, disagreement: float) -> DisputedItem:

@@ -1,11 +1,10 @@
-"""The labels' part of a diagnosis: the least reliable, the most confused, and strays."""
+"""The labels' part of a diagnosis: the least reliable, the most confused, and likely slips."""
 
 from __future__ import annotations
 
-from itertools import chain
-
 import numpy as np
 
+from reliability_checks.diagnosis.distances import mean_distance_to
 from reliability_checks.diagnosis.records import (
     ConfusedPair,
     Confusion,
@@ -14,9 +13,18 @@ from reliability_checks.diagnosis.records import (
     StrayLabel,
 )
 from reliability_checks.grouped import Cells, spans, tally
+from reliability_checks.guards.value_rules import far_values, rare_labels
+from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings
-from reliability_checks.stats.batches import Batch, Batches, add_by_key, add_up, ratio, sample
+from reliability_checks.stats.item_blocks import (
+    ItemBlock,
+    ItemBlocks,
+    add_by_key,
+    add_up,
+    ratio,
+    sample,
+)
 
 MATRIX_LABELS = 20
 _LISTED = 5
@@ -26,107 +34,128 @@ _SEARCH_SAMPLE = 500_000
 
 def label_findings(ratings: Ratings, kind: RatingKind) -> LabelDiagnosis | None:
     """None for scores with too many values to be thought of as labels."""
-    scale, batches = ratings.scale, Batches(ratings)
-    if scale.sets is not None:
-        names, members = _members(scale.sets)
-        uses, split, total = _splits(batches, len(names), members)
-        return LabelDiagnosis(_least_reliable(names, uses, split, total), (), (), None)
+    ratings = ratings.shared()
+    scale, blocks = ratings.scale, ItemBlocks(ratings)
+    if members := kind.members(scale):
+        return LabelDiagnosis(_least_reliable_members(blocks, *members), (), (), None)
+    if kind.is_ordered and len(scale) > MATRIX_LABELS:
+        return None
+    distance = kind.distance(ratings)
     if len(scale) <= MATRIX_LABELS:
         shown = np.arange(len(scale))
-        met, items = _meetings(batches, shown)
-        uses = met.sum(axis=1).round()[:-1]
-        split = uses - met.diagonal()[:-1]
-    elif not kind.is_ordered:
-        uses, split, _ = _splits(batches, len(scale), None)
-        shown = _worth_showing(ratings, uses)
-        met, items = _meetings(batches, shown)
+        coincidences, items, costs = _coincidences(blocks, distance, shown)
+        uses, observed, matched = (
+            coincidences.sum(axis=1),
+            costs.sum(axis=1),
+            coincidences.diagonal(),
+        )
     else:
-        return None
-    met, labels = met[:-1, :-1], tuple(scale.labels[label] for label in shown)
-    stray = _strays(ratings, uses, split, kind)
+        uses, observed, matched = _label_totals(blocks, distance)
+        shown = _worth_showing(ratings, distance, uses)
+        coincidences, items, costs = _coincidences(blocks, distance, shown)
+    labels, uses = tuple(scale.labels[label] for label in shown), uses.round(6)
+    stray = _rare(ratings, kind) & (matched < 1e-6)
+    by_chance = uses * mean_distance_to(uses, distance)
     return LabelDiagnosis(
-        least_reliable=_least_reliable(scale.labels, uses * ~stray, split, uses.sum()),
-        confused=_confused(labels, met, items, split.sum()),
+        least_reliable=_least_reliable(scale.labels, uses * ~stray, observed, by_chance),
+        confused=_confused(labels, costs, items, observed.sum()),
         strays=tuple(
             StrayLabel(scale.labels[label], round(uses[label]))
             for label in np.flatnonzero(stray)[:MATRIX_LABELS]
         ),
-        confusion=Confusion(labels, tuple(map(tuple, met.tolist())), len(scale) - len(shown)),
+        confusion=Confusion(
+            labels, tuple(map(tuple, coincidences.tolist())), len(scale) - len(shown)
+        ),
     )
 
 
-def _meetings(batches: Batches, shown: Ints) -> tuple[Floats, Floats]:
-    """The coincidence matrix of the shown labels, and the items that have both of two labels.
+def _rare(ratings: Ratings, kind: RatingKind) -> Mask:
+    nothing = np.zeros(len(ratings.scale), dtype=np.bool_)
+    if (rare := rare_labels(ratings)) is None:
+        return nothing
+    # The end of an ordered scale may be rare without being a slip.
+    far = far_values(ratings, as_scores=True) if kind.is_ordered else rare
+    return nothing if far is None else rare & far
 
-    A last row and column stand for all other labels.
-    """
-    width = len(shown) + 1
-    column = np.full(len(batches.ratings.scale), width - 1)
+
+def _coincidences(
+    blocks: ItemBlocks, distance: Distance, shown: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """Three matrices of the shown labels: Krippendorff's coincidences, the number of items that
+    have both labels, and the coincidences times the distance."""
+    width = len(shown) + 1  # The last column gathers the labels that are not shown.
+    column = np.full(distance.size, width - 1)
     column[shown] = np.arange(len(shown))
-    met, items = np.zeros((2, width, width))
-    for batch in batches:
-        count = len(batch.sizes)
-        cell = column.take(batch.value)
+    coincidences, items = np.zeros((2, width, width))
+    for block in blocks:
+        count = len(block.sizes)
+        cell = column.take(block.value)
         cell *= count
-        cell += batch.item
+        cell += block.item
         counts = tally(cell, None, width * count).reshape(width, count)
-        weighted = counts * (batch.frequency / (batch.sizes - 1))
-        met += weighted @ counts.T - np.diag(weighted.sum(axis=1))
+        weighted = counts * (block.frequency / (block.sizes - 1))
+        coincidences += weighted @ counts.T - np.diag(weighted.sum(axis=1))
         np.minimum(counts, 1, out=counts)
-        items += np.multiply(counts, batch.frequency, out=weighted) @ counts.T
-    return np.maximum(met, 0), items
+        items += np.multiply(counts, block.frequency, out=weighted) @ counts.T
+    coincidences = np.maximum(coincidences[:-1, :-1], 0)
+    return coincidences, items, coincidences * distance.between(shown[:, None], shown)
 
 
-def _members(sets: tuple[frozenset[str], ...]) -> tuple[Names, Cells]:
-    """The labels that occur in sets, and each set's members as codes."""
-    names = sorted(set().union(*sets))
-    code = {name: place for place, name in enumerate(names)}
-    sizes = np.array([len(members) for members in sets])
-    label = np.array([code[name] for name in chain.from_iterable(sets)], dtype=np.intp)
-    return Names.of(names), Cells(label, np.cumsum(sizes) - sizes, sizes)
+def _label_totals(blocks: ItemBlocks, distance: Distance) -> Floats:
+    """By label: its uses, their summed mean distance to the item's other ratings, and how many
+    of them had the same label beside them."""
+    totals = np.zeros((3, distance.size))
+    for block in blocks:
+        cells, cell = Cells.of(block.item, block.value, len(block.sizes), distance.size)
+        count = tally(cell, None, len(cells.label))
+        uses = count * block.frequency.repeat(cells.sizes)
+        observed = distance.grouped(cells, count) / (block.sizes - 1).repeat(cells.sizes)
+        add_up(totals, cells.label, uses, uses * observed, uses * (count > 1))
+    return totals
 
 
-def _splits(batches: Batches, size: int, members: Cells | None) -> tuple[Floats, Floats, float]:
-    """By label, its uses and those of them that another rating did not share; and all ratings."""
-    totals, ratings = np.zeros((2, size)), 0.0
-    for batch in batches:
-        ratings += float(batch.frequency @ batch.sizes)
-        item, label = batch.item, batch.value
-        if members is not None:
-            counts = members.sizes[label]
-            item, label = item.repeat(counts), members.label[spans(members.starts[label], counts)]
-        key, count = np.unique(item * size + label, return_counts=True)
-        item, label = np.divmod(key, max(size, 1))
-        uses, sizes = count * batch.frequency[item], batch.sizes[item]
+def _least_reliable_members(
+    blocks: ItemBlocks, names: Names, members: Cells
+) -> tuple[LabelReliability, ...]:
+    """For ratings that hold several labels: agreement on whether each label applies."""
+    totals, ratings = np.zeros((2, len(names))), 0.0
+    for block in blocks:
+        ratings += float(block.frequency @ block.sizes)
+        counts = members.sizes[block.value]
+        label = members.label[spans(members.starts[block.value], counts)]
+        key, count = np.unique(block.item.repeat(counts) * len(names) + label, return_counts=True)
+        item, label = np.divmod(key, max(len(names), 1))
+        uses, sizes = count * block.frequency[item], block.sizes[item]
         add_up(totals, label, uses, uses * (sizes - count) / (sizes - 1))
-    return totals[0], totals[1], ratings
+    uses, observed = totals
+    return _least_reliable(names, uses, observed, uses * (1 - uses / ratings))
 
 
-def _worth_showing(ratings: Ratings, uses: Floats) -> Ints:
-    """Of many labels, those most often confused in a sample, and then the most used."""
-    size = len(uses)
-    key, weight = add_by_key(
-        _clashing_neighbours(batch, size) for batch in sample(ratings, _SEARCH_SAMPLE)
+def _worth_showing(ratings: Ratings, distance: Distance, uses: Floats) -> Ints:
+    """Of many labels: those whose confusion costs most in a sample, and then the most used."""
+    size = distance.size
+    key, count = add_by_key(
+        _differing_neighbours(block, size) for block in sample(ratings, _SEARCH_SAMPLE)
     )
-    worst = key[np.argsort(-weight, kind="stable")[: _LISTED + 2]]
+    cost = count * distance.between(key // size, key % size)
+    worst = key[np.argsort(-cost, kind="stable")[: _LISTED + 2]]
     busiest = np.argsort(-uses, kind="stable")[:MATRIX_LABELS]
     wanted = dict.fromkeys(np.concatenate([worst // size, worst % size, busiest]).tolist())
     return np.sort(list(wanted)[:MATRIX_LABELS])
 
 
-def _clashing_neighbours(batch: Batch, size: int) -> tuple[Ints, Floats]:
-    """A key for the two labels of each pair of adjacent ratings that differ, and its weight."""
-    value = batch.value.astype(np.int64)
-    row = np.flatnonzero((batch.item[1:] == batch.item[:-1]) & (value[1:] != value[:-1]))
+def _differing_neighbours(block: ItemBlock, size: int) -> tuple[Ints, Floats]:
+    """For adjacent ratings of an item that differ: a key made of their labels, and a weight."""
+    value = block.value.astype(np.int64)
+    row = np.flatnonzero((block.item[1:] == block.item[:-1]) & (value[1:] != value[:-1]))
     first, second = value[row], value[row + 1]
-    return np.minimum(first, second) * size + np.maximum(first, second), batch.weight[row]
+    return np.minimum(first, second) * size + np.maximum(first, second), block.weight[row]
 
 
 def _least_reliable(
-    names: Names, uses: Floats, split: Floats, total: float
+    names: Names, uses: Floats, observed: Floats, by_chance: Floats
 ) -> tuple[LabelReliability, ...]:
-    by_chance = uses * (1 - uses / total)
-    reliability = 1 - ratio(split, by_chance)
+    reliability = 1 - ratio(observed, by_chance)
     usable = np.flatnonzero((uses >= _FEWEST_USES) & (by_chance > 0))
     return tuple(
         LabelReliability(names[label], round(uses[label]), float(reliability[label]))
@@ -135,33 +164,16 @@ def _least_reliable(
 
 
 def _confused(
-    labels: tuple[str, ...], met: Floats, items: Floats, disagreement: float
+    labels: tuple[str, ...], costs: Floats, items: Floats, disagreement: float
 ) -> tuple[ConfusedPair, ...]:
-    above = np.triu(met, 1)
+    above = np.triu(costs, 1)
     worst = np.argsort(-above, axis=None, kind="stable")[:_LISTED].tolist()
     return tuple(
         ConfusedPair(
             (labels[first], labels[second]),
             round(items[first, second]),
-            min(float(2 * met[first, second] / disagreement), 1.0),
+            min(float(2 * costs[first, second] / disagreement), 1.0),
         )
         for first, second in (divmod(cell, len(labels)) for cell in worst)
         if above[first, second] > 0
     )
-
-
-def _strays(ratings: Ratings, uses: Floats, split: Floats, kind: RatingKind) -> Mask:
-    """Beside well-used labels, those used once or twice, or seldom and never twice on an item."""
-    unshared = (uses <= 0.02 * uses.sum()) & (split > uses - 1e-6)
-    stray: Mask = (uses > 0) & ((uses <= 2) | unshared)
-    common = (uses > 0) & ~stray
-    if ratings.scale.declared or common.sum() < 2:
-        return np.zeros_like(stray)
-    # In a long tail of rare labels, the rarest are not slips.
-    stray &= uses[common].min() >= 10 * uses
-    stray &= uses[stray].sum() <= 0.05 * uses.sum()
-    if kind.is_ordered and (scores := ratings.scale.scores) is not None:
-        # The end of a scale is rare without being a slip: a stray score lies far outside.
-        low, high = scores[common].min(), scores[common].max()
-        stray &= (scores / 2 < low - high / 2) | (scores / 2 > high - low / 2)
-    return stray

@@ -7,13 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reliability_checks.diagnosis.metric import (
-    Metric,
-    ScoreMetric,
-    critical_value,
-    metric_for,
-    scaled,
-)
+from reliability_checks.diagnosis.distances import ItemDistances, StandardScores
+from reliability_checks.diagnosis.peers import critical_value, score_moments
 from reliability_checks.diagnosis.records import (
     Fault,
     Offset,
@@ -21,13 +16,12 @@ from reliability_checks.diagnosis.records import (
     RaterRow,
     Suspect,
 )
-from reliability_checks.diagnosis.standing import moments_of
-from reliability_checks.diagnosis.suspects import FEWEST_RATINGS, Verdicts, settle
+from reliability_checks.diagnosis.suspects import FEWEST_RATINGS, Screening, screen_raters
 from reliability_checks.findings import Finding
 from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ratings
-from reliability_checks.stats.batches import Batches, ratio, sampling_keys
+from reliability_checks.stats.item_blocks import ItemBlocks, ratio, sampling_keys
 
 Refit = Callable[[Ratings], float | None]
 TABLE_ROWS = 200
@@ -39,24 +33,27 @@ _MOST_REFITTED = 25_000_000
 def rater_findings(
     ratings: Ratings, kind: RatingKind, *, refit: Refit, ignore_offsets: bool = False
 ) -> RaterDiagnosis:
-    return diagnose_raters(ratings, metric_for(ratings, kind, ignore_offsets=ignore_offsets), refit)
+    """The raters' part alone, for ratings with at least one shared item."""
+    distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
+    return diagnose_raters(ratings, distances, refit)
 
 
-def diagnose_raters(ratings: Ratings, metric: Metric, refit: Refit) -> RaterDiagnosis:
-    every = Batches(ratings)
+def diagnose_raters(ratings: Ratings, distances: ItemDistances, refit: Refit) -> RaterDiagnosis:
+    shared = ratings.shared()
+    every = ItemBlocks(shared)
     rows, workload = _workloads(every)
-    batches = every if every.rows <= _ENOUGH_IN_ALL else _enough_of_each(every, rows)
-    verdicts = settle(batches, metric)
-    named = verdicts.named()
-    offsets, offset = _levels(batches, metric, verdicts)
-    faults = {rater: verdicts.fault(rater) for rater in named}
-    findings = {rater: _fault_finding(ratings, verdicts, offsets, rater) for rater in named}
-    del every, batches  # Their cached arrays would add to the refit's peak memory.
+    blocks = every if every.rows <= _ENOUGH_IN_ALL else _sample_for_each_rater(every, rows)
+    screening = screen_raters(blocks, distances)
+    named = screening.suspects()
+    offsets, offset = _rater_levels(blocks, distances, screening)
+    faults = {rater: screening.fault(rater) for rater in named}
+    findings = {rater: _fault_finding(shared, screening, offsets, rater) for rater in named}
+    del every, blocks  # Their cached arrays would add to the refit's peak memory.
     return RaterDiagnosis(
-        count=int(np.count_nonzero(workload)),
+        count=shared.n_raters,
         suspects=tuple(
             Suspect(
-                ratings.rater_names[rater],
+                shared.rater_names[rater],
                 fault,
                 str(findings[rater]),
                 round(workload[rater]),
@@ -65,81 +62,85 @@ def diagnose_raters(ratings: Ratings, metric: Metric, refit: Refit) -> RaterDiag
             for rater, fault in faults.items()
         ),
         suspect_share=float(workload[named].sum() / workload.sum()),
-        estimate_without=_without(ratings, named, refit) if named else None,
+        estimate_without=_estimate_without(ratings, {shared.rater_names[r] for r in named}, refit)
+        if named
+        else None,
         estimate_is_sampled=bool(named) and len(ratings.item) > _MOST_REFITTED,
-        too_few_ratings=int(((workload > 0) & (workload < FEWEST_RATINGS)).sum()),
+        too_few_ratings=int((workload < FEWEST_RATINGS).sum()),
         offset=None if named else offset,
-        table=_table(ratings, verdicts, workload, offsets, faults),
+        table=_table(shared, screening, workload, offsets, faults),
     )
 
 
-def _workloads(every: Batches) -> tuple[Floats, Floats]:
-    """Each rater's rows on shared items, and the ratings that these stand for."""
+def _workloads(every: ItemBlocks) -> tuple[Floats, Floats]:
+    """Each rater's number of rows, and of ratings, which differ when items have frequencies."""
     raters = every.ratings.n_raters
     rows, workload = np.zeros((2, raters))
     weighted = every.ratings.frequency.max() > 1
-    for batch in every:
-        rows += np.bincount(batch.rater, minlength=raters)
+    for block in every:
+        rows += np.bincount(block.rater, minlength=raters)
         if weighted:
-            workload += np.bincount(batch.rater, batch.weight, raters)
+            workload += np.bincount(block.rater, block.weight, raters)
     return rows, workload if weighted else rows
 
 
-def _enough_of_each(every: Batches, rows: Floats) -> Batches:
-    """A sample of items that has all the work of small raters, and plenty of everyone else's."""
+def _sample_for_each_rater(every: ItemBlocks, rows: Floats) -> ItemBlocks:
+    """A sample of items with hundreds of each rater's ratings, or all of them if that is fewer."""
     share = np.maximum(_ENOUGH_EACH / np.maximum(rows, 1), _ENOUGH_IN_ALL / every.rows)
-    tickets = sampling_keys(every.ratings.n_items)
+    keys = sampling_keys(every.ratings.n_items)
     if share.max() < 2 * share.min():
-        return Batches(every.ratings, tickets < share.max())
-    keep = np.zeros(len(tickets), dtype=np.bool_)
-    for batch in every:
-        drawn = tickets[batch.items].repeat(batch.sizes) < share[batch.rater]
-        keep[batch.items] = run_sums(drawn.astype(np.int32), batch.sizes) > 0
-    return Batches(every.ratings, keep)
+        return ItemBlocks(every.ratings, keys < share.max())
+    keep = np.zeros(len(keys), dtype=np.bool_)
+    for block in every:
+        drawn = keys[block.items].repeat(block.sizes) < share[block.rater]
+        keep[block.items] = run_sums(drawn.astype(np.int32), block.sizes) > 0
+    return ItemBlocks(every.ratings, keep)
 
 
-def _levels(
-    batches: Batches, metric: Metric, verdicts: Verdicts
+def _rater_levels(
+    blocks: ItemBlocks, distances: ItemDistances, screening: Screening
 ) -> tuple[Floats | None, Offset | None]:
-    """Each rater's offset in the user's units, and the widest gap if levels cost much."""
-    ratings = batches.ratings
-    if not isinstance(metric, ScoreMetric) or ratings.scale.scores is None:
+    """Each rater's offset in the user's units, and the widest gap if offsets cost much."""
+    ratings = blocks.ratings
+    if distances.scores is None or ratings.scale.scores is None:
         return None, None
-    plain = scaled(ratings, ratings.scale.scores.take)
-    compared, moments = moments_of(batches, plain, verdicts.trusted)
+    plain = StandardScores.of(ratings, ratings.scale.scores)
+    moments = score_moments(blocks, plain, screening.trusted)
+    compared = moments.compared
     offsets = moments.offset * plain.spread
     error = np.sqrt(ratio(moments.offset_variance, compared - 1))
     critical = critical_value(ratings.n_raters, compared, risk=0.025)
-    sure = (compared >= 5) & (np.abs(moments.offset) > critical * error + 1e-6)
-    costly = compared @ (moments.offset * sure) ** 2 > 0.15 * (compared @ moments.offset_variance)
-    if metric.offsets is not None or not costly:
+    significant = (compared >= 5) & (np.abs(moments.offset) > critical * error + 1e-6)
+    costly = compared @ (moments.offset * significant) ** 2 > 0.15 * (
+        compared @ moments.offset_variance
+    )
+    if distances.scores.offsets is not None or not costly:
         return offsets, None
-    known = np.flatnonzero(sure | (compared >= FEWEST_RATINGS))
+    known = np.flatnonzero(significant | (compared >= FEWEST_RATINGS))
     high, low = known[offsets[known].argmax()], known[offsets[known].argmin()]
-    # Each offset is from the mean of the others, which leaves the rater out.
+    # An offset from the mean of the other raters is k / (k - 1) times that from the mean of all.
     gap = float(offsets[high] - offsets[low]) * (1 - 1 / int(np.count_nonzero(compared)))
     names = ratings.rater_names
     return offsets, None if high == low else Offset(names[high], names[low], gap)
 
 
 def _fault_finding(
-    ratings: Ratings, verdicts: Verdicts, offsets: Floats | None, rater: int
+    ratings: Ratings, screening: Screening, offsets: Floats | None, rater: int
 ) -> Finding:
-    fault, labels = verdicts.fault(rater), ratings.scale.labels
-    if verdicts.favourites is not None and verdicts.one_label[rater]:
-        label, share = verdicts.favourites.label[rater], verdicts.favourites.share[rater]
+    fault, labels = screening.fault(rater), ratings.scale.labels
+    if screening.majority is not None and screening.one_label[rater]:
+        label, share = screening.majority.label[rater], screening.majority.share[rater]
         return Finding.of("rater_fault", fault=fault, labels=[labels[label]], share=float(share))
-    if rater in verdicts.swaps:
-        swapped = [labels[label] for label in verdicts.swaps[rater]]
+    if rater in screening.swaps:
+        swapped = [labels[label] for label in screening.swaps[rater]]
         return Finding.of("rater_fault", fault=fault, labels=swapped)
     if offsets is not None and fault in ("harsh", "lenient"):
         return Finding.of("rater_fault", fault=fault, offset=float(offsets[rater]))
     return Finding.of("rater_fault", fault=fault)
 
 
-def _without(ratings: Ratings, named: list[int], refit: Refit) -> float | None:
-    keep = np.ones(ratings.n_raters, dtype=np.bool_)
-    keep[named] = False
+def _estimate_without(ratings: Ratings, names: set[str], refit: Refit) -> float | None:
+    keep = np.array([name not in names for name in ratings.rater_names])
     rows = keep[ratings.rater]
     if len(rows) > _MOST_REFITTED:
         # A second copy of so many ratings might not fit in memory.
@@ -150,29 +151,29 @@ def _without(ratings: Ratings, named: list[int], refit: Refit) -> float | None:
 
 def _table(
     ratings: Ratings,
-    verdicts: Verdicts,
+    screening: Screening,
     workload: Floats,
     offsets: Floats | None,
     faults: dict[int, Fault],
 ) -> tuple[RaterRow, ...]:
-    standing = verdicts.standing
-    reliability = ratio(standing.skill, standing.chance)
-    others = np.lexsort((np.where(verdicts.judged, reliability, -workload), ~verdicts.judged))
-    order = dict.fromkeys([*faults, *others[workload[others] > 0][:TABLE_ROWS].tolist()])
+    comparison = screening.comparison
+    reliability = ratio(comparison.skill, comparison.chance)
+    others = np.lexsort((np.where(screening.judged, reliability, -workload), ~screening.judged))
+    order = dict.fromkeys([*faults, *others[:TABLE_ROWS].tolist()])
 
     def figure(values: Floats | None, rater: int) -> float | None:
-        return float(values[rater]) if values is not None and standing.compared[rater] else None
+        return float(values[rater]) if values is not None and comparison.compared[rater] else None
 
-    agreement = 1 - standing.observed if offsets is None else None
+    agreement = 1 - comparison.observed if offsets is None else None
     return tuple(
         RaterRow(
             rater=ratings.rater_names[rater],
             ratings=round(workload[rater]),
-            reliability=figure(reliability, rater) if standing.chance[rater] > 0 else None,
+            reliability=figure(reliability, rater) if comparison.chance[rater] > 0 else None,
             agreement=figure(agreement, rater),
             offset=figure(offsets, rater),
             fault=faults.get(rater),
-            judged=bool(verdicts.judged[rater]),
+            judged=bool(screening.judged[rater]),
         )
         for rater in list(order)[:TABLE_ROWS]
     )

@@ -34,7 +34,7 @@ class RaterRow:
     reliability: float | None
     """Agreement with them beyond chance: 1 is perfect, 0 is chance."""
     agreement: float | None
-    """For labels, the share of their ratings that this rater matches."""
+    """For labels, one minus the mean distance to them: with no weights, the share that match."""
     offset: float | None
     """For scores, this rater's mean score minus theirs."""
     fault: Fault | None
@@ -70,7 +70,10 @@ class RaterDiagnosis:
 
 @dataclass(frozen=True)
 class LabelReliability:
-    """Kappa of this label against all the others together."""
+    """One minus the label's mean distance to the item's other ratings, over that by chance.
+
+    With no weights, that is the kappa of this label against all the others together.
+    """
 
     label: str
     ratings: int
@@ -94,9 +97,9 @@ class StrayLabel:
 
 @dataclass(frozen=True)
 class Confusion:
-    """Of the ratings with the row's label, how many met the column's label on the same item.
+    """The coincidence matrix: how often the row's label and the column's were given to one item.
 
-    It is symmetric. A rating is split evenly among the item's other ratings.
+    It is symmetric. Each rating counts once, split evenly among the item's other ratings.
     """
 
     labels: tuple[str, ...]
@@ -114,7 +117,7 @@ class LabelDiagnosis:
 
     @property
     def weakest(self) -> tuple[LabelReliability, ...]:
-        """Of two labels neither is the weaker, unless they are members of sets."""
+        """`least_reliable`, or nothing for a choice of two labels, which are equally reliable."""
         is_ranked = len(self.least_reliable) > 2 or self.confusion is None
         return self.least_reliable if is_ranked else ()
 
@@ -129,8 +132,8 @@ class GivenRating:
 class DisputedItem:
     item: str
     disagreement: float
-    """For labels, the share of pairs of ratings that differ (sets may differ in part). For
-    scores, their standard deviation as a multiple of that of all scores."""
+    """For labels, the mean distance between two of its ratings: with no weights, the share of
+    pairs that differ. For scores, how far apart they are, as a multiple of how far all are."""
     ratings: tuple[GivenRating, ...]
     ratings_left_out: int
     frequency: int

@@ -17,8 +17,8 @@ from reliability_checks.grouped import Cells, blocks, run_sums, tally
 from reliability_checks.guards.lookalikes import FEWEST_ITEMS, MOST_UNLIKE, Lookalikes, lookalikes
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact
-from reliability_checks.stats.batches import Batch
 from reliability_checks.stats.estimate import NOT_IN_JSON
+from reliability_checks.stats.item_blocks import ItemBlock
 
 _WEIGHED_ROWS = 20_000
 _WEIGHED_ITEMS = 200
@@ -95,7 +95,7 @@ def _verdict(
     ratings: Ratings, overlap: _Overlap, screen: Lookalikes, scored: bool
 ) -> CopiedPair | None:
     unlike = overlap.unlike / overlap.items
-    against = _Against(Batch.of(ratings, np.array(overlap.kept)), overlap.raters)
+    against = _Against(ItemBlock.of(ratings, np.array(overlap.kept)), overlap.raters)
     others = screen.usual if against.unlike is None else against.unlike
     implied, outdoes_others = against.implied_kappa()
     near_perfect = unlike <= min((others or 0) / 20, 0.002)
@@ -136,18 +136,18 @@ def _surprise(seen: float, expected: float) -> float:
 class _Against:
     """A pair of raters against the other raters of the items that they share."""
 
-    def __init__(self, batch: Batch, raters: tuple[int, int]) -> None:
-        self._frequency = batch.frequency
-        pair: list[Mask] = [batch.rater == each for each in raters]
+    def __init__(self, block: ItemBlock, raters: tuple[int, int]) -> None:
+        self._frequency = block.frequency
+        pair: list[Mask] = [block.rater == each for each in raters]
         other = (~(pair[0] | pair[1])).astype(np.float64)
-        self._others = others = batch.sizes - 2
-        cells, cell = Cells.of(batch.item, batch.value, len(batch.sizes), len(batch.ratings.scale))
-        summed = batch.total(other) - tally(cell, other, len(cells.label))[cell]
+        self._others = others = block.sizes - 2
+        cells, cell = Cells.of(block.item, block.value, len(block.sizes), len(block.ratings.scale))
+        summed = block.total(other) - tally(cell, other, len(cells.label))[cell]
         self._to_others = [summed[rows] / np.maximum(others, 1) for rows in pair]
         pairs_of_others = np.maximum(others * (others - 1), 1)
-        self._among_others = run_sums(summed * other, batch.sizes) / pairs_of_others
-        value, used = compact(batch.value, len(batch.ratings.scale))
-        uses = (tally(value, batch.weight * rows, len(used)) for rows in (*pair, other > 0))
+        self._among_others = run_sums(summed * other, block.sizes) / pairs_of_others
+        value, used = compact(block.value, len(block.ratings.scale))
+        uses = (tally(value, block.weight * rows, len(used)) for rows in (*pair, other > 0))
         first, second, rest = (each / max(each.sum(), 1) for each in uses)
         self._chances = [1 - float(shares @ rest) for shares in (first, second, rest)]
         self.chance_within_pair = 1 - float(first @ second)

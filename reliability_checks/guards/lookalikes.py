@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability_checks.grouped import row_pairs
 from reliability_checks.ratings import Floats, Ints, Ratings, run_starts
-from reliability_checks.stats.batches import Batch, add_by_key, sampling_keys
+from reliability_checks.stats.item_blocks import ItemBlock, add_by_key, sampling_keys
 
 FEWEST_ITEMS = 20
 MOST_UNLIKE = 0.1
@@ -41,10 +41,10 @@ def lookalikes(ratings: Ratings) -> Lookalikes:
     share = min(min(_MOST_PAIRS, 2000 * raters**2) / pairs, 1)
     if share < 1 and share * ratings.n_items < _FEWEST_SAMPLED_ITEMS:
         return Lookalikes(_same_fingerprints(_spread(ratings, _MOST_ROWS / rows)), tests)
-    batch = _spread(ratings, share)
-    if batch.sizes.max() < 2:
+    block = _spread(ratings, share)
+    if block.sizes.max() < 2:
         return Lookalikes([], 0)
-    key, weight = add_by_key(_pair_keys(batch, raters))
+    key, weight = add_by_key(_pair_keys(block, raters))
     starts = run_starts(key >> 1)
     shared, unlike = np.add.reduceat(weight, starts), np.add.reduceat(weight * (key & 1), starts)
     usual = float(unlike.sum() / shared.sum())
@@ -56,32 +56,34 @@ def lookalikes(ratings: Ratings) -> Lookalikes:
     return Lookalikes(found, int(enough.sum()) if share == 1 else tests, usual)
 
 
-def _spread(ratings: Ratings, share: float) -> Batch:
+def _spread(ratings: Ratings, share: float) -> ItemBlock:
     """One item from each of many equal stretches of the items."""
     if share >= 1:
-        return Batch(ratings, slice(None), slice(None))
+        return ItemBlock(ratings, slice(None), slice(None))
     count = max(int(share * ratings.n_items), 1)
     edges = np.arange(count + 1) * ratings.n_items // count
-    return Batch.of(ratings, edges[:-1] + (sampling_keys(count) * np.diff(edges)).astype(np.intp))
+    return ItemBlock.of(
+        ratings, edges[:-1] + (sampling_keys(count) * np.diff(edges)).astype(np.intp)
+    )
 
 
-def _pair_keys(batch: Batch, raters: int) -> Iterator[tuple[Ints, Floats]]:
+def _pair_keys(block: ItemBlock, raters: int) -> Iterator[tuple[Ints, Floats]]:
     """For two ratings of an item, a key made of both raters and a last bit for "they differ"."""
-    for first, second in row_pairs(batch.starts, batch.sizes):
-        one, other = batch.rater[first], batch.rater[second]
+    for first, second in row_pairs(block.starts, block.sizes):
+        one, other = block.rater[first], block.rater[second]
         key = (np.minimum(one, other) * raters + np.maximum(one, other)) * 2
-        key += batch.value[first] != batch.value[second]
-        yield key, batch.weight[first]
+        key += block.value[first] != block.value[second]
+        yield key, block.weight[first]
 
 
-def _same_fingerprints(batch: Batch) -> list[tuple[int, int]]:
+def _same_fingerprints(block: ItemBlock) -> list[tuple[int, int]]:
     """When items have too many raters to pair up: raters alike throughout a band of items."""
-    mixed = (batch.item.astype(np.uint64) << 32 | batch.value.astype(np.uint64)) + 1
+    mixed = (block.item.astype(np.uint64) << 32 | block.value.astype(np.uint64)) + 1
     for _ in range(2):
         mixed *= np.uint64(0x9E3779B97F4A7C15)
         mixed ^= mixed >> 29
-    prints = np.zeros((_BANDS, batch.ratings.n_raters), dtype=np.uint64)
-    np.add.at(prints.ravel(), batch.item % _BANDS * prints.shape[1] + batch.rater, mixed)
+    prints = np.zeros((_BANDS, block.ratings.n_raters), dtype=np.uint64)
+    np.add.at(prints.ravel(), block.item % _BANDS * prints.shape[1] + block.rater, mixed)
     alike: Counter[tuple[int, int]] = Counter()
     for band in prints:
         order = np.argsort(band, kind="stable")

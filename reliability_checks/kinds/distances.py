@@ -14,6 +14,8 @@ class Distance(ABC):
 
     separates_labels = True
     """Whether different labels are always some distance apart."""
+    position: Floats
+    """For ordered labels only: where each lies, on a line along which equal gaps cost the same."""
 
     def __init__(self, size: int) -> None:
         self.size = size

@@ -7,10 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from reliability_checks.grouped import Cells
 from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.metrics import distance_for
-from reliability_checks.ratings import Ints, Mask, Ratings, stable_order
+from reliability_checks.ratings import Ints, Mask, Names, Ratings, Scale, stable_order
 from reliability_checks.stats.catalog import KindName, Metric
 from reliability_checks.text import in_name_order
 
@@ -32,6 +33,10 @@ class RatingKind:
     def consensus(self, ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
         """Each `judged` rating beside what the item's other voting ratings come to."""
         return against_majority(ratings, judged, votes)
+
+    def members(self, scale: Scale) -> tuple[Names, Cells] | None:
+        """If a value holds several labels: all those labels, and the ones in each value."""
+        return None
 
     def rows_by_label(self, ratings: Ratings) -> dict[str, Ints]:
         """For one label against the rest: the ascending rows that have each label."""

@@ -102,6 +102,9 @@ class Ratio(Pairwise):
             )
         # The floor makes two zeros equal instead of 0/0.
         self._amount = np.maximum(scores / 2, np.finfo(np.float64).tiny)
+        # Zero has no logarithm, so it is placed at a tenth of the smallest amount.
+        smallest = scores.min(where=scores > 0, initial=scores.max() or 1)
+        self.position = np.log(np.maximum(scores, smallest / 10))
 
     def _rows(self, labels: Ints) -> Floats:
         return self._elements(labels[:, None], np.arange(self.size))

@@ -36,13 +36,59 @@ def test_three_bad_raters_of_sixty_are_named_and_nobody_else(seed, each):
     assert faults(crowd) == {"r7": "random", "r8": "near_constant", "r9": "swapped"}
 
 
-@pytest.mark.parametrize("level", ["interval", "ordinal"])
+@pytest.mark.parametrize("level", ["interval", "ordinal", "linear"])
 def test_faults_of_scores(level):
     crowd = scored(0, 1800, 60, 5).guess(0).repeat(1).shift(2, -2).shift(3, 2)
     crowd.value[crowd.of(4)] *= -1
     crowd.value[crowd.of(5)] = crowd.rng.normal(0, 0.05, crowd.of(5).sum())
     expected = ["random", "near_constant", "harsh", "lenient", "swapped", "near_constant"]
     assert faults(crowd, level) == {f"r{n}": fault for n, fault in enumerate(expected)}
+
+
+def test_faults_of_amounts():
+    crowd = scored(0, 1800, 60, 5).guess(0).shift(1, -2).shift(2, 2)
+    crowd.value[crowd.of(3)] *= -1
+    crowd.value = np.exp(crowd.value / 2)
+    assert faults(crowd, "ratio") == {
+        "r0": "random",
+        "r1": "harsh",
+        "r2": "lenient",
+        "r3": "swapped",
+    }
+
+
+def test_confusing_labels_that_the_weights_call_alike_is_not_blamed():
+    a_is_like_b = ((0, 0.02, 1, 1), (0.02, 0, 1, 1), (1, 1, 0, 1), (1, 1, 1, 0))
+    crowd = labelled(0, 600, 5, shares=(0.3, 0.3, 0.2, 0.2), skill=(0.9, 0.9)).swap(0).guess(1)
+    assert faults(crowd) == {"r0": "swapped", "r1": "random"}
+    assert faults(crowd, a_is_like_b) == {"r1": "random"}
+
+    ratings = from_wide(["aa", "bb", "cc", "dd", "ab", "cd"], frequency=[20, 20, 20, 20, 40, 10])
+    plain, weighted = diagnosed(ratings), diagnosed(ratings, a_is_like_b)
+    assert (plain.labels.confused[0].labels, plain.items.to_redo) == (("a", "b"), 50)
+    assert (weighted.labels.confused[0].labels, weighted.items.to_redo) == (("c", "d"), 10)
+    assert weighted.labels.confused[0].share == pytest.approx(10 / (10 + 40 * 0.02))
+    assert {each.label for each in weighted.labels.least_reliable[:2]} == {"c", "d"}
+    assert list(disputed_codes(ratings, kind_with(a_is_like_b))[0]) == [5]
+
+
+@pytest.mark.parametrize(
+    ("metric", "rows", "worst"),
+    [
+        ("linear", [[1, 1, 1, 5], [1, 2, 4, 4.5]], "i2"),
+        ("quadratic", [[1, 1, 1, 5], [1, 2, 4, 4.5]], "i1"),
+        ("ratio", [[1, 1, 1, 5000], [1, 1, 9, 9], [1, 4, 20, 90]], "i3"),
+    ],
+)
+def test_items_are_ranked_by_the_distance_of_the_check(metric, rows, worst):
+    agreed = [[n] * 4 for n in range(1, 6)] * 4
+    assert diagnosed(from_wide(rows + agreed), metric).items.most_disputed[0].item == worst
+
+
+def test_a_value_that_the_statistic_never_saw_is_no_obstacle():
+    ratings = from_wide([[-1, None], [1, 9], [2, 2], [5, 5], [7, 7]])
+    assert diagnosed(ratings, "ratio").items.most_disputed[0].item == "i2"
+    assert list(disputed_codes(ratings, kind_with("ratio"))[0]) == [1]
 
 
 def test_sound_crowds_have_no_suspects():
@@ -149,13 +195,15 @@ def test_the_confused_pair_is_found_among_thousands_of_labels():
 
 def test_strays_are_labels_that_nobody_shares_beside_well_used_ones():
     rows = [["A", "A"], ["B", "B"], ["A", "B"], ["A", "19"], ["5", "B"], ["C", "C"]]
-    diagnosis = diagnosed(from_wide(rows[:5], frequency=[80, 80, 30, 1, 5]))
+    diagnosis = diagnosed(from_wide(rows[:5], frequency=[160, 160, 60, 1, 5]))
     assert [(stray.label, stray.ratings) for stray in diagnosis.labels.strays] == [
         ("19", 1),
         ("5", 5),
     ]
     assert "'19', '5' are hardly used" in diagnosis.sentences[0]
     assert not diagnosed(from_wide(rows)).labels.strays
+    agreed = from_wide([*rows[:3], rows[5]], frequency=[160, 160, 60, 2])
+    assert not diagnosed(agreed).labels.strays
 
 
 def test_label_sets_are_judged_label_by_label():
@@ -210,7 +258,7 @@ def test_a_frequency_of_three_is_three_copies():
 
 CELLS = st.sampled_from([None, 0, 0, 1, 2, 50])
 TABLES = st.lists(st.lists(CELLS, min_size=1, max_size=5), min_size=1, max_size=8)
-LEVELS = st.sampled_from(["nominal", "ordinal", "interval", "ratio", "jaccard"])
+LEVELS = st.sampled_from(["nominal", "ordinal", "interval", "ratio", "linear", "jaccard"])
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

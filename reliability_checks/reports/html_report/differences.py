@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability_checks.ratings import Floats, Ratings
-from reliability_checks.stats.batches import sampling_keys
+from reliability_checks.stats.item_blocks import sampling_keys
 
 MOST_DOTS = 700
 _SAMPLE = 20_000

@@ -1,4 +1,4 @@
-"""Walk the shared items, or a sample of them, in batches that keep temporaries small."""
+"""Walk the shared items, or a sample of them, in blocks that keep temporaries small."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ _GOLDEN_RATIO = np.uint32(2654435769)
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """Some whole items. Arrays have an entry per rating unless they say otherwise."""
+class ItemBlock:
+    """Some whole items of `ratings`. Arrays have an entry per rating unless they say otherwise."""
 
     ratings: Ratings
     items: slice | Ints
     rows: slice | Ints
 
     @staticmethod
-    def of(ratings: Ratings, items: Ints) -> Batch:
-        return Batch(ratings, items, spans(ratings.starts[items], ratings.sizes[items]))
+    def of(ratings: Ratings, items: Ints) -> ItemBlock:
+        return ItemBlock(ratings, items, spans(ratings.starts[items], ratings.sizes[items]))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -35,7 +35,7 @@ class Batch:
 
     @cached_property
     def starts(self) -> Ints:
-        """Per item, its first row within the batch."""
+        """Per item, its first row within the block."""
         starts: Ints = np.cumsum(self.sizes) - self.sizes
         return starts
 
@@ -46,7 +46,7 @@ class Batch:
 
     @cached_property
     def item(self) -> Ints:
-        """Numbered from zero within the batch."""
+        """Numbered from zero within the block."""
         return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached_property
@@ -82,7 +82,7 @@ class Batch:
         return rows.repeat(counts), partner[usable], share.repeat(counts)
 
 
-class Batches:
+class ItemBlocks:
     """The items rated at least twice, or those of them in `keep`. Can be walked many times."""
 
     def __init__(self, ratings: Ratings, keep: Mask | None = None) -> None:
@@ -91,33 +91,36 @@ class Batches:
         self.rows = int(ratings.sizes.sum(where=self._keep))
         self._kept = list(self._cut()) if self.rows <= _MOST_KEPT else None
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[ItemBlock]:
         return self._cut() if self._kept is None else iter(self._kept)
 
-    def _cut(self) -> Iterator[Batch]:
+    def _cut(self) -> Iterator[ItemBlock]:
         starts, sizes = self.ratings.starts, self.ratings.sizes
         if self.rows == len(self.ratings.item):
-            yield from (Batch(self.ratings, items, rows) for items, rows in blocks(starts, sizes))
+            yield from (
+                ItemBlock(self.ratings, items, rows) for items, rows in blocks(starts, sizes)
+            )
             return
         kept = np.flatnonzero(self._keep)
         sizes = sizes[kept]
         for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
-            yield Batch.of(self.ratings, kept[part])
+            yield ItemBlock.of(self.ratings, kept[part])
 
 
 def sampling_keys(count: int) -> Floats:
-    """A fixed number between 0 and 1 for each item, evenly spread and blind to any period."""
-    tickets: Floats = np.arange(count, dtype=np.uint32) * _GOLDEN_RATIO / 2.0**32
-    return tickets
+    """For each item, a fixed number from 0 to 1. Those under a share are an even sample."""
+    # Multiples of the golden ratio fall in step with no period in the order of the items.
+    keys: Floats = np.arange(count, dtype=np.uint32) * _GOLDEN_RATIO / 2.0**32
+    return keys
 
 
-def sample(ratings: Ratings, rows: float) -> Batches:
-    """About this many ratings, in whole items."""
+def sample(ratings: Ratings, rows: float) -> ItemBlocks:
+    """A sample of whole shared items, with about this many ratings."""
     if len(ratings.item) <= rows:
-        return Batches(ratings)
-    drawn = Batches(ratings, sampling_keys(ratings.n_items) < rows / len(ratings.item))
-    # When most items are rated once, the few others are all needed.
-    return drawn if drawn.rows >= rows / 10 else Batches(ratings)
+        return ItemBlocks(ratings)
+    drawn = ItemBlocks(ratings, sampling_keys(ratings.n_items) < rows / len(ratings.item))
+    # When most items are rated once, the sample holds too few shared ones: take them all.
+    return drawn if drawn.rows >= rows / 10 else ItemBlocks(ratings)
 
 
 def add_up(totals: Floats, codes: Ints, *columns: Floats) -> None:
