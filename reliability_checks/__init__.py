@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from reliability_checks.errors import ReliabilityError as ReliabilityError
     from reliability_checks.errors import UndefinedStatistic as UndefinedStatistic
     from reliability_checks.gate.measurement import Measurement as Measurement
-    from reliability_checks.gate.results import CheckResult as CheckResult
-    from reliability_checks.gate.results import RunResult as RunResult
+    from reliability_checks.gate.record import CheckResult as CheckResult
+    from reliability_checks.gate.record import RunResult as RunResult
     from reliability_checks.planning.formulas import judges_needed as judges_needed
     from reliability_checks.reports.formats import render as render
 
@@ -26,7 +26,7 @@ _HOMES = {
     "entry.api": ("assert_reliable", "measure", "run", "write_report"),
     "errors": ("ConfigError", "DataError", "ReliabilityError", "UndefinedStatistic"),
     "gate.measurement": ("Measurement",),
-    "gate.results": ("CheckResult", "RunResult"),
+    "gate.record": ("CheckResult", "RunResult"),
     "reports.formats": ("render",),
 }
 

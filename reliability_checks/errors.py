@@ -42,11 +42,11 @@ def quoted(text: str, limit: int = 60) -> str:
     return repr(text if len(text) <= limit else text[: limit - 3] + "...")
 
 
-def listed(names: Iterable[str], limit: int = 12) -> str:
-    """Show a user's names in a message, counting those past `limit`."""
+def listed(names: Iterable[str], limit: int = 12, *, total: int = 0) -> str:
+    """Show a user's names in a message, counting the rest: those past `limit`, up to `total`."""
     every = list(names)
-    shown = ", ".join(map(quoted, every[:limit]))
-    return shown if len(every) <= limit else f"{shown} and {len(every) - limit:,} more"
+    shown, rest = every[:limit], max(total, len(every))
+    return ", ".join(map(quoted, shown)) + f" and {rest - len(shown):,} more" * (rest > len(shown))
 
 
 def counted(number: float, noun: str) -> str:

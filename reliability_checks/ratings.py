@@ -151,6 +151,27 @@ class Ratings:
         ratings.__dict__["starts"] = starts
         return ratings
 
+    @staticmethod
+    def of_pairs(
+        first: Ints,
+        second: Ints,
+        scale: Scale,
+        *,
+        frequency: Floats,
+        item_names: Names,
+        raters: tuple[str, str],
+    ) -> Ratings:
+        """Two raters' values side by side, with an item for each pair of them."""
+        return Ratings.build(
+            np.arange(len(first), dtype=np.int32).repeat(2),
+            np.tile(np.arange(2, dtype=np.int32), len(first)),
+            np.column_stack([first, second]).ravel(),
+            scale,
+            item_names=item_names,
+            rater_names=Names.of(raters),
+            frequency=frequency,
+        )
+
     @property
     def n_items(self) -> int:
         """Item codes in use, not weighted by frequency."""

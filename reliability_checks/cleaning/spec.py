@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.reference import Gold
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.resolve import kind_of
 
@@ -37,7 +38,7 @@ class CleaningSpec:
             raters=check.raters,
             where=tuple(check.where.items()),
             by=check.by,
-            against_gold=check.reference == "gold",
+            against_gold=check.held_against == Gold(),
             pools_raters=check.pools_raters,
             repeated_measures=check.definition.raters == "ignored",
             fixed_effects=check.fixed_effects or (),

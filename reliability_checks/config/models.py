@@ -13,6 +13,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from reliability_checks.config.reference import Consensus, NamedRater, Reference, parse_reference
 from reliability_checks.sources.formats import EXPORTS, FORMATS
 from reliability_checks.stats.catalog import (
     STATISTICS,
@@ -176,6 +177,10 @@ class Dataset(_Keys):
         "The text encoding. UTF-8, UTF-16 and Windows-1252 are recognised."
     )
 
+    @property
+    def is_export(self) -> bool:
+        return self.format in EXPORTS
+
 
 class Check(_Keys):
     """A statistic of a dataset, held to a threshold."""
@@ -279,14 +284,22 @@ class Check(_Keys):
         return self.definition.scores or self.level in ("interval", "ratio")
 
     @property
-    def held_against(self) -> str | None:
+    def held_against(self) -> Reference | None:
         """A single rater has to be compared with something: by default, with the others."""
-        return self.reference or ("consensus" if self.per == "rater" else None)
+        if self.reference:
+            return parse_reference(self.reference)
+        return Consensus() if self.per == "rater" else None
+
+    @property
+    def named_raters(self) -> tuple[str, ...]:
+        """The raters that the check holds against a reference, or takes for one."""
+        reference = self.held_against
+        return (*self.candidates, *([reference.name] if isinstance(reference, NamedRater) else []))
 
     @property
     def pools_raters(self) -> bool:
         """Whether every rater's ratings count towards one figure, or one consensus."""
-        is_apart = self.per == "pair" or self.reference not in (None, "consensus")
+        is_apart = self.per == "pair" or self.held_against not in (None, Consensus())
         return not is_apart and self.definition.raters != "ignored"
 
     @property

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.reference import Gold
 from reliability_checks.errors import quoted
-from reliability_checks.sources.formats import EXPORTS
 from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import fold
 
@@ -26,7 +26,7 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     for key in _LAYOUT_HAS_NO[dataset.layout]:
         if getattr(dataset, key):
             yield key, f"`{key}` does not apply to the {dataset.layout} layout. Remove it."
-    if dataset.format in EXPORTS and dataset.layout != "long":
+    if dataset.is_export and dataset.layout != "long":
         yield "layout", f"A {dataset.format} export has its own layout. Remove `layout`."
     naming = [key for key in ("rater", "rater_from", "anonymous") if getattr(dataset, key)]
     if len(naming) > 1:
@@ -73,9 +73,7 @@ def _slice_faults(check: Check) -> Iterator[Fault]:
     if check.definition.raters == "ignored" and (check.per or check.reference):
         key = "per" if check.per else "reference"
         yield key, f"`{key}` does not apply to {check.statistic}, which ignores raters. Use `by`."
-    elif check.per == "category" and (
-        check.ratings_level != "nominal" or isinstance(check.weights, tuple)
-    ):
+    elif check.per == "category" and check.metric != "nominal":
         yield (
             "per",
             "`per: category` asks yes or no of each label, so it takes no order or weights.",
@@ -83,10 +81,10 @@ def _slice_faults(check: Check) -> Iterator[Fault]:
 
 
 def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
-    level, name = check.ratings_level, quoted(check.dataset)
-    if level in ("jaccard", "masi") and not dataset.multi_label:
-        yield "level", f"{level} compares sets of labels. Set `multi_label: true` in {name}."
-    if dataset.multi_label and (check.is_ordered or isinstance(check.weights, tuple)):
+    name, has_kind = quoted(check.dataset), check.kind_in(dataset) is not None
+    if not has_kind and not dataset.multi_label:
+        yield "level", f"{check.level} compares sets of labels. Set `multi_label: true` in {name}."
+    elif not has_kind:
         yield (
             "statistic",
             "Sets of labels have no order. Use krippendorff_alpha with `level: masi`.",
@@ -102,7 +100,7 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
     if check.rating and dataset.layout not in ("long", "lists"):
         yield "rating", f"`rating` does not apply to the {dataset.layout} layout. Remove it."
     rated = dataset.raters if dataset.layout == "wide" else [check.rating or dataset.rating or ""]
-    if check.reference == "gold" and dataset.gold and fold(dataset.gold) in map(fold, rated):
+    if check.held_against == Gold() and dataset.gold and fold(dataset.gold) in map(fold, rated):
         yield "reference", f"{quoted(dataset.gold)} is both rated and `gold`. Name another column."
-    if check.reference == "gold" and not dataset.gold and dataset.format != "toloka":
+    if check.held_against == Gold() and not dataset.gold and dataset.format != "toloka":
         yield "reference", f"Name the column of known answers in {name}, as `gold: COLUMN`."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reliability_checks.config.load import Config, load_configs, parse_config
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import ConfigError
-from reliability_checks.gate.results import RunResult
+from reliability_checks.gate.record import RunResult
 from reliability_checks.gate.runner import RunOptions, run_configs
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from reliability_checks.stats.catalog import STATISTICS
 def validate(configs: Sequence[str]) -> Exit:
     """Check configs for mistakes, without reading data."""
     from reliability_checks.config.load import load_configs
-    from reliability_checks.gate.results import RunResult
-    from reliability_checks.reports.summaries import printable
+    from reliability_checks.gate.record import RunResult
+    from reliability_checks.reports.escaping import printable
 
     loaded, problems = load_configs(configs or [DEFAULT_CONFIG])
     for config in loaded:

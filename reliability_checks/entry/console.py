@@ -7,10 +7,10 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TextIO
 
-from reliability_checks.reports.log_text import escape_ci_commands
+from reliability_checks.reports.escaping import escape_ci_commands
 
 if TYPE_CHECKING:
-    from reliability_checks.gate.results import RunResult
+    from reliability_checks.gate.record import RunResult
 
 
 class Exit(IntEnum):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reliability_checks.entry.console import complain, show_aside
 from reliability_checks.errors import explain_failure
-from reliability_checks.gate.results import RunResult
+from reliability_checks.gate.record import RunResult
 from reliability_checks.reports import github, markdown
 
 

@@ -64,7 +64,7 @@ def hook(
     narrowed = [_narrowed(each, changes, has_baseline=baseline is not None) for each in configs]
     if not problems and not any(each.checks for each in narrowed):
         return Exit.PASSED
-    options = RunOptions(strict=strict, baseline=baseline, keep_ratings=False)
+    options = RunOptions(strict=strict, baseline=baseline, keep_evidence=False)
     return publish(run_configs(narrowed, options, problems))
 
 

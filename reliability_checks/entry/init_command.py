@@ -11,7 +11,7 @@ import click
 from reliability_checks.entry.console import Exit, show, show_aside
 from reliability_checks.entry.run_command import DEFAULT_CONFIG
 from reliability_checks.errors import ConfigError, DataError, ReliabilityError, quoted
-from reliability_checks.reports.log_text import escape_ci_commands
+from reliability_checks.reports.escaping import escape_ci_commands
 
 _SCHEMA = "reliability.schema.json"
 

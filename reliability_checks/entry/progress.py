@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from reliability_checks.entry.console import is_terminal
-from reliability_checks.reports.summaries import printable
+from reliability_checks.reports.escaping import printable
 
 _DELAY_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2

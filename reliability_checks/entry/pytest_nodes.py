@@ -15,12 +15,12 @@ from reliability_checks.config.load import load_config
 from reliability_checks.config.models import Check
 from reliability_checks.entry.data_option import named_paths
 from reliability_checks.errors import ConfigError, did_you_mean, quoted
-from reliability_checks.gate.results import RunResult, worst_first
+from reliability_checks.gate.baseline import load_baseline
+from reliability_checks.gate.record import RunResult, worst_first
 from reliability_checks.gate.runner import Runner, RunOptions
 from reliability_checks.reports import terminal
-from reliability_checks.reports.digest import headline
-from reliability_checks.reports.log_text import escape_ci_commands
-from reliability_checks.reports.summaries import printable
+from reliability_checks.reports.escaping import escape_ci_commands, printable
+from reliability_checks.reports.summaries import headline
 
 _DATASETS = pytest.StashKey[set[str]]()
 """The names of the datasets in every config that was collected."""
@@ -56,11 +56,9 @@ class ConfigFile(pytest.File):
     @cached_property
     def _runner(self) -> Runner:
         """Made once the tests are chosen, so that it keeps a dataset only while one needs it."""
-        from reliability_checks.gate.baseline import load_baseline
-
         tests = [each for each in self.session.items if isinstance(each, CheckTest)]
         checks = [each.check for each in tests if each.parent is self]
-        options = RunOptions(data=self._supplied(), keep_ratings=False)
+        options = RunOptions(data=self._supplied(), strict=self.config.option.reliability_strict)
         baseline = load_baseline(self.config.option.reliability_baseline)
         return Runner(self._gate, checks, options, baseline)
 

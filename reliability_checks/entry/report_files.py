@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError, DataError, Problem, explain_failure
-from reliability_checks.gate.results import RunResult
+from reliability_checks.gate.record import RunResult
 from reliability_checks.reports.formats import known_format, render
 from reliability_checks.sources.paths import covers, find_files
 

@@ -13,10 +13,10 @@ import click
 from reliability_checks.entry.console import Exit, complain, exit_code, show, wants_colour
 from reliability_checks.entry.data_option import named_paths
 from reliability_checks.errors import ConfigError
-from reliability_checks.reports.log_text import escape_ci_commands_in_json
+from reliability_checks.reports.escaping import escape_ci_commands_in_json
 
 if TYPE_CHECKING:
-    from reliability_checks.gate.results import RunResult
+    from reliability_checks.gate.record import RunResult
 
 DEFAULT_CONFIG = "reliability.yaml"
 
@@ -108,9 +108,9 @@ def run(
         refuse_to_overwrite,
         write_atomically,
     )
-    from reliability_checks.gate.results import RunResult
+    from reliability_checks.gate.record import RunResult
     from reliability_checks.gate.runner import RunOptions, run_configs
-    from reliability_checks.reports.formats import NEED_RATINGS, known_format
+    from reliability_checks.reports.formats import NEED_EVIDENCE, known_format
 
     # It remarks on its font cache wherever the home folder is read-only, as under a scheduler.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
@@ -124,7 +124,7 @@ def run(
             only=only,
             strict=strict,
             baseline=baseline,
-            keep_ratings=any(known_format(report.suffix) in NEED_RATINGS for report in reports),
+            keep_evidence=any(known_format(report.suffix) in NEED_EVIDENCE for report in reports),
             on_progress=on_progress,
         )
         # The other reports are written even so, or an earlier run's would pass for this one's.

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from reliability_checks.errors import DataError
-from reliability_checks.gate.slices import Slice, Source, in_name_order, refuse_too_many
+from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.grouped import spans, tally
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import (
     Floats,
     Ints,
-    Mask,
     Names,
     Ratings,
     Scale,
     run_starts,
-    stable_order,
 )
 from reliability_checks.stats.estimate import Counts
 
@@ -28,28 +27,28 @@ MAX_WORK = 500_000_000
 _MERGE_FROM = 20_000_000
 
 
-def each_category(base: Slice, declared: Sequence[str], *, keep_raters: bool) -> Iterator[Slice]:
+def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterator[Slice]:
     ratings = base.ratings()
-    labels, rows_of = _rows_by_label(ratings, declared)
+    labels = kind.rows_by_label(ratings)
     refuse_too_many(len(labels))
     if not labels:
         yield base
         return
-    if len(labels) * len(ratings.item) <= _MERGE_FROM:
+    if is_small := len(labels) * len(ratings.item) <= _MERGE_FROM:
         build = partial(_in_full, ratings)
     else:
-        kind, example = _designs(ratings, keep_raters)
+        panel_of, example = _panels(ratings, keep_raters)
         if len(labels) * int(ratings.sizes[example].sum()) > MAX_WORK:
             raise DataError(
                 f"{len(labels):,} labels, each over {len(example):,} different panels of raters, "
                 "is past the limit of `per: category`. Use fleiss_kappa or krippendorff_alpha."
             )
-        totals = tally(kind, ratings.frequency, len(example))
+        totals = tally(panel_of, ratings.frequency, len(example))
         panel = ratings if keep_raters else replace(ratings, rater=None)
-        build = partial(_merged, panel, kind, example, totals)
+        build = partial(_merged, panel, panel_of, example, totals)
     counts = base.counts or Counts.of(ratings.shared())
     compared = ratings.frequency * (ratings.sizes > 1)
-    for label, rows in zip(labels, rows_of, strict=True):
+    for label, rows in labels.items():
         items = ratings.item[rows]
         size = compared[items[run_starts(items)]].sum() * base.independent_share
         yield replace(
@@ -58,24 +57,8 @@ def each_category(base: Slice, declared: Sequence[str], *, keep_raters: bool) ->
             ratings=partial(build, label, rows),
             size=round(size),
             counts=None if keep_raters and not base.counts else counts,
-            source=Source(ratings, partial(_in_part, ratings, label, rows)),
+            comparison=base.comparison if is_small else None,
         )
-
-
-def _rows_by_label(ratings: Ratings, declared: Sequence[str]) -> tuple[list[str], list[Ints]]:
-    scale = ratings.scale
-    order = stable_order(ratings.value)
-    by_value = np.split(order, np.cumsum(np.bincount(ratings.value, minlength=len(scale)))[:-1])
-    if scale.sets is None:
-        codes = range(len(scale)) if scale.scores is not None else in_name_order(scale.labels)
-        return [scale.labels[code] for code in codes], [by_value[code] for code in codes]
-    parts: dict[str, list[Ints]] = {label: [order[:0]] for label in declared}
-    for members, rows in zip(scale.sets, by_value, strict=False):
-        for label in members:
-            parts.setdefault(label, []).append(rows)
-    names = Names.of([*parts])
-    labels = [*parts] if declared else [names[code] for code in in_name_order(names)]
-    return labels, [np.sort(np.concatenate(parts[label])) for label in labels]
 
 
 def _yes_or_no(label: str) -> Scale:
@@ -88,27 +71,23 @@ def _in_full(ratings: Ratings, label: str, rows: Ints) -> Ratings:
     return replace(ratings, value=value, scale=_yes_or_no(label))
 
 
-def _in_part(ratings: Ratings, label: str, rows: Ints, kept: Mask) -> Ratings:
-    return _in_full(ratings, label, rows).select(kept)
-
-
-def _designs(ratings: Ratings, keep_raters: bool) -> tuple[Ints, Ints]:
-    """For each item its kind, by who or how many rated it, and an item of each kind."""
+def _panels(ratings: Ratings, keep_raters: bool) -> tuple[Ints, Ints]:
+    """Number the panels, by who or how many rated. Gives each item's, and an item of each."""
     marks: Ints = ratings.sizes
     if keep_raters and ratings.rater is not None:
         tokens = np.random.default_rng(0).integers(2**63, size=ratings.n_raters)
         marks = np.add.reduceat(tokens[ratings.rater], ratings.starts)
-    _, example, kind = np.unique(marks, return_index=True, return_inverse=True)
-    return kind, example
+    _, example, panel_of = np.unique(marks, return_index=True, return_inverse=True)
+    return panel_of, example
 
 
 def _merged(
-    ratings: Ratings, kind: Ints, example: Ints, totals: Floats, label: str, rows: Ints
+    ratings: Ratings, panel_of: Ints, example: Ints, totals: Floats, label: str, rows: Ints
 ) -> Ratings:
-    """The items with the label, and one item for all those of each kind that lack it."""
+    """The items with the label, and one item for all those of each panel that lack it."""
     having = ratings.item[rows]
     having = having[run_starts(having)]
-    lacking = totals - np.bincount(kind[having], ratings.frequency[having], len(totals))
+    lacking = totals - np.bincount(panel_of[having], ratings.frequency[having], len(totals))
     items = np.concatenate([having, example[lacking > 1e-6]])
     sizes = ratings.sizes[items]
     source = spans(ratings.starts[items], sizes)

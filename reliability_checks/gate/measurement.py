@@ -10,9 +10,10 @@ from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError
-from reliability_checks.gate.doubts import doubts
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
+from reliability_checks.guards.catalog import doubts_about
+from reliability_checks.guards.guard import Context
 from reliability_checks.stats.bands import Band, band_of
 from reliability_checks.stats.estimate import Estimate
 
@@ -52,15 +53,16 @@ def measure_check(config: Config, data: Any) -> Measurement:
     if check.by or check.per:
         raise ConfigError("`measure` gives one estimate. For `by` and `per`, use `run`.")
     dataset = config.datasets[check.dataset]
-    loaded = load_dataset(config, check.dataset, data, lambda share: None)
-    prepared = loaded.clean(CleaningSpec.of(check, dataset))
-    estimator = Estimator(check, dataset, prepared)
-    piece = next(estimator.slices(prepared.groups[0])[0])
-    ratings = piece.ratings()
-    estimate = estimator.estimate(piece, ratings)
-    slips = [each.sentence for each in doubts(ratings, check, dataset) if not each.only_inflates]
+    spec = CleaningSpec.of(check, dataset)
+    cleaned = load_dataset(config, check.dataset, data, lambda share: None).clean(spec)
+    context, group = Context(check, dataset, spec.kind), cleaned.groups[0]
+    estimator = Estimator(context, cleaned)
+    (piece,) = estimator.slices(group)
+    estimate = estimator.estimate(piece, piece.ratings())
+    doubts = (each for each in doubts_about(group, context) if each.may_lower)
+    slips = [finding for each in doubts for finding in (each.found, each.remedy)]
     return Measurement(
-        **vars(replace(estimate, findings=(*slips, *estimate.findings, *prepared.findings))),  # type: ignore[arg-type]
+        **vars(replace(estimate, findings=(*slips, *estimate.findings, *cleaned.findings))),
         band=band_of(estimate.value, check.definition.bands),
-        account=estimator.account(piece, estimate),
+        account=estimator.ledger(piece, estimate),
     )

@@ -21,11 +21,14 @@ from reliability_checks.errors import (
     listed,
     quoted,
 )
-from reliability_checks.gate.results import CheckResult, RunResult
+from reliability_checks.gate.baseline import Baseline, load_baseline
+from reliability_checks.gate.decide import Previous, Refused, decide
+from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
+from reliability_checks.guards.guard import Context
 
 if TYPE_CHECKING:
     from reliability_checks.cleaning.dataset import LoadedDataset
-    from reliability_checks.gate.baseline import Baseline
+    from reliability_checks.gate.evidence import EvidenceBuilder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +39,8 @@ class RunOptions:
     """The names of the checks to run; by default all."""
     strict: bool = False
     baseline: str | Path | None = None
-    keep_ratings: bool = True
-    """Whether results hold on to their ratings, which the HTML and CSV reports need."""
+    keep_evidence: bool = True
+    """Whether the run holds on to its ratings, which the HTML and CSV reports need."""
     on_progress: Callable[[str, float], None] = lambda task, share: None
 
 
@@ -45,8 +48,6 @@ def run_configs(
     configs: Sequence[Config], options: RunOptions, problems: Sequence[Problem] = ()
 ) -> RunResult:
     """`problems` are those of configs that could not be loaded."""
-    from reliability_checks.gate.baseline import load_baseline
-
     result = RunResult(errors=tuple(problems), strict=options.strict, configs=tuple(configs))
     try:
         baseline = load_baseline(options.baseline)
@@ -56,11 +57,18 @@ def run_configs(
     except ConfigError as error:
         return replace(result, errors=(*problems, *error.problems))
     checks: list[CheckResult] = []
+    evidence = _evidence_builder() if options.keep_evidence else None
     for config in configs:
         chosen = [each for each in config.checks if not options.only or each.name in options.only]
-        runner = Runner(config, chosen, options, baseline)
+        runner = Runner(config, chosen, options, baseline, evidence)
         checks += [each for check in chosen for each in runner.run(check)]
-    return replace(result, checks=tuple(checks))
+    return replace(result, checks=tuple(checks), evidence=evidence)
+
+
+def _evidence_builder() -> EvidenceBuilder:
+    from reliability_checks.gate.evidence import EvidenceBuilder
+
+    return EvidenceBuilder()
 
 
 def _refuse_unknown(kind: str, names: Collection[str], known: Sequence[str]) -> None:
@@ -74,40 +82,40 @@ class Runner:
     """Keeps each dataset from its first use until the last of `checks` is done with it."""
 
     def __init__(
-        self, config: Config, checks: Sequence[Check], options: RunOptions, baseline: Baseline
+        self,
+        config: Config,
+        checks: Sequence[Check],
+        options: RunOptions,
+        baseline: Baseline,
+        evidence: EvidenceBuilder | None = None,
     ) -> None:
-        self._config, self._options, self._baseline = config, options, baseline
+        self._config, self._options = config, options
+        self._baseline, self._evidence = baseline, evidence
         self._uses_left = Counter(check.dataset for check in checks)
         self._loaded: dict[str, LoadedDataset | ReliabilityError] = {}
 
     def run(self, check: Check) -> list[CheckResult]:
+        record = CheckRecord.of(check, self._config)
         try:
-            results = self._evaluate(check)
+            return self._evaluate(check, record)
         except Exception as error:
-            results = self._placed(
-                check,
-                [CheckResult(check=check, status="error", messages=(explain_failure(error),))],
-            )
-        if self._options.keep_ratings:
-            return results
-        return [replace(each, ratings=None) for each in results]
+            refused = Refused(explain_failure(error))
+            verdict = decide(refused, record.rule, Previous(), self._options.strict)
+            return [CheckResult(check=record, status=verdict.status, findings=verdict.findings)]
 
-    def _evaluate(self, check: Check) -> list[CheckResult]:
+    def _evaluate(self, check: Check, record: CheckRecord) -> list[CheckResult]:
         from reliability_checks.cleaning.spec import CleaningSpec
         from reliability_checks.gate.evaluation import Evaluation
 
         progress = partial(self._options.on_progress, f"Checking {check.name}")
-        dataset = self._dataset(check.dataset)
+        dataset, loaded = self._config.datasets[check.dataset], self._dataset(check.dataset)
         progress(0)
-        prepared = dataset.clean(CleaningSpec.of(check, self._config.datasets[check.dataset]))
-        del dataset  # After its last check, the table's memory is free for the statistic.
-        evaluation = Evaluation(check, self._config.datasets[check.dataset], prepared)
-        results = self._placed(check, evaluation.results(progress))
-        return evaluation.explained(self._baseline.compared(results))
-
-    def _placed(self, check: Check, results: list[CheckResult]) -> list[CheckResult]:
-        file, line = self._config.file, self._config.lines.get(check.name)
-        return [replace(each, config=file, line=line) for each in results]
+        spec = CleaningSpec.of(check, dataset)
+        cleaned = loaded.clean(spec)
+        del loaded  # After its last check, the table's memory is free for the statistic.
+        context = Context(check, dataset, spec.kind)
+        evaluation = Evaluation(context, record, cleaned, strict=self._options.strict)
+        return evaluation.results(self._baseline, self._evidence, progress)
 
     def _dataset(self, name: str) -> LoadedDataset:
         from reliability_checks.cleaning.dataset import load_dataset

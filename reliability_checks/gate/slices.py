@@ -1,86 +1,47 @@
-"""The slices of a group that a check judges: the whole, or each rater, pair or label."""
+"""The slices of a group that a check judges: the whole, each rater or each pair of raters."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reliability_checks.cleaning.groups import MAX_SLICES, Group
 from reliability_checks.errors import DataError
 from reliability_checks.grouped import count_pairs, row_pairs
-from reliability_checks.ratings import (
-    Floats,
-    Ints,
-    Mask,
-    Names,
-    Ratings,
-    Scale,
-    run_starts,
-    stable_order,
-)
+from reliability_checks.ratings import Ints, Mask, Ratings, run_starts, stable_order
 from reliability_checks.stats.estimate import Counts
-from reliability_checks.text import natural_order
+from reliability_checks.text import in_name_order
+
+if TYPE_CHECKING:
+    from reliability_checks.gate.comparison import Comparison, Panel
+    from reliability_checks.kinds.kind import RatingKind
 
 MAX_PAIRS_OF_RATINGS = 100_000_000
 PAIR_JOINER = " & "
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
-    """Ratings as they were given, and what a slice would be with only some of them."""
-
-    ratings: Ratings
-    keeping: Callable[[Mask], Ratings]
-
-    @staticmethod
-    def of(ratings: Ratings) -> Source:
-        return Source(ratings, ratings.select)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Slice:
     key: Mapping[str, str]
     ratings: Callable[[], Ratings]
-    """Made on demand, since a slice that is skipped never needs them."""
+    """What the statistic is computed on. Made on demand, since a skipped slice never needs it."""
     size: int
     """The items that `skip_under` counts."""
     all_items: int
-    ratings_in_slice: int
+    """With those that could not be compared."""
+    all_ratings: int
     counts: Counts | None = None
     """Set where `ratings` were rearranged, so that their own counts would mislead."""
     independent_share: float = 1.0
     """Under 1 when an item appears several times: the interval rests on this share of them."""
     raters: tuple[str, ...] = ()
-    source: Source | None = None
-    """Set where `ratings` no longer show the labels that were given."""
-
-
-def whole(group: Group) -> Slice:
-    ratings = group.ratings
-    total = Counts.of(ratings)
-    shared = round(ratings.frequency.sum(where=ratings.sizes > 1))
-    return Slice(
-        group.key, lambda: ratings, shared, total.items + group.unrated_items, total.ratings
-    )
-
-
-def two_raters(
-    first: Ints, second: Ints, scale: Scale, frequency: Floats, items: Names, raters: list[str]
-) -> Ratings:
-    """Two raters' values side by side."""
-    count = len(first)
-    return Ratings.build(
-        np.arange(count, dtype=np.int32).repeat(2),
-        np.tile(np.arange(2, dtype=np.int32), count),
-        np.column_stack([first, second]).ravel(),
-        scale,
-        item_names=items,
-        rater_names=Names.of(raters),
-        frequency=frequency,
-    )
+    """The rater or pair that the slice is about."""
+    comparison: Comparison | None = None
+    """Against a reference, what each item of `ratings` stands for."""
 
 
 def refuse_too_many(slices: int) -> None:
@@ -91,8 +52,61 @@ def refuse_too_many(slices: int) -> None:
         )
 
 
-def in_name_order(names: Names) -> list[int]:
-    return sorted(range(len(names)), key=lambda code: natural_order(names[code]))
+def whole(group: Group) -> Slice:
+    ratings = group.ratings
+    total = Counts.of(ratings)
+    return Slice(
+        key=group.key,
+        ratings=lambda: ratings,
+        size=round(ratings.frequency.sum(where=ratings.sizes > 1)),
+        all_items=total.items + group.unrated_items,
+        all_ratings=total.ratings,
+    )
+
+
+def pooled(group: Group, panel: Panel, raters: Mask, kind: RatingKind) -> Slice:
+    """These raters together, against the reference."""
+    frequency, items = group.ratings.frequency, group.ratings.item[raters[panel.rater]]
+    all_items = round(frequency[items[run_starts(items)]].sum()) + group.unrated_items
+    comparison = panel.compare(raters, kind)
+    return _compared(group.key, comparison, "raters", all_items, round(frequency[items].sum()))
+
+
+def each_rater(group: Group, panel: Panel, kind: RatingKind) -> list[Slice]:
+    """Every judged rater against the reference, and each candidate who has no ratings here."""
+    ratings, comparison = group.ratings, panel.compare(panel.judged, kind)
+    rater, count = panel.rater[comparison.row], len(panel.judged)
+    entries = np.split(stable_order(rater), np.cumsum(np.bincount(rater, minlength=count))[:-1])
+    workload = np.bincount(panel.rater, ratings.frequency[ratings.item], count)
+
+    def of_rater(name: str, own: Ints, given: int) -> Slice:
+        piece = _compared({**group.key, "rater": name}, comparison.take(own), name, given, given)
+        counts = piece.counts and replace(piece.counts, raters=1)
+        return replace(piece, counts=counts, raters=(name,))
+
+    slices = [
+        of_rater(ratings.rater_names[code], entries[code], round(workload[code]))
+        for code in in_name_order(ratings.rater_names)
+        if panel.judged[code]
+    ]
+    slices += [of_rater(name, rater[:0], 0) for name in panel.absent]
+    return slices or [pooled(group, panel, panel.judged, kind)]
+
+
+def _compared(
+    key: Mapping[str, str], comparison: Comparison, name: str, all_items: int, all_ratings: int
+) -> Slice:
+    counts = comparison.counts()
+    return Slice(
+        key=key,
+        ratings=partial(comparison.as_two_raters, name),
+        size=counts.items,
+        all_items=all_items,
+        all_ratings=all_ratings,
+        counts=counts,
+        independent_share=comparison.independent_share(),
+        comparison=comparison,
+    )
 
 
 def each_pair(group: Group) -> Iterator[Slice]:
@@ -113,18 +127,25 @@ def each_pair(group: Group) -> Iterator[Slice]:
     refuse_too_many(len(starts))
     for start, stop in zip(starts, [*starts[1:], len(first)], strict=False):
         a, b = first[start:stop], second[start:stop]
-        who = [names[rank[a[0]]], names[rank[b[0]]]]
+        who = names[rank[a[0]]], names[rank[b[0]]]
         shared = round(ratings.frequency[ratings.item[a]].sum())
         both = round(workload[rank[a[0]]] + workload[rank[b[0]]])
-        key = {**group.key, "pair": PAIR_JOINER.join(who)}
-        build = partial(_pair, ratings, a, b, who)
-        yield Slice(key, build, shared, both - shared, both, raters=tuple(who))
+        yield Slice(
+            key={**group.key, "pair": PAIR_JOINER.join(who)},
+            ratings=partial(_pair, ratings, a, b, who),
+            size=shared,
+            all_items=both - shared,
+            all_ratings=both,
+            raters=who,
+        )
     for code in np.flatnonzero(alone):
         own, key = round(workload[code]), {**group.key, "pair": names[code]}
-        yield Slice(key, partial(ratings.select, slice(0)), 0, own, own)
+        nothing = partial(ratings.select, slice(0))
+        yield Slice(key=key, ratings=nothing, size=0, all_items=own, all_ratings=own)
 
 
 def _rows_by_pair(ratings: Ratings, rank: Ints) -> tuple[Ints, Ints]:
+    """The two rows of every pair of ratings of an item, ordered by their raters' ranks."""
     found: list[Ints] = [np.empty((2, 0), dtype=np.int32)]
     seen = np.empty(0, dtype=np.int64)
     for a, b in row_pairs(ratings.starts, ratings.sizes):
@@ -138,13 +159,13 @@ def _rows_by_pair(ratings: Ratings, rank: Ints) -> tuple[Ints, Ints]:
     return first[order], second[order]
 
 
-def _pair(ratings: Ratings, first: Ints, second: Ints, who: list[str]) -> Ratings:
+def _pair(ratings: Ratings, first: Ints, second: Ints, raters: tuple[str, str]) -> Ratings:
     item = ratings.item[first]
-    values = ratings.value[first], ratings.value[second]
-    return two_raters(
-        *values, ratings.scale, ratings.frequency[item], ratings.item_names.take(item), who
+    return Ratings.of_pairs(
+        ratings.value[first],
+        ratings.value[second],
+        ratings.scale,
+        frequency=ratings.frequency[item],
+        item_names=ratings.item_names.take(item),
+        raters=raters,
     )
-
-
-def scaled(ratings: Ratings, share: float) -> Ratings:
-    return replace(ratings, frequency=ratings.frequency * share)

@@ -10,7 +10,7 @@ import yaml
 
 from reliability_checks.errors import listed
 from reliability_checks.init.draft import Draft, Keys, Note, Unrecognised
-from reliability_checks.reports.summaries import printable
+from reliability_checks.reports.escaping import printable
 
 _WIDTH = 79
 _PLAIN = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*|(\.\./)+[\w./-]+|0|-?[1-9][0-9]{0,14}")

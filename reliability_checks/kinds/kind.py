@@ -26,6 +26,11 @@ class RatingKind:
     name: ClassVar[KindName]
     is_ordered: ClassVar[bool] = False
     """Whether every value has a score, so that a rater can be harsh or lenient."""
+    are_amounts: ClassVar[bool] = False
+    """Whether the difference of two ratings is a quantity in its own right."""
+    for_any_raters: ClassVar[str] = "fleiss_kappa or krippendorff_alpha"
+    for_anonymous_raters: ClassVar[str] = "fleiss_kappa or krippendorff_alpha"
+    """The statistics to suggest when a check's own does not suit the panel."""
 
     def distance(self, ratings: Ratings) -> Distance:
         return distance_for(ratings, self.metric)

@@ -8,6 +8,9 @@ from reliability_checks.ratings import Mask, Ratings
 class Scores(RatingKind):
     name = "scores"
     is_ordered = True
+    are_amounts = True
+    for_any_raters = "icc"
+    for_anonymous_raters = "icc with `model: oneway`"
 
     def consensus(self, ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
         return against_mean(ratings, judged, votes)

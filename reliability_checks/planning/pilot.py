@@ -70,9 +70,12 @@ class MoreItems:
 
 
 def plan_judges(
-    estimate: Estimate, ratings: Ratings, *, target: float, kind: RatingKind, detailed: bool
+    estimate: Estimate, ratings: Ratings | None, *, target: float, kind: RatingKind
 ) -> Judges | None:
-    """The judges needed. None for a statistic that gives no single rating's reliability."""
+    """The judges needed. None for a statistic that gives no single rating's reliability.
+
+    With `ratings` the plan is a detailed one, with a curve and the judges for a majority vote.
+    """
     if estimate.single is None:
         return None
     lower, value = _bounded(estimate.single.lower), _bounded(estimate.single.estimate)
@@ -95,7 +98,7 @@ def plan_judges(
         explanation=str(why_none) if why_none else None,
         findings=(finding,),
     )
-    if not detailed:
+    if ratings is None:
         return judges
     # The simulated vote knows only whether two labels are the same.
     is_voted = kind.name == "labels" or kind.metric == "nominal"

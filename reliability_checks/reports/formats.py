@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from reliability_checks.errors import ConfigError, quoted
-from reliability_checks.gate.results import RunResult
+from reliability_checks.gate.record import RunResult
 
 REPORTS = {
     "txt": "terminal",
@@ -13,7 +13,7 @@ REPORTS = {
     "xml": "junit",
     "md": "markdown",
 }
-NEED_RATINGS = ("html", "csv")
+NEED_EVIDENCE = ("html", "csv")
 
 
 def known_format(extension: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reliability_checks.errors import Problem
-from reliability_checks.gate.results import RunResult, worst_first
-from reliability_checks.reports.digest import enforced_status, headline, sentences
-from reliability_checks.reports.summaries import printable, tally
-from reliability_checks.reports.user_text import clipped
+from reliability_checks.gate.decide import enforced
+from reliability_checks.gate.record import RunResult, worst_first
+from reliability_checks.reports.escaping import clipped, printable
+from reliability_checks.reports.summaries import headline, sentences, status_counts
 
 _SHOWN_PER_LEVEL = 10
 """GitHub drops the rest, so the worst come first."""
@@ -20,7 +20,7 @@ _IN_PROPERTY = {ord(each): f"%{ord(each):02X}" for each in "%\r\n:,"}
 def annotations(run: RunResult, workspace: Path) -> str:
     """`workspace` is the repository's root, from which GitHub looks for a file."""
     commands: dict[str, list[str]] = {"error": [], "warning": []}
-    for level, title, problem in _findings(run):
+    for level, title, problem in _problems(run):
         properties = _place(problem, workspace) | {"title": clipped(printable(title), 200)}
         written = ",".join(f"{k}={v.translate(_IN_PROPERTY)}" for k, v in properties.items())
         message = clipped(problem.message, 4000).translate(_IN_MESSAGE)
@@ -28,7 +28,7 @@ def annotations(run: RunResult, workspace: Path) -> str:
     return "".join(line for lines in commands.values() for line in lines[:_SHOWN_PER_LEVEL])
 
 
-def _findings(run: RunResult) -> Iterator[tuple[str, str, Problem]]:
+def _problems(run: RunResult) -> Iterator[tuple[str, str, Problem]]:
     for problem in run.errors:
         text = printable(str(problem))
         yield "error", "reliability-checks: no verdict", Problem(text, problem.file, problem.line)
@@ -39,11 +39,11 @@ def _findings(run: RunResult) -> Iterator[tuple[str, str, Problem]]:
         lines = sentences(worst)
         if worst.slice:
             others = [each for each in checks[worst][1:_SLICES_NAMED] if each.status in _LEVELS]
-            opening = f"{tally(checks[worst])}. The worst is {printable(worst.slice_name)}:"
+            opening = f"{status_counts(checks[worst])}. The worst is {printable(worst.slice_name)}:"
             lines = [opening, *lines, *map(headline, others)]
-        level = _LEVELS[enforced_status(worst, strict=run.strict)]
+        level = _LEVELS[enforced(worst.status, strict=run.strict)]
         title = f"{worst.status.upper()} {worst.name}"
-        yield level, title, Problem("\n".join(lines), worst.config, worst.line)
+        yield level, title, Problem("\n".join(lines), worst.check.config, worst.check.line)
 
 
 def _place(problem: Problem, workspace: Path) -> dict[str, str]:

@@ -8,11 +8,11 @@ from typing import Any
 import orjson
 
 from reliability_checks import __version__
-from reliability_checks.gate.results import SCHEMA_VERSION, CheckResult, RunResult
+from reliability_checks.gate.record import SCHEMA_VERSION, CheckResult, RunResult
 from reliability_checks.stats.estimate import Estimate
 
 _FLAGS = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SERIALIZE_NUMPY
-_SAID_ELSEWHERE = ("label", "value", "interval", "counts", "single", "cautions", "advice")
+_SAID_ELSEWHERE = ("label", "value", "interval", "counts", "single")
 _INPUTS_REPEATED = 10
 _TERMINAL_CONTROLS = re.compile("[\x7f-\x9f]")
 
@@ -46,18 +46,20 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "slice": result.slice,
         "statistic": check.statistic,
         "options": check.options,
-        "reference": check.held_against,
+        "reference": check.reference,
+        "fingerprint": check.fingerprint,
         "label": result.label,
         "status": result.status,
         "reason": result.reason,
-        "min": check.min,
-        "warn_below": check.warn_below,
-        "gate_on": check.gate_on,
+        "min": check.rule.min,
+        "warn_below": check.rule.warn_below,
+        "gate_on": check.rule.gate_on,
         "estimate": result.estimate,
         "interval": result.interval,
         "band": result.band,
         "counts": result.counts,
         "messages": [_utf8(each) for each in result.messages],
+        "findings": result.findings,
         "judges": result.judges,
         "more_items": result.more_items,
         **{name: getattr(result.measured, name, None) for name in details},
@@ -66,8 +68,8 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "diagnosis": result.diagnosis,
         "copied": result.copied,
         "account": account,
-        "config": _utf8(result.config),
-        "line": result.line,
+        "config": _utf8(check.config),
+        "line": check.line,
     }
 
 
@@ -83,4 +85,6 @@ def _plain(value: Any) -> dict[str, Any]:
 
 def _utf8(value: Any) -> Any:
     """A file's name may hold bytes that are not UTF-8, which JSON cannot."""
+    if isinstance(value, dict):
+        return {key: _utf8(each) for key, each in value.items()}
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reliability_checks.errors import Problem
-from reliability_checks.gate.results import RunResult, Status
-from reliability_checks.reports.digest import enforced_status, headline, sentences
-from reliability_checks.reports.summaries import printable
+from reliability_checks.gate.decide import Status, enforced
+from reliability_checks.gate.record import RunResult
+from reliability_checks.reports.escaping import printable
+from reliability_checks.reports.summaries import headline, sentences
 
 _PRODUCT = "reliability-checks"
 _TAGS = {"fail": "failure", "error": "error", "skip": "skipped"}
@@ -56,8 +57,16 @@ def _cases(run: RunResult) -> Iterator[_Case]:
         yield _Case("(setup)", "error", text, text, problem.file, problem.line)
     for each in run.checks:
         lines = [*(["Warning."] if each.status == "warn" else []), *sentences(each)]
-        status, text = enforced_status(each, strict=run.strict), "\n".join(lines)
-        yield _Case(each.title, status, headline(each), text, each.config, each.line, each.reason)
+        status, text = enforced(each.status, strict=run.strict), "\n".join(lines)
+        yield _Case(
+            each.title,
+            status,
+            headline(each),
+            text,
+            each.check.config,
+            each.check.line,
+            each.reason,
+        )
 
 
 def _totals(cases: Sequence[_Case]) -> dict[str, str]:

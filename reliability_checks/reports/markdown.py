@@ -8,17 +8,16 @@ import re
 from collections.abc import Sequence
 from textwrap import fill
 
-from reliability_checks.gate.results import CheckResult, RunResult, worst_first
-from reliability_checks.reports.digest import bar_text
+from reliability_checks.gate.record import CheckResult, RunResult, worst_first
+from reliability_checks.reports.escaping import clipped, printable
 from reliability_checks.reports.summaries import (
+    bar_text,
     confidence_text,
     estimate_text,
     interval_text,
-    printable,
+    status_counts,
     summary,
-    tally,
 )
-from reliability_checks.reports.user_text import clipped
 
 _ROWS = 60
 _SLICES_OF_A_CHECK = 10
@@ -39,7 +38,7 @@ def render(run: RunResult) -> str:
     if shown:
         parts.append("\n".join([_HEADING, *map(_row, shown)]))
     if rest := [each for each in run.checks if each not in shown]:
-        parts.append(f"Not shown: {tally(rest)}. The JSON report has every result.")
+        parts.append(f"Not shown: {status_counts(rest)}. The JSON report has every result.")
     if any(each.is_unsettled for each in shown):
         parts.append("\\* Passes on the estimate only: the lower limit is under the minimum.")
     remarkable = [each for each in shown if each.messages and each.status != "skip"]

@@ -3,11 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 
-from reliability_checks.gate.results import CheckResult, RunResult
-from reliability_checks.reports.redo import items_to_redo
-from reliability_checks.reports.user_text import clipped, without_controls
+from reliability_checks.gate.record import CheckRecord, RunResult
+from reliability_checks.gate.redo import Redo
+from reliability_checks.reports.escaping import clipped, without_controls
+from reliability_checks.reports.summaries import rating_text
 
 _HEADER = ("check", "item", "disagreement", "ratings", "slice", "stands_for")
 _JOINER = " | "
@@ -22,19 +24,20 @@ def render(run: RunResult) -> str:
     text.write("\ufeff")  # Without it, Excel does not read UTF-8.
     writer = csv.writer(text)
     writer.writerow(_HEADER)
-    for results in run.by_check():
-        writer.writerows(_rows(results))
+    if run.evidence:
+        for results in run.by_check():
+            writer.writerows(_rows(results[0].check, run.evidence.items_to_redo(results)))
     return text.getvalue()
 
 
-def _rows(results: Sequence[CheckResult]) -> Iterator[tuple[str | int, ...]]:
-    check = _cell(results[0].name)
-    # Without a name before it, `-1 | 2` would look like a formula.
-    is_bare = any(each.ratings is not None and each.ratings.rater is None for each in results)
-    for item, disagreement, ratings, slices, stands_for in items_to_redo(results):
-        given, places = _JOINER.join(ratings), _cell(_JOINER.join(slices))
-        given = _cell(f"[{given}]" if is_bare else given)
-        yield check, _cell(item), f"{disagreement:.3f}", given, places, stands_for
+def _rows(check: CheckRecord, items: Iterable[Redo]) -> Iterator[tuple[str | int, ...]]:
+    name, spelled = _cell(check.name), cache(partial(rating_text, check))
+    for each in items:
+        given = _JOINER.join(map(spelled, each.ratings))
+        # Without a name before it, `-1 | 2` would look like a formula.
+        given = _cell(given if each.ratings[0].rater else f"[{given}]")
+        places, stands_for = _cell(_JOINER.join(each.slices)), round(each.stands_for) or 1
+        yield name, _cell(each.item), f"{each.disagreement:.3f}", given, places, stands_for
 
 
 def _cell(text: str) -> str:

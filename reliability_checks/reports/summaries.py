@@ -1,14 +1,24 @@
-"""Phrases that several reports share."""
+"""Results in a few words, as several reports show them."""
+
+from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
-from reliability_checks.config.models import Check
 from reliability_checks.errors import counted, quoted
-from reliability_checks.gate.figures import figure
-from reliability_checks.gate.results import CheckResult, RunResult, Status
+from reliability_checks.findings import Finding
+from reliability_checks.gate.decide import Status
+from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
+from reliability_checks.reports.escaping import printable
+from reliability_checks.reports.wording import topic
+from reliability_checks.reports.wording.figures import bar, figure
 
-_TALLIES: dict[Status, str] = {
+if TYPE_CHECKING:
+    from reliability_checks.gate.redo import GivenRating
+
+_COUNTED_AS: dict[Status, str] = {
     "error": "error",
     "fail": "failed",
     "warn": "warned",
@@ -18,32 +28,32 @@ _TALLIES: dict[Status, str] = {
 _REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
 
 
-def printable(text: str) -> str:
-    """Control characters spelled out, so that text cannot drive a terminal or break XML."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
-
-
 def estimate_text(result: CheckResult) -> str:
-    bars = (result.check.min, result.check.warn_below)
-    return "" if result.estimate is None else figure(result.estimate, bars)
+    return "" if result.estimate is None else figure(result.estimate, result.check.rule.bars)
 
 
 def interval_text(result: CheckResult, digits: int = 2) -> str:
     if result.interval is None:
         return ""
-    bars = (result.check.min, result.check.warn_below)
+    bars = result.check.rule.bars
     limits = (figure(each, bars, digits) for each in (result.interval.lower, result.interval.upper))
     return " to ".join(limits)
 
 
-def reference(check: Check) -> str:
-    name = check.held_against
+def reference(check: CheckRecord) -> str:
+    name = check.reference
     return _REFERENCES.get(name, quoted(name)) if name else ""
 
 
-def confidence_text(check: Check) -> str:
+def rating_text(check: CheckRecord, given: GivenRating) -> str:
+    """Such as "ann: spam (gold: ham)"."""
+    text = f"{given.rater}: {given.rating}" if given.rater else given.rating
+    if given.expected is not None:
+        text += f" ({check.reference}: {given.expected}{', in a tie' * given.is_tie})"
+    return text if given.place is None else f"({given.place}) {text}"
+
+
+def confidence_text(check: CheckRecord) -> str:
     return f"{check.confidence * 100:g}%"
 
 
@@ -51,13 +61,13 @@ def slice_values(result: CheckResult) -> str:
     return ", ".join(value or "(blank)" for value in result.slice.values())
 
 
-def tally(results: Sequence[CheckResult], errors: int = 0) -> str:
+def status_counts(results: Sequence[CheckResult], errors: int = 0) -> str:
     """Such as "2 failed, 7 passed"."""
     counts = Counter(each.status for each in results)
     counts["error"] += errors
     return ", ".join(
         counted(counts[status], word) if status == "error" else f"{counts[status]:,} {word}"
-        for status, word in _TALLIES.items()
+        for status, word in _COUNTED_AS.items()
         if counts[status]
     )
 
@@ -71,4 +81,35 @@ def summary(run: RunResult) -> str:
     """The run in one line."""
     verdict = {"error": "No verdict", "fail": "Failed", "warn": "Passed with warnings"}
     strict = " (--strict fails on a warning)" if fails_on_warnings(run) else ""
-    return f"{verdict.get(run.status, 'Passed')}: {tally(run.checks, len(run.errors))}{strict}."
+    return f"{verdict.get(run.status, 'Passed')}: {status_counts(run.checks, len(run.errors))}{strict}."
+
+
+def bar_text(result: CheckResult) -> str:
+    check = result.check
+    return bar(check.rule.min) + (" (lower limit)" if check.rule.gate_on == "lower_bound" else "")
+
+
+def sentences(result: CheckResult) -> list[str]:
+    """Its figures, then its messages."""
+    lines = [printable(each) for each in result.messages]
+    if result.interval is None or result.counts is None:
+        return lines
+    interval = f"{confidence_text(result.check)} interval {interval_text(result)}"
+    sizes = counted(result.counts.items, "item")
+    if result.counts.raters:
+        sizes += f", {counted(result.counts.raters, 'rater')}"
+    figures = f"{result.label} {estimate_text(result)}, {interval}, min {bar_text(result)}"
+    return [f"{figures}; {sizes}.", *lines]
+
+
+def headline(result: CheckResult) -> str:
+    """The one sentence to show where there is room for no more."""
+    reason = printable(result.messages[0]) if result.messages else result.status
+    return f"{printable(result.slice_name)}: {reason}" if result.slice else reason
+
+
+def causes(result: CheckResult) -> list[Finding]:
+    """Why a result does not pass, where its figures alone would not show it."""
+    if result.status in ("pass", "warn", "skip") or result.reason in ("below_min", "inconclusive"):
+        return []
+    return list(takewhile(lambda each: topic(each) in ("verdicts", "guards"), result.findings))

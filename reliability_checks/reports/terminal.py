@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import wrap
 
 from click import style
 
 from reliability_checks.errors import counted
-from reliability_checks.gate.figures import bar
-from reliability_checks.gate.results import CheckResult, RunResult, Status, worst_first
+from reliability_checks.findings import Finding
+from reliability_checks.gate.decide import Status
+from reliability_checks.gate.record import CheckResult, RunResult, worst_first
+from reliability_checks.reports.escaping import printable
 from reliability_checks.reports.summaries import (
+    causes,
     estimate_text,
     interval_text,
-    printable,
     reference,
     slice_values,
+    status_counts,
     summary,
-    tally,
 )
+from reliability_checks.reports.wording import topic
+from reliability_checks.reports.wording.figures import bar
 
 WIDTH = 80
 _INDENT = " " * 6
@@ -59,7 +63,7 @@ def _cells(result: CheckResult) -> list[str]:
         result.label,
         estimate_text(result) or "-",
         interval_text(result),
-        bar(result.check.min),
+        bar(result.check.rule.min),
         f"{counts.items:,}" if counts else "",
         f"{counts.raters:,}" if counts and counts.raters else "",
     ]
@@ -102,13 +106,12 @@ class _Page:
         if not results[0].slice:
             yield from self._line(results[0])
             yield from map(self.styled, self.sentence(_about(results[0], alone=True)))
-            for message in results[0].messages:
-                yield from self.sentence(message)
+            yield from self._say(results[0].findings)
             return
         worst, shown = worst_first(results), _shown(results)
         grouping = " and ".join(worst[0].slice)
         yield from self.sentence(
-            f"{worst[0].name}, by {grouping}: {tally(results)}", worst[0].status
+            f"{worst[0].name}, by {grouping}: {status_counts(results)}", worst[0].status
         )
         yield from map(self.styled, self.sentence(_about(worst[0], alone=False)))
         common = _common(results)
@@ -116,18 +119,17 @@ class _Page:
         for result in shown:
             yield from self._line(result)
             is_brief = result not in explained or result.status == "skip"
-            own = [message for message in result.messages if message not in common]
-            for message in _brief(result, own) if is_brief else own:
-                yield from self.sentence(message)
+            yield from self._say(_brief(result) if is_brief else result.findings, common)
         if rest := [each for each in results if each not in shown]:
-            yield from self.sentence(f"... and {len(rest):,} more: {tally(rest)}.")
-            copied = dict.fromkeys(pair.sentence for each in rest for pair in each.copied[:1])
-            for message in [sentence for sentence in copied if sentence not in common][:3]:
-                yield from self.sentence(message)
+            yield from self.sentence(f"... and {len(rest):,} more: {status_counts(rest)}.")
+            copied = {pair.raters: pair.finding for each in rest for pair in each.copied[:1]}
+            yield from self._say([*copied.values()][:3], common)
         if any(each.is_unsettled for each in shown):
             yield from self.sentence("* On the estimate only: the lower limit is under the bar.")
-        for message in common:
-            yield from self.sentence(message)
+        yield from self._say(common)
+
+    def _say(self, findings: Iterable[Finding], but: Sequence[Finding] = ()) -> Iterator[str]:
+        return (line for each in findings if each not in but for line in self.sentence(str(each)))
 
     def _word(self, status: Status, mark: str = "") -> str:
         word = status.upper() + mark
@@ -138,7 +140,7 @@ class _Page:
         start = self._word(result.status, "*" if result.is_unsettled else "")
         room = WIDTH - len(_INDENT)
         if result.status == "skip":
-            name += f" (under {counted(result.check.skip_under or 0, 'item')})"
+            name += f" (under {counted(result.check.rule.skip_under or 0, 'item')})"
         short = name if len(name) <= room else name[: room - 3] + "..."
         if not result.counts:
             return [start + short]
@@ -153,24 +155,21 @@ class _Page:
         return self._gap.join(left + right).rstrip()
 
 
-def _common(results: Sequence[CheckResult]) -> list[str]:
+def _common(results: Sequence[CheckResult]) -> list[Finding]:
     """Remarks that every slice carries, which need saying only once."""
     judged = [each for each in results if each.status != "skip"]
     if len(judged) < 2:
         return []
-    return [m for m in judged[0].messages if all(m in each.messages for each in judged)]
+    return [one for one in judged[0].findings if all(one in each.findings for each in judged)]
 
 
-def _brief(result: CheckResult, messages: Sequence[str]) -> list[str]:
+def _brief(result: CheckResult) -> list[Finding]:
     """What the slice's own line does not show."""
     if result.status == "skip":
         return []
-    unseen = result.status == "error" or result.reason in ("undefined", "too_few_items", "dropped")
-    cautions = result.measured.cautions if result.measured and result.status != "fail" else ()
-    moved = [m for m in messages if m in (result.drift, result.gone, *cautions)]
-    return [
-        *dict.fromkeys([*messages[: int(unseen)], *moved, *(p.sentence for p in result.copied[:1])])
-    ]
+    cautions = result.measured.findings if result.measured and result.status != "fail" else ()
+    remarks = [each for each in result.findings if topic(each) == "drift" or each in cautions]
+    return [*causes(result)[:1], *remarks, *(pair.finding for pair in result.copied[:1])]
 
 
 def _about(result: CheckResult, *, alone: bool) -> str:
@@ -178,9 +177,9 @@ def _about(result: CheckResult, *, alone: bool) -> str:
     check, parts = result.check, []
     if alone and result.band and result.reason != "too_few_items":
         parts.append(f"{result.band.name.capitalize()}, on the scale of {result.band.scale}.")
-    if check.held_against and result.measured:
+    if check.reference and result.measured:
         parts.append(f"Held against {reference(check)}.")
-    if check.gate_on == "lower_bound" and result.measured:
+    if check.rule.gate_on == "lower_bound" and result.measured:
         parts.append("Gated on the lower limit.")
     if result.measured and result.measured.model:
         parts.append(str(result.measured.model.finding))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reliability_checks
-from reliability_checks.gate.figures import figure, reaches
+from reliability_checks.reports.wording.figures import figure, reaches
 from reliability_checks.stats.catalog import STATISTICS
 from tests.command import ROOT, cli, gate, said, wide, write_gate
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from reliability_checks import CheckResult, RunResult, render, run
 from reliability_checks.config.models import Check
 from reliability_checks.errors import Problem
+from reliability_checks.reports.escaping import escape_ci_commands, escape_ci_commands_in_json
 from reliability_checks.reports.github import annotations
-from reliability_checks.reports.log_text import escape_ci_commands, escape_ci_commands_in_json
 from tests.command import ROOT, cli
 from tests.entry.gates import BAD, config, mixed, shell, write
 

@@ -8,15 +8,15 @@ from markupsafe import Markup, escape
 
 from reliability_checks import __version__
 from reliability_checks.errors import counted
-from reliability_checks.gate.figures import bar, figure
-from reliability_checks.gate.results import RunResult
-from reliability_checks.reports import summaries as wording
+from reliability_checks.gate.record import RunResult
+from reliability_checks.reports import summaries
+from reliability_checks.reports.escaping import clipped, without_controls
 from reliability_checks.reports.html_report import phrases
+from reliability_checks.reports.html_report.opening import opening
 from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record
 from reliability_checks.reports.html_report.ruler import Ruler
-from reliability_checks.reports.html_report.verdict import verdict
-from reliability_checks.reports.user_text import clipped, without_controls
+from reliability_checks.reports.wording.figures import bar, figure
 
 _LONGEST_TEXT = 1500
 _LONGEST_NAME = 100
@@ -27,7 +27,7 @@ def render(run: RunResult) -> str:
     return (
         _environment()
         .get_template("page.html")
-        .render(run=run, page=page, verdict=verdict(run, page), record=record(run, page))
+        .render(run=run, page=page, opening=opening(run, page), record=record(run, page))
     )
 
 
@@ -37,14 +37,14 @@ def _environment() -> Environment:
         loader=PackageLoader(__name__),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_inert,
+        finalize=_harmless,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.globals |= {
         "version": __version__,
-        "wording": wording,
+        "summaries": summaries,
         "phrases": phrases,
         "Ruler": Ruler,
     }
@@ -60,7 +60,7 @@ def _environment() -> Environment:
     return environment
 
 
-def _inert(value: Any) -> Any:
+def _harmless(value: Any) -> Any:
     if isinstance(value, str) and not isinstance(value, Markup):
         return clipped(without_controls(value), _LONGEST_TEXT)
     return value
@@ -68,8 +68,8 @@ def _inert(value: Any) -> Any:
 
 def _prose(message: str) -> Markup:
     """A message, with the config keys that it puts in backticks set as code."""
-    parts = _inert(message).split("`")
+    parts = _harmless(message).split("`")
     if len(parts) % 2 == 0:
-        return escape(_inert(message))
+        return escape(_harmless(message))
     code = Markup("<code>{}</code>")
     return Markup().join(code.format(part) if at % 2 else part for at, part in enumerate(parts))

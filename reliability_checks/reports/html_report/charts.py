@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
 from reliability_checks.errors import quoted
-from reliability_checks.gate.results import CheckResult
+from reliability_checks.findings import Finding
+from reliability_checks.gate.differences import Differences
+from reliability_checks.gate.evidence import Evidence
+from reliability_checks.gate.record import CheckResult
 from reliability_checks.planning.formulas import judges_curve
 from reliability_checks.reports.html_report.phrases import amount, judges_caption
 
@@ -20,7 +24,14 @@ if TYPE_CHECKING:
 
 _MOST_CHARTS = 9
 _MOST_VISITS = 12
-Plan = tuple[str, str, Callable[["Axes"], None]]
+
+
+@dataclass(frozen=True)
+class _Drawing:
+    title: str
+    caption: str
+    draw: Callable[[Axes], None]
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class Chart:
     title: str
     caption: str
     svg: Markup
+    findings: tuple[Finding, ...]
+    """Those that the caption says."""
 
 
 class ChartBudget:
@@ -36,30 +49,30 @@ class ChartBudget:
     def __init__(self) -> None:
         self._drawn = 0
 
-    def charts(self, result: CheckResult) -> list[Chart]:
+    def charts(self, result: CheckResult, evidence: Evidence) -> list[Chart]:
         charts: list[Chart] = []
         if self._drawn == _MOST_CHARTS or result.measured is None:
             return charts
         from reliability_checks.reports.html_report.svg import inline_svg
 
-        plans = [*_differences(result), *_residuals(result.measured.residuals), *_judges(result)]
-        for title, caption, draw in plans[: _MOST_CHARTS - self._drawn]:
+        drawings = [
+            *_differences(evidence.differences),
+            *_residuals(result.measured.residuals),
+            *_judges(result),
+        ]
+        for each in drawings[: _MOST_CHARTS - self._drawn]:
             self._drawn += 1
-            charts.append(Chart(title, caption, inline_svg(draw, title, number=self._drawn)))
+            svg = inline_svg(each.draw, each.title, number=self._drawn)
+            charts.append(Chart(each.title, each.caption, svg, each.findings))
         return charts
 
 
-def _differences(result: CheckResult) -> Iterator[Plan]:
+def _differences(found: Differences | None) -> Iterator[_Drawing]:
     from reliability_checks.reports.html_report import plots
-    from reliability_checks.reports.html_report.differences import Differences
 
-    if result.ratings is None or not result.check.has_scores:
+    if found is None:
         return
-    ratings = result.ratings.shared()
-    if ratings.n_raters != 2:
-        return
-    found = Differences.of(ratings)
-    first, second = map(quoted, ratings.rater_names)
+    first, second = map(quoted, found.raters)
     caption = (
         f"The score of {first} minus that of {second}, against their mean. The mean difference is "
         f"{amount(found.bias)} (solid line), and about 95% of differences are expected between "
@@ -69,34 +82,34 @@ def _differences(result: CheckResult) -> Iterator[Plan]:
         caption += " The lines are from all items, and the dots from a sample."
     if found.weight.max() > found.weight.min():
         caption += " A larger dot is more items."
-    yield "Bland-Altman plot", caption, lambda axes: plots.bland_altman(axes, found)
+    yield _Drawing("Bland-Altman plot", caption, lambda axes: plots.bland_altman(axes, found))
 
 
-def _residuals(residuals: Residuals | None) -> Iterator[Plan]:
+def _residuals(residuals: Residuals | None) -> Iterator[_Drawing]:
     from reliability_checks.reports.html_report import plots
 
     if residuals is None:
         return
-    yield (
+    yield _Drawing(
         "Residuals against fitted values",
         "What the model leaves unexplained should be an even band. A funnel means that larger "
         "scores are noisier. Large data is sampled.",
         lambda axes: plots.residuals_by_level(axes, residuals),
     )
-    yield (
+    yield _Drawing(
         "Residuals against a normal distribution",
         "The dots should follow the line. Ends that bend away mean outliers or skew.",
         lambda axes: plots.normal_quantiles(axes, residuals),
     )
     if 1 < len(set(residuals.visit or ())) <= _MOST_VISITS:
-        yield (
+        yield _Drawing(
             "Residuals by visit",
             "The boxes should be level, and of about one height.",
             lambda axes: plots.residuals_by_visit(axes, residuals),
         )
 
 
-def _judges(result: CheckResult) -> Iterator[Plan]:
+def _judges(result: CheckResult) -> Iterator[_Drawing]:
     from reliability_checks.reports.html_report import plots
 
     judges, single = result.judges, result.measured and result.measured.single
@@ -105,4 +118,5 @@ def _judges(result: CheckResult) -> Iterator[Plan]:
     lower, value = min(max(single.lower, 0), 1), min(single.estimate, 1)
     curve = judges.curve or judges_curve(lower, judges.target, estimate=value)
     caption = judges_caption(judges, result.check)
-    yield "Judges needed", caption, lambda axes: plots.judges_curve(axes, judges, curve)
+    draw = partial(plots.judges_curve, judges=judges, curve=curve)
+    yield _Drawing("Judges needed", caption, draw, judges.findings)

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reliability_checks.gate.results import WORST_FIRST, CheckResult, RunResult, worst_first
-from reliability_checks.reports.html_report.evidence import Evidence, Gatherer
+from reliability_checks.gate.decide import WORST_FIRST
+from reliability_checks.gate.evidence import Evidence
+from reliability_checks.gate.record import CheckResult, RunResult, worst_first
+from reliability_checks.reports.html_report.charts import ChartBudget
+from reliability_checks.reports.html_report.details import Details
 
 _CHECKS_LISTED = 60
 _CHECKS_IN_FULL = 10
@@ -24,8 +27,7 @@ class Section:
     results: Sequence[CheckResult]
     copies: list[str]
     """A sentence for each pair of raters who look copied."""
-    in_full: bool = False
-    evidence: list[Evidence] = field(default_factory=list)
+    details: list[Details] = field(default_factory=list)
 
     @property
     def worst(self) -> CheckResult:
@@ -46,7 +48,9 @@ class Section:
     @property
     def gone(self) -> list[str]:
         """Slices that the baseline had and this run lacks are noted on whichever came first."""
-        return [each.gone for each in self.results if each.gone]
+        return [
+            str(f) for each in self.results for f in each.findings if f.code == "slices_vanished"
+        ]
 
     @property
     def unsettled(self) -> int:
@@ -69,7 +73,7 @@ class Outline:
 
     @property
     def in_full(self) -> list[Section]:
-        return [each for each in self.sections if each.in_full]
+        return [each for each in self.sections if each.details]
 
 
 def outline(run: RunResult) -> Outline:
@@ -87,10 +91,11 @@ def outline(run: RunResult) -> Outline:
     chosen = judged[:_CHECKS_IN_FULL]
     # Every check's worst result comes before any check's second worst.
     turns = [(at, each, r) for each in chosen for at, r in enumerate(_explained(each.results))]
-    gatherer = Gatherer()
-    for _, section, result in sorted(turns, key=lambda turn: turn[0])[:_RESULTS_IN_FULL]:
-        section.in_full = True
-        section.evidence.append(gatherer.evidence(result))
+    turns = sorted(turns, key=lambda turn: turn[0])[:_RESULTS_IN_FULL]
+    results, budget = [result for _, _, result in turns], ChartBudget()
+    evidence = run.evidence.behind(results) if run.evidence else [Evidence()] * len(turns)
+    for (_, section, result), found in zip(turns, evidence, strict=True):
+        section.details.append(Details(result, found, budget.charts(result, found)))
     return Outline(sections)
 
 
@@ -99,7 +104,7 @@ def _copies(results: Sequence[CheckResult]) -> list[str]:
     found = sorted((pair for each in results for pair in each.copied), key=lambda p: -p.items)
     sentences: dict[tuple[str, str], str] = {}
     for pair in found:
-        sentences.setdefault(pair.raters, pair.sentence)
+        sentences.setdefault(pair.raters, str(pair.finding))
     return list(sentences.values())
 
 

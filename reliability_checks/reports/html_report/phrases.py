@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from reliability_checks import __version__
-from reliability_checks.config.models import Check
 from reliability_checks.errors import counted, quoted
-from reliability_checks.gate.figures import bar, figure
-from reliability_checks.gate.results import CheckResult
+from reliability_checks.gate.record import CheckRecord, CheckResult
 from reliability_checks.reports.summaries import (
+    causes,
     confidence_text,
     estimate_text,
     interval_text,
     reference,
 )
+from reliability_checks.reports.wording.figures import bar, figure
 
 if TYPE_CHECKING:
     from reliability_checks.diagnosis.records import RaterRow
@@ -44,7 +44,7 @@ def label(result: CheckResult) -> str:
     """The statistic's name, without the abbreviations that a terminal needs."""
     check = result.check
     if check.statistic == "krippendorff_alpha":
-        return f"Krippendorff's alpha ({check.ratings_level})"
+        return f"Krippendorff's alpha ({check.metric})"
     if check.statistic == "percent_agreement" and result.label == check.definition.label:
         return "Percent agreement"
     return result.label
@@ -57,40 +57,43 @@ def sample(result: CheckResult) -> str:
     return ", ".join([counted(counts.items, "item"), *raters, counted(counts.ratings, "rating")])
 
 
-def rule(check: Check) -> str:
+def rule(check: CheckRecord) -> str:
     subject = "estimate"
-    if check.gate_on == "lower_bound":
+    if check.rule.gate_on == "lower_bound":
         subject = f"lower limit of the {confidence_text(check)} interval"
-    text = f"To pass, the {subject} must be at least {bar(check.min)}"
-    if check.max_drop is not None:
-        text += f", and the estimate at most {bar(check.max_drop)} below the baseline"
-    warning = "" if check.warn_below is None else f" Under {bar(check.warn_below)} is a warning."
+    text = f"To pass, the {subject} must be at least {bar(check.rule.min)}"
+    if check.rule.max_drop is not None:
+        text += f", and the estimate at most {bar(check.rule.max_drop)} below the baseline"
+    warning = (
+        ""
+        if check.rule.warn_below is None
+        else f" Under {bar(check.rule.warn_below)} is a warning."
+    )
     return f"{text}.{warning}"
 
 
-def finding(result: CheckResult) -> str:
+def explanation(result: CheckResult) -> str:
     """Why a result does not pass, in one sentence."""
     check = result.check
     if result.reason == "below_min":
-        who = f"Agreement with {reference(check)}" if check.held_against else "Reliability"
+        who = f"Agreement with {reference(check)}" if check.reference else "Reliability"
         value = "far below zero" if result.estimate == -math.inf else estimate_text(result)
-        return f"{who} is {value}, and at least {bar(check.min)} is required."
-    return " ".join(result.messages[: 1 if result.counts else None])
+        return f"{who} is {value}, and at least {bar(check.rule.min)} is required."
+    return " ".join(map(str, causes(result) or result.findings[:1]))
 
 
 def remark(result: CheckResult) -> str:
     """Why a result does not pass, where its figures alone would not show it."""
-    unseen = result.status == "error" or result.reason in ("too_few_items", "dropped")
-    return finding(result) if unseen else ""
+    return "".join(map(str, causes(result)[:1]))
 
 
 def change(result: CheckResult) -> str:
     """Since the baseline. A fall past `max_drop` never shows as equal to it."""
-    moved, limit = result.baseline.change if result.baseline else 0.0, result.check.max_drop
+    moved, limit = result.baseline.change if result.baseline else 0.0, result.check.rule.max_drop
     return "+" * (moved > 0) + figure(moved, [None if limit is None else -limit])
 
 
-def judges_caption(judges: Judges, check: Check) -> str:
+def judges_caption(judges: Judges, check: CheckRecord) -> str:
     if judges.sentences:
         return " ".join(judges.sentences)
     goal, in_use = bar(judges.target), f"{round(judges.in_use, 1):g} in use"
@@ -99,7 +102,7 @@ def judges_caption(judges: Judges, check: Check) -> str:
     if judges.needed == 1:
         return f"One rating of each item is enough for {goal}, even by the lower limit ({in_use})."
     vote = " That is for averaged ratings, not a majority vote."
-    return str(judges.findings[0]) + (vote if check.ratings_level == "nominal" else "")
+    return str(judges.findings[0]) + (vote if check.metric == "nominal" else "")
 
 
 def method(result: CheckResult) -> str:
@@ -108,11 +111,11 @@ def method(result: CheckResult) -> str:
     options = [
         f"{key} {'as in the config' if isinstance(value, tuple) else value}"
         for key, value in check.options.items()
-        if value and value not in ("none", "auto", "drop", check.ratings_level)
+        if value and value not in ("none", "auto", "drop", check.options.get("level"))
     ]
     if options and not (measured and measured.model):
         parts.append(f"Options: {', '.join(options)}.")
-    if check.held_against:
+    if check.reference:
         parts.append(f"Held against {reference(check)}.")
     if measured and (model := measured.model):
         parts += [str(model.finding), f"Estimated by {model.estimator}."]
@@ -124,7 +127,7 @@ def method(result: CheckResult) -> str:
 
 
 def citation(result: CheckResult) -> str:
-    against = f" against {reference(result.check)}" * bool(result.check.held_against)
+    against = f" against {reference(result.check)}" * bool(result.check.reference)
     return (
         f"In {quoted(result.title, 200)}, {label(result)}{against} was {estimate_text(result)} "
         f"({confidence_text(result.check)} CI {interval_text(result, 3)}; {sample(result)}), "

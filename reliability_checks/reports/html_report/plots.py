@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from reliability_checks.gate.figures import bar
+from reliability_checks.gate.differences import MOST_DOTS, Differences
 from reliability_checks.planning.formulas import CurvePoint
 from reliability_checks.planning.pilot import Judges
 from reliability_checks.ratings import Floats
-from reliability_checks.reports.html_report.differences import MOST_DOTS, Differences
-from reliability_checks.reports.user_text import clipped, without_controls
+from reliability_checks.reports.escaping import clipped, without_controls
+from reliability_checks.reports.wording.figures import bar
 from reliability_checks.stats.estimate import Residuals
 from reliability_checks.text import natural_order
 

@@ -10,10 +10,10 @@ import yaml
 
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.load import Config
-from reliability_checks.gate.results import CheckResult, RunResult
+from reliability_checks.gate.record import CheckResult, RunResult
+from reliability_checks.reports.escaping import clipped
 from reliability_checks.reports.html_report.outline import Outline
 from reliability_checks.reports.html_report.phrases import citation, method
-from reliability_checks.reports.user_text import clipped
 from reliability_checks.sources.source import Input
 
 _INPUTS_LISTED = 200
@@ -66,7 +66,7 @@ def record(run: RunResult, page: Outline) -> Record:
     for section in page.listed:
         if measured := next((each for each in section.results if each.measured), None):
             methods.setdefault(method(measured), []).append(measured.name)
-    firsts = [section.evidence[0].result for section in page.in_full]
+    firsts = [section.details[0].result for section in page.in_full]
     return Record(
         inputs[:_INPUTS_LISTED],
         max(len(inputs) - _INPUTS_LISTED, 0),

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reliability_checks.gate.results import CheckResult
+from reliability_checks.gate.record import CheckResult
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Ruler:
     def of(results: Iterable[CheckResult]) -> Ruler:
         lowest = 0.0
         for each in results:
-            lowest = min(lowest, each.check.min, each.interval.lower if each.interval else 0)
+            lowest = min(lowest, each.check.rule.min, each.interval.lower if each.interval else 0)
         return Ruler(math.floor(max(lowest, -1) * 4) / 4)
 
     @property

@@ -1,7 +1,7 @@
 """The sentence for every `Finding`.
 
 Each module here words the findings of one topic. A public function is named after a finding's code
-and takes its data as keywords. These modules import nothing heavy, and no result types.
+and takes its data as keywords. These modules import nothing heavy.
 """
 
 from collections.abc import Callable
@@ -14,22 +14,15 @@ from reliability_checks.reports.wording import (
     drift,
     guards,
     planning,
+    references,
     statistics,
     verdicts,
 )
 
-_MODULES = {
-    "cleaning": cleaning,
-    "diagnosis": diagnosis,
-    "drift": drift,
-    "guards": guards,
-    "planning": planning,
-    "statistics": statistics,
-    "verdicts": verdicts,
-}
+_TOPICS = (cleaning, diagnosis, drift, guards, planning, references, statistics, verdicts)
 WORDINGS: dict[str, tuple[str, Callable[..., str]]] = {
-    code: (topic, function)
-    for topic, module in _MODULES.items()
+    code: (module.__name__.rpartition(".")[2], function)
+    for module in _TOPICS
     for code, function in vars(module).items()
     if isfunction(function) and function.__module__ == module.__name__ and code[0] != "_"
 }

@@ -1,1 +1,105 @@
-"""Why a result has its status."""
+"""Why a result has its status. `bars` are the minimum and the warning level, if there is one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from reliability_checks.errors import counted
+from reliability_checks.reports.wording.figures import Bars, bar, figure, movement
+
+_REMAKE = "Make a new one from a run that you accept, with --report FILE.json."
+_AT_WORST = {"suspect_values": "Without the suspect values"}
+
+
+def error(message: str) -> str:
+    return message
+
+
+def undefined(message: str) -> str:
+    return message
+
+
+def skipped(items: int, least: int) -> str:
+    return f"Skipped: {counted(items, 'item')}, under {least:,}."
+
+
+def all_skipped() -> str:
+    return "Every slice was skipped, so nothing has been shown. Lower `skip_under`."
+
+
+def too_few_items(items: int, all_items: int, least: int) -> str:
+    found = f"{items:,} of {counted(all_items, 'item')} could be compared"
+    return f"Too few items: {found}, and the check needs {least:,}."
+
+
+def compare_more_items(against_gold: bool, mostly_unshared: bool, could_skip: bool) -> str:
+    advice = "Have more items rated twice"
+    if against_gold:
+        advice = "Give more of the rated items a known answer"
+    elif mostly_unshared:
+        advice += ", and check that the raters' item ids match"
+    return advice + ("; or pass over small slices with `skip_under`." if could_skip else ".")
+
+
+def below_min(value: float, bars: Bars) -> str:
+    return f"{figure(value, bars)} is below the minimum of {bar(bars[0])}."
+
+
+def inconclusive(value: float, lower: float, bars: Bars) -> str:
+    return (
+        f"Not settled: {figure(value, bars)} reaches {bar(bars[0])}, "
+        f"but its lower limit, {figure(lower, bars)}, does not."
+    )
+
+
+def passes_on_estimate(lower: float, bars: Bars) -> str:
+    shown = figure(lower, bars)
+    return f"Passes on the estimate only: the lower limit, {shown}, is under {bar(bars[0])}."
+
+
+def below_warning(value: float, is_limit: bool, bars: tuple[float, float]) -> str:
+    subject = f"The lower limit, {figure(value, bars)}," if is_limit else figure(value, bars)
+    return f"{subject} is below the warning level of {bar(bars[1])}."
+
+
+def held(reason: str, value: float | None, bars: Bars, failure: str) -> str:
+    """`failure` is why the check would not pass with the doubt taken at its worst."""
+    if value is None:
+        return f"The pass is held. {_AT_WORST[reason]} there would be nothing to measure."
+    then = {
+        "below_min": f"which is below the minimum of {bar(bars[0])}",
+        "inconclusive": f"with a lower limit under {bar(bars[0])}",
+        "too_few_items": "from too few items",
+        "dropped": "which is too far below the baseline",
+        "warn": "which is a warning, and so fails a strict run",
+    }
+    would_be = f"the result would be {figure(value, bars)}, {then[failure]}"
+    return f"The pass is held. {_AT_WORST[reason]} {would_be}."
+
+
+def warns_at_worst(reason: str, value: float, bars: Bars) -> str:
+    return f"{_AT_WORST[reason]} the result would be {figure(value, bars)}, which is a warning."
+
+
+def dropped(earlier: float, change: float, max_drop: float) -> str:
+    moved = movement(earlier, change, max_drop)
+    return f"{moved}, which is more than the {bar(max_drop)} allowed."
+
+
+def baseline_differs(file: str, changes: Mapping[str, Sequence[Any]]) -> str:
+    def spelled(value: Any) -> str:
+        return orjson.dumps(value).decode().replace('"', "") if value else "none"
+
+    # Another statistic has other options, which goes without saying.
+    keys = ["statistic"] if "statistic" in changes else changes
+    then, now = (", ".join(f"{k} {spelled(changes[k][at])}" for k in keys) for at in (0, 1))
+    return f"{file} measured {then} for this check, not {now}. {_REMAKE}"
+
+
+def baseline_needed(file: str | None, exists: bool) -> str:
+    if file is None:
+        return "`max_drop` needs --baseline RESULT.json. This run's JSON report can be the first."
+    if not exists:
+        return f"`max_drop` needs a baseline, and {file} does not exist. {_REMAKE}"
+    return f"`max_drop` needs an earlier estimate, and {file} has none. {_REMAKE}"

@@ -1,31 +1,80 @@
-"""What a run returns. The JSON report has the same fields."""
+"""What a run returns: plain records, which hold neither the data nor the config's models."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field, fields
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import Problem
-from reliability_checks.gate.figures import reaches
+from reliability_checks.findings import Finding
+from reliability_checks.gate.decide import WORST_FIRST, Reason, Rule, Status, reaches, run_status
+from reliability_checks.gate.fingerprint import Fingerprint
 from reliability_checks.gate.tables import Tabular, estimate_row
+from reliability_checks.stats.catalog import STATISTICS, KindName, Metric, Statistic
 
 if TYPE_CHECKING:
     from reliability_checks.cleaning.ledger import Ledger
     from reliability_checks.config.load import Config
     from reliability_checks.config.models import Check
     from reliability_checks.diagnosis.records import Diagnosis
+    from reliability_checks.gate.evidence import EvidenceBuilder
     from reliability_checks.guards.copied import CopiedPair
-    from reliability_checks.kinds.kind import RatingKind
     from reliability_checks.planning.pilot import Judges, MoreItems
-    from reliability_checks.ratings import Ratings
     from reliability_checks.stats.bands import Band
     from reliability_checks.stats.estimate import Counts, Estimate, Interval
 
 SCHEMA_VERSION = 1
-Status = Literal["pass", "warn", "fail", "skip", "error"]
-Reason = Literal["below_min", "inconclusive", "undefined", "too_few_items", "dropped"]
-WORST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "pass", "skip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckRecord:
+    """What was asked. All the slices of a check share it."""
+
+    name: str
+    dataset: str
+    config: str | None
+    line: int | None
+    statistic: str
+    options: Mapping[str, Any]
+    kind: KindName | None
+    metric: Metric
+    reference: str | None
+    by: tuple[str, ...]
+    per: str | None
+    confidence: float
+    rule: Rule
+    fingerprint: Fingerprint
+
+    @staticmethod
+    def of(check: Check, config: Config) -> CheckRecord:
+        dataset = config.datasets[check.dataset]
+        return CheckRecord(
+            name=check.name,
+            dataset=check.dataset,
+            config=config.file,
+            line=config.lines.get(check.name),
+            statistic=check.statistic,
+            options=check.options,
+            kind=check.kind_in(dataset),
+            metric=check.metric,
+            reference=check.held_against.name if check.held_against else None,
+            by=check.by,
+            per=check.per,
+            confidence=check.confidence,
+            rule=Rule(**{each.name: getattr(check, each.name) for each in fields(Rule)}),
+            fingerprint=Fingerprint.of(check, dataset),
+        )
+
+    @property
+    def key(self) -> tuple[str | None, str]:
+        """Tells it from every other check of a run."""
+        return self.config, self.name
+
+    @property
+    def definition(self) -> Statistic:
+        return STATISTICS[self.statistic]
 
 
 @dataclass(frozen=True)
@@ -49,14 +98,14 @@ class Peers:
 class CheckResult(Tabular):
     """The verdict on one slice of one check."""
 
-    check: Check = field(repr=False)
+    check: CheckRecord
     status: Status
     reason: Reason | None = None
+    findings: tuple[Finding, ...] = ()
+    """Why it did not pass, what else to know, and what would help."""
     slice: Mapping[str, str] = field(default_factory=dict)
     measured: Estimate | None = None
     counts: Counts | None = None
-    messages: tuple[str, ...] = ()
-    """Plain sentences: why it did not pass, what would help, and what else to know."""
     band: Band | None = None
     judges: Judges | None = None
     more_items: MoreItems | None = None
@@ -64,23 +113,21 @@ class CheckResult(Tabular):
     copied: tuple[CopiedPair, ...] = ()
     peers: Peers | None = None
     baseline: Change | None = None
-    drift: str | None = None
-    """The message that compares this result with the baseline."""
-    gone: str | None = None
-    """On a check's first result, the message that names slices which only the baseline has."""
     account: Ledger | None = None
-    config: str | None = None
-    line: int | None = None
-    ratings: Ratings | None = field(default=None, repr=False)
-    """What the statistic was computed on, for reports that draw it or list its items."""
-    kind: RatingKind | None = field(default=None, repr=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "messages", tuple(map(str, self.messages)))
+    @property
+    def key(self) -> tuple[str | None, ...]:
+        """Tells it from every other result of a run."""
+        return *self.check.key, *self.slice.values()
 
     @property
     def name(self) -> str:
         return self.check.name
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        """The findings as plain sentences."""
+        return tuple(map(str, self.findings))
 
     @property
     def slice_name(self) -> str:
@@ -109,7 +156,7 @@ class CheckResult(Tabular):
         return (
             passes
             and self.interval is not None
-            and not reaches(self.interval.lower, self.check.min)
+            and not reaches(self.interval.lower, self.check.rule.min)
         )
 
     def __repr__(self) -> str:
@@ -117,13 +164,13 @@ class CheckResult(Tabular):
         return f"<CheckResult {self.title!r}: {self.status}{value}>"
 
     def rows(self) -> list[dict[str, Any]]:
-        verdict = {"status": self.status, "reason": self.reason, "min": self.check.min}
+        verdict = {"status": self.status, "reason": self.reason, "min": self.check.rule.min}
         row = {"name": self.name, "slice": self.slice_name, **verdict}
         row |= estimate_row(self.label, self.measured, self.counts)
         return [row | {"judges_needed": self.judges and self.judges.needed}]
 
     def remarks(self) -> list[str]:
-        return [f"{self.title}: {' '.join(self.messages)}"] if self.messages else []
+        return [f"{self.title}: {' '.join(self.messages)}"] if self.findings else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -134,16 +181,15 @@ class RunResult(Tabular):
     errors: tuple[Problem, ...] = ()
     """Faults outside any one check, such as those of a config."""
     strict: bool = False
-    configs: tuple[Config, ...] = field(default=(), repr=False)
+    configs: tuple[Config, ...] = ()
+    evidence: EvidenceBuilder | None = None
+    """Where a report asks for the tables behind a result. None if no report was going to."""
     created: str = field(default_factory=lambda: _now())
 
     @property
     def status(self) -> Status:
-        found = {each.status for each in self.checks}
-        if self.errors or not found:
-            return "error"
-        worst = min(found, key=WORST_FIRST.index)
-        return "fail" if worst == "warn" and self.strict else worst
+        statuses = {each.status for each in self.checks}
+        return run_status(statuses, has_errors=bool(self.errors), strict=self.strict)
 
     @property
     def passed(self) -> bool:
@@ -158,10 +204,7 @@ class RunResult(Tabular):
 
     def by_check(self) -> list[list[CheckResult]]:
         """The results of each check together."""
-        grouped: dict[int, list[CheckResult]] = {}
-        for each in self.checks:
-            grouped.setdefault(id(each.check), []).append(each)
-        return list(grouped.values())
+        return [list(results) for _, results in groupby(self.checks, lambda each: each.check.key)]
 
     def rows(self) -> list[dict[str, Any]]:
         return [row for each in self.checks for row in each.rows()]

@@ -17,6 +17,7 @@ _SAMPLE = 20_000
 class Differences:
     """The bias and limits are from every item. Items that fall on one spot make one dot."""
 
+    raters: tuple[str, str]
     bias: float
     limits: tuple[float, float]
     mean: Floats
@@ -45,4 +46,5 @@ class Differences:
                 break
         weight = np.bincount(spot, frequency[drawn]).astype(np.float64)
         limits = bias - reach, bias + reach
-        return Differences(bias, limits, spots.real, spots.imag, weight, not drawn.all())
+        names = ratings.rater_names[0], ratings.rater_names[1]
+        return Differences(names, bias, limits, spots.real, spots.imag, weight, not drawn.all())

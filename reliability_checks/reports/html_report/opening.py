@@ -6,15 +6,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-from reliability_checks.config.models import Check
 from reliability_checks.diagnosis.records import Diagnosis, RaterDiagnosis
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.findings import Finding
-from reliability_checks.gate.figures import bar, figure, reaches
-from reliability_checks.gate.results import CheckResult, RunResult
+from reliability_checks.gate.decide import reaches
+from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
 from reliability_checks.reports.html_report.outline import Outline, Section
-from reliability_checks.reports.html_report.phrases import finding
+from reliability_checks.reports.html_report.phrases import explanation
 from reliability_checks.reports.summaries import fails_on_warnings, reference, slice_values
+from reliability_checks.reports.wording.figures import bar, figure
 
 _CHECKS_TO_FIX = 4
 _NAMED = 6
@@ -35,12 +35,12 @@ Step = tuple[str, str]
 @dataclass(frozen=True)
 class Fix:
     section: Section
-    finding: str
+    explanation: str
     steps: list[Step]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Opening:
     headline: str
     meaning: str
     cautions: list[str]
@@ -48,16 +48,16 @@ class Verdict:
     fixes_left_out: int
 
 
-def verdict(run: RunResult, page: Outline) -> Verdict:
+def opening(run: RunResult, page: Outline) -> Opening:
     headline, meaning = _HEADLINES[run.status]
     if fails_on_warnings(run):
         meaning = _STRICT
     unwell = [each for each in page.sections if each.worst.status not in ("pass", "skip")]
     fixes = [
-        Fix(each, finding(each.worst), [*_slices_to_fix(each), *_steps(each.worst)])
+        Fix(each, explanation(each.worst), [*_slices_to_fix(each), *_steps(each.worst)])
         for each in unwell[:_CHECKS_TO_FIX]
     ]
-    return Verdict(headline, meaning, [*_cautions(run, page)], fixes, len(unwell) - len(fixes))
+    return Opening(headline, meaning, [*_cautions(run, page)], fixes, len(unwell) - len(fixes))
 
 
 def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _slices_to_fix(section: Section) -> Iterator[Step]:
 def _steps(result: CheckResult) -> Iterator[Step]:
     if more := result.more_items:
         action = "Add raters." if more.needs_raters else "Rate more items."
-        yield action if more.more or more.needs_raters else "Improve agreement.", more.sentence
+        yield action if more.more or more.needs_raters else "Improve agreement.", str(more.finding)
     if diagnosis := result.diagnosis:
         if diagnosis.raters:
             yield from _about_raters(diagnosis.raters, result.check)
@@ -117,15 +117,15 @@ def _about_judges(result: CheckResult) -> Iterator[Step]:
     yield f"Consider {needed} ratings an item, up from {round(judges.in_use, 1):g}.", f"{why}."
 
 
-def _about_raters(raters: RaterDiagnosis, check: Check) -> Iterator[Step]:
+def _about_raters(raters: RaterDiagnosis, check: CheckRecord) -> Iterator[Step]:
     if gap := raters.offset:
         yield "Agree on what each score means.", str(Finding.of("level_gap", **asdict(gap)))
-    if not raters.suspects or check.held_against:
+    if not raters.suspects or check.reference:
         return
     why = str(Finding.of("suspects_share", share=raters.suspect_share))
     if (without := raters.estimate_without) is not None:
-        shown = "about " * raters.estimate_is_sampled + figure(without, [check.min])
-        enough = "which reaches" if reaches(without, check.min) else "still under"
+        shown = "about " * raters.estimate_is_sampled + figure(without, [check.rule.min])
+        enough = "which reaches" if reaches(without, check.rule.min) else "still under"
         why += f" Without it the estimate is {shown}, {enough} the minimum."
     if len(raters.suspects) <= _DESCRIBED:
         habits = (f"{quoted(each.rater)} {each.description}" for each in raters.suspects)
@@ -133,7 +133,7 @@ def _about_raters(raters: RaterDiagnosis, check: Check) -> Iterator[Step]:
     yield f"Review the work of {listed((each.rater for each in raters.suspects), _NAMED)}.", why
 
 
-def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
+def _about_labels(diagnosis: Diagnosis, check: CheckRecord) -> Iterator[Step]:
     if (labels := diagnosis.labels) is None:
         return
     if labels.strays:
@@ -146,7 +146,7 @@ def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
             f"Clarify when {quoted(labels.weakest[0].label)} applies.",
             "Raters agree on it least.",
         )
-    elif labels.confused and labels.weakest and check.ratings_level == "nominal":
+    elif labels.confused and labels.weakest and check.metric == "nominal":
         if (pair := labels.confused[0]).share < _WORTH_CLARIFYING:
             return
         yield (
@@ -155,14 +155,14 @@ def _about_labels(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
         )
 
 
-def _about_items(diagnosis: Diagnosis, check: Check) -> Iterator[Step]:
+def _about_items(diagnosis: Diagnosis, check: CheckRecord) -> Iterator[Step]:
     if not (count := diagnosis.items.to_redo):
         return
     if slip := diagnosis.likely_slip:
         why = f"Its scores are far apart: {listed(slip.distinct_ratings, _NAMED)}."
         yield f"Check {quoted(slip.item)} for a slip.", why
     worst = listed(diagnosis.items.first_to_redo)
-    if check.held_against:
+    if check.reference:
         action = f"Redo {counted(count, 'rating')} at odds with {reference(check)}."
     else:
         action = f"Redo {counted(count, 'disputed item')}."

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Iterable
 
-TOLERANCE = 1e-12
+from reliability_checks.gate.decide import reaches
 
-
-def reaches(value: float, bar: float) -> bool:
-    """False for NaN."""
-    return value >= bar - TOLERANCE
+Bars = tuple[float, float | None]
+"""A check's minimum and its warning level."""
 
 
 def figure(value: float, bars: Iterable[float | None] = (), digits: int = 3) -> str:
@@ -27,3 +25,9 @@ def figure(value: float, bars: Iterable[float | None] = (), digits: int = 3) -> 
 def bar(threshold: float) -> str:
     """A threshold in full, with at least two decimals."""
     return f"{threshold:.2f}" if round(threshold, 2) == threshold else repr(threshold)
+
+
+def movement(earlier: float, change: float, max_drop: float | None) -> str:
+    """A fall past `max_drop` never shows as equal to it."""
+    size = figure(-change, [max_drop and max_drop + 2e-12]).lstrip("-")
+    return f"{'Down' if change < 0 else 'Up'} {size} from {figure(earlier)} in the baseline"

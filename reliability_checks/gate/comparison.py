@@ -1,0 +1,129 @@
+"""Ratings held against gold answers, against the others' consensus, or against one rater."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reliability_checks.config.reference import Consensus, Gold, NamedRater, Reference
+from reliability_checks.kinds.consensus import Matches, against_majority
+from reliability_checks.kinds.kind import RatingKind
+from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Ratings, Scale, run_starts
+from reliability_checks.stats.estimate import Counts
+from reliability_checks.text import name_key
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Some of a group's ratings, each beside the value that it is held against.
+
+    The arrays have an entry for each such pair, in the order of the items.
+    """
+
+    ratings: Ratings
+    reference: Reference
+    row: Ints
+    """The judged rating's row in `ratings`, which gives its item and its rater."""
+    own: Ints
+    expected: Ints
+    scale: Scale
+    """Of `own` and `expected`. A consensus of scores has values that no rater gave."""
+    share: Floats
+    """Under 1 when a tie gives a rating several expected values."""
+
+    @property
+    def item(self) -> Ints:
+        return self.ratings.item[self.row]
+
+    def take(self, entries: Ints) -> Comparison:
+        own, expected, share = self.own[entries], self.expected[entries], self.share[entries]
+        return replace(self, row=self.row[entries], own=own, expected=expected, share=share)
+
+    def counts(self) -> Counts:
+        item, frequency, rater = self.item, self.ratings.frequency, self.ratings.rater
+        return Counts(
+            items=round(frequency[item[run_starts(item)]].sum()),
+            raters=None if rater is None else len(np.unique(rater[self.row])),
+            ratings=round(float(frequency[item] @ self.share)),
+        )
+
+    def independent_share(self) -> float:
+        """Ratings of one item are not independent. At worst they say no more than one would."""
+        if not len(starts := run_starts(item := self.item)):
+            return 1.0
+        copies, times = self.ratings.frequency[item[starts]], np.add.reduceat(self.share, starts)
+        return min(float(copies @ times / (copies @ times**2)), 1.0)
+
+    def as_two_raters(self, name: str) -> Ratings:
+        """The form that a statistic takes: entry `i` is item `i`, rated by `name` and reference."""
+        item = self.item
+        return Ratings.of_pairs(
+            self.own,
+            self.expected,
+            self.scale,
+            frequency=self.ratings.frequency[item] * self.share,
+            item_names=self.ratings.item_names.take(item),
+            raters=(name, self.reference.name),
+        )
+
+
+class Panel:
+    """A group's raters: who is judged, who makes the reference, and who is neither."""
+
+    def __init__(
+        self,
+        ratings: Ratings,
+        reference: Reference,
+        candidates: Sequence[str],
+        *,
+        case_sensitive: bool,
+    ) -> None:
+        self.ratings, self._reference, self._case_sensitive = ratings, reference, case_sensitive
+        self.rater: Ints = np.zeros_like(ratings.item) if ratings.rater is None else ratings.rater
+        """For each rating. Anonymous raters count as one."""
+        self._keys = [*map(self._key, ratings.rater_names)] or [None]
+        is_reference = self._called([reference.name] if isinstance(reference, NamedRater) else [])
+        is_candidate = self._called(candidates)
+        self._votes = ~is_candidate if isinstance(reference, Consensus) else is_reference
+        self.judged: Mask = ~is_reference & (is_candidate if candidates else True)
+        self.peers: Mask = ~is_reference & ~self.judged
+        judged = {key for key, is_judged in zip(self._keys, self.judged, strict=True) if is_judged}
+        self.absent = [name for name in candidates if self._key(name) not in judged]
+        """The candidates who have nothing to be judged on in this group."""
+
+    def compare(self, raters: Mask, kind: RatingKind) -> Comparison:
+        matches = self._matches(raters[self.rater], kind)
+        return Comparison(
+            self.ratings,
+            self._reference,
+            matches.row,
+            matches.own,
+            matches.reference,
+            matches.scale,
+            matches.share,
+        )
+
+    def _matches(self, judged: Mask, kind: RatingKind) -> Matches:
+        ratings = self.ratings
+        if not ratings.n_items:
+            return Matches(ratings.item, ratings.value, ratings.value, ratings.scale, np.ones(0))
+        match self._reference:
+            case Gold():
+                known = np.asarray(ratings.gold)[ratings.item]
+                row = np.flatnonzero(judged & (known != NO_GOLD))
+                own = ratings.value[row]
+                return Matches(row, own, known[row], ratings.scale, np.ones(len(row)))
+            case Consensus():
+                return kind.consensus(ratings, judged, self._votes[self.rater])
+            case NamedRater():
+                # The majority of one is that one's value, exactly, whatever the kind.
+                return against_majority(ratings, judged, self._votes[self.rater])
+
+    def _key(self, name: str) -> str | None:
+        return name_key(name, case_sensitive=self._case_sensitive)
+
+    def _called(self, names: Iterable[str]) -> Mask:
+        wanted = set(map(self._key, names))
+        return np.array([key in wanted for key in self._keys])

@@ -1,0 +1,106 @@
+"""The tables behind results, computed from their ratings when a report asks for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from reliability_checks.diagnosis.labels import label_findings
+from reliability_checks.diagnosis.raters import rater_findings
+from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow
+from reliability_checks.gate.differences import Differences
+from reliability_checks.gate.record import CheckResult
+from reliability_checks.gate.redo import Redo, disputes_in, merged_by_item
+from reliability_checks.gate.slices import Slice
+from reliability_checks.guards.guard import Context
+from reliability_checks.ratings import Ratings
+from reliability_checks.text import natural_order
+
+_RATERS_LISTED = 20
+_ITEMS_LISTED = 10
+_DISPUTES_MERGED = 2000
+_RATINGS_EXAMINED = 12_000_000
+_RATINGS_FOR_RATERS = 500_000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a page shows under one result. A pass gets figures, but nobody is blamed in it."""
+
+    labels: LabelDiagnosis | None = None
+    raters: Sequence[RaterRow] = ()
+    redo: Sequence[Redo] = ()
+    differences: Differences | None = None
+
+
+class EvidenceBuilder:
+    """Holds on to the slice behind each result, so that the results themselves stay plain."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[str | None, ...], tuple[Slice, Context]] = {}
+
+    def keep(self, result: CheckResult, piece: Slice, context: Context) -> None:
+        self._kept[result.key] = piece, context
+
+    def items_to_redo(
+        self, results: Sequence[CheckResult], most: int | None = None
+    ) -> Iterator[Redo]:
+        """Of one check's results, worst first. `most` bounds the disputes of each result."""
+        unwell = [each for each in results if each.status in ("fail", "warn") and each.measured]
+        disputes = (
+            dispute
+            for result in unwell
+            for dispute in disputes_in(*self._kept[result.key], result.slice_name, most)
+        )
+        may_repeat = len(unwell) > 1 or results[0].check.reference
+        return merged_by_item(disputes, results[0].check.per) if may_repeat else disputes
+
+    def behind(self, results: Sequence[CheckResult]) -> list[Evidence]:
+        """Earlier results come first in sharing a bounded number of passes over ratings."""
+        found, examined = [], 0
+        for result in results:
+            evidence = _as_diagnosed(result)
+            if result.measured and examined < _RATINGS_EXAMINED:
+                piece, context = self._kept[result.key]
+                ratings = piece.ratings()
+                examined += len(ratings.item)
+                most = _DISPUTES_MERGED if result.check.reference else _ITEMS_LISTED
+                evidence = replace(
+                    _of_pass(ratings, context) if result.status == "pass" else evidence,
+                    redo=list(islice(self.items_to_redo([result], most), _ITEMS_LISTED)),
+                    differences=_differences(ratings, context),
+                )
+            # Against a reference, the two "raters" are the ratings and their reference.
+            found.append(replace(evidence, raters=()) if result.check.reference else evidence)
+        return found
+
+
+def _as_diagnosed(result: CheckResult) -> Evidence:
+    if (diagnosis := result.diagnosis) is None:
+        return Evidence()
+    table = diagnosis.raters.table if diagnosis.raters else ()
+    raters = [row for row in table if row.judged or row.fault][:_RATERS_LISTED]
+    redo = {each.item: Redo.of(each) for each in reversed(diagnosis.items.most_disputed)}
+    return Evidence(diagnosis.labels, raters, sorted(redo.values(), key=lambda r: -r.disagreement))
+
+
+def _of_pass(ratings: Ratings, context: Context) -> Evidence:
+    """The whole panel in order of name, since a list of the worst would be an accusation."""
+    check, kind = context.check, context.kind
+    if check.fixed_effects:
+        return Evidence()
+    raters: list[RaterRow] = []
+    if 0 < ratings.n_raters <= _RATERS_LISTED and len(ratings.item) <= _RATINGS_FOR_RATERS:
+        table = rater_findings(
+            ratings, kind, refit=lambda _: None, ignore_offsets=check.ignores_offsets
+        ).table
+        raters = [replace(row, fault=None) for row in table if row.judged]
+    raters.sort(key=lambda row: natural_order(row.rater))
+    return Evidence(label_findings(ratings, kind), raters)
+
+
+def _differences(ratings: Ratings, context: Context) -> Differences | None:
+    if context.kind.are_amounts and (shared := ratings.shared()).n_raters == 2:
+        return Differences.of(shared)
+    return None

@@ -1,0 +1,148 @@
+"""A check's items to redo: each once, however many slices or comparisons dispute it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+
+from reliability_checks.diagnosis.items import disputed_codes
+from reliability_checks.diagnosis.records import DisputedItem
+from reliability_checks.gate.slices import Slice
+from reliability_checks.grouped import blocks, spans
+from reliability_checks.guards.guard import Context
+from reliability_checks.ratings import Ints, Ratings, compact
+
+if TYPE_CHECKING:
+    from reliability_checks.gate.comparison import Comparison
+
+T = TypeVar("T")
+
+
+class GivenRating(NamedTuple):
+    rater: str | None
+    rating: str
+    expected: str | None = None
+    """The reference's value, in a check against one."""
+    is_tie: bool = False
+    """Whether `expected` is one of several labels that tie for the majority."""
+    place: str | None = None
+    """The group or label that it belongs to, where an item is disputed in several."""
+
+
+class Redo(NamedTuple):
+    item: str
+    disagreement: float
+    ratings: Sequence[GivenRating]
+    stands_for: float
+    """Over 1 for a row of a cross-table, or an item that was merged with others like it."""
+    slices: Mapping[str, Mapping[str, str]]
+    """The keys of the slices that dispute it, by their names."""
+    ratings_left_out: int = 0
+
+    @staticmethod
+    def of(item: DisputedItem) -> Redo:
+        given = [GivenRating(each.rater, each.rating) for each in item.ratings]
+        return Redo(item.item, item.disagreement, given, item.frequency, {}, item.ratings_left_out)
+
+
+def disputes_in(piece: Slice, context: Context, name: str, most: int | None) -> Iterator[Redo]:
+    """The disputed items of one slice, worst first. Against a reference, an item may repeat."""
+    check, slices = context.check, {name: piece.key}
+    # With fixed effects, raw scores differ for reasons that the model has taken out.
+    if check.fixed_effects:
+        return
+    ratings = piece.ratings()
+    items, disagreement = disputed_codes(
+        ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most
+    )
+    sizes = ratings.sizes[items]
+    for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
+        codes = items[part]
+        if piece.comparison:
+            given = _beside_reference(ratings, codes, piece.comparison)
+        else:
+            given = _given(ratings, codes)
+        figures = disagreement[part].tolist(), ratings.frequency[codes].tolist()
+        for code, distance, frequency, own in zip(codes.tolist(), *figures, given, strict=True):
+            yield Redo(ratings.item_names.lookup(code), distance, own, frequency, slices)
+
+
+def merged_by_item(disputes: Iterable[Redo], per: str | None) -> Iterator[Redo]:
+    """Each item once: the worst first, and then the most often disputed."""
+    by_item: dict[str, list[Redo]] = {}
+    for each in disputes:
+        by_item.setdefault(each.item, []).append(each)
+
+    def badness(same: list[Redo]) -> tuple[float, float]:
+        worst = max(each.disagreement for each in same)
+        return round(worst, 12), sum(each.stands_for for each in same)
+
+    for same in sorted(by_item.values(), key=badness, reverse=True):
+        yield same[0] if len(same) == 1 else _merged(same, per)
+
+
+def _merged(same: Sequence[Redo], per: str | None) -> Redo:
+    """Slices by rater or pair share one set of ratings. Groups and labels each have their own."""
+    shared = per if per in ("rater", "pair") else None
+    by_place: dict[str, list[GivenRating]] = {}
+    for each in same:
+        (key,) = each.slices.values()
+        place = ", ".join(value for column, value in key.items() if column != shared)
+        by_place.setdefault(place, []).extend(each.ratings)
+    ratings = [
+        rating._replace(place=place) if len(by_place) > 1 else rating
+        for place, given in by_place.items()
+        for rating in (dict.fromkeys(given) if shared else given)
+    ]
+    return Redo(
+        same[0].item,
+        max(each.disagreement for each in same),
+        ratings,
+        max(each.stands_for for each in same),
+        {name: key for each in same for name, key in each.slices.items()},
+    )
+
+
+def _given(ratings: Ratings, items: Ints) -> list[list[GivenRating]]:
+    """Each item's ratings, in one order of raters throughout."""
+    sizes, labels = ratings.sizes[items], ratings.scale.labels
+    rows = spans(ratings.starts[items], sizes)
+    if ratings.rater is None:
+        given = _looked_up(ratings.value[rows], lambda value: GivenRating(None, labels[value]))
+    else:
+        rows = rows[np.lexsort((ratings.rater[rows], np.arange(len(items)).repeat(sizes)))]
+        size, raters = len(labels), ratings.rater_names
+        given = _looked_up(
+            ratings.rater[rows].astype(np.int64) * size + ratings.value[rows],
+            lambda key: GivenRating(raters[key // size], labels[key % size]),
+        )
+    stops = np.cumsum(sizes).tolist()
+    return [given[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+
+
+def _beside_reference(
+    pairs: Ratings, entries: Ints, comparison: Comparison
+) -> list[list[GivenRating]]:
+    """`pairs` has an item for each entry of the comparison: one rating, and its reference."""
+    own, expected = (pairs.value[pairs.starts[entries] + side] for side in (0, 1))
+    labels, source = pairs.scale.labels, comparison.ratings
+    raters: Sequence[str | None] = [None] * len(entries)
+    if source.rater is not None:
+        raters = _looked_up(source.rater[comparison.row[entries]], source.rater_names.lookup)
+    references = labels.lookup
+    if comparison.scale is not source.scale:
+        # A mean of the others' scores would show every digit.
+        means = np.asarray(pairs.scale.scores)
+        references = lambda value: f"{means[value]:.6g}"  # noqa: E731
+    columns = raters, _looked_up(own, labels.lookup), _looked_up(expected, references)
+    ties = (comparison.share[entries] < 1).tolist()
+    return [[GivenRating(*row)] for row in zip(*columns, ties, strict=True)]
+
+
+def _looked_up(codes: Ints, lookup: Callable[[int], T]) -> list[T]:
+    """Looks up each distinct code only once."""
+    code, used = compact(codes, int(codes.max(initial=0)) + 1)
+    found = [lookup(each) for each in used.tolist()]
+    return [found[each] for each in code.tolist()]

@@ -1,0 +1,42 @@
+"""What a guard is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from reliability_checks.findings import Finding
+
+if TYPE_CHECKING:
+    from reliability_checks.cleaning.groups import Group
+    from reliability_checks.config.models import Check, Dataset
+    from reliability_checks.kinds.kind import RatingKind
+    from reliability_checks.ratings import Ratings
+
+HeldReason = Literal["suspect_values"]
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """Something in the data that may flatter the estimate. A pass must survive without it."""
+
+    reason: HeldReason
+    found: Finding
+    remedy: Finding
+    without: Callable[[], Ratings]
+    """The group's ratings without the doubtful part. Made only when there is a pass to test."""
+    may_lower: bool = False
+    """Whether it can lower the estimate too, and so is worth mentioning under a failure."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a guard may know besides the ratings."""
+
+    check: Check
+    dataset: Dataset
+    kind: RatingKind
+
+
+Guard = Callable[["Group", Context], Iterable[Doubt]]

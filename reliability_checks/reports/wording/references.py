@@ -1,0 +1,11 @@
+"""Remarks on a check against a reference."""
+
+from reliability_checks.reports.wording.figures import figure
+
+
+def peers(estimate: float) -> str:
+    return f"The other raters reach {figure(estimate)} against the same reference."
+
+
+def try_per_rater() -> str:
+    return "Add `per: rater` to see who is furthest from the reference."
