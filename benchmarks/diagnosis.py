@@ -167,7 +167,7 @@ def majority_study(_runs, target=0.8):
     for design, make in VOTES.items():
         pilot = make(0, 20_000, 3).ratings()
         estimate, _ = compute("fleiss_kappa", pilot)
-        plan = plan_judges(estimate, pilot, target=target, kind=Labels("nominal"), detailed=True)
+        plan = plan_judges(estimate, pilot, target=target, kind=Labels("nominal"))
         truth = next((k for k in range(3, 103, 2) if panel_kappa(make, k) >= target), None)
         counts = (plan.from_estimate, plan.majority, plan.majority_if_ambiguous, truth)
         row(design, f"{estimate.value:.2f}", *(count or "over 101" for count in counts))

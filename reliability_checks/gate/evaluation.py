@@ -170,9 +170,7 @@ class Evaluation:
         target = self._check.judges_target or self._check.min
         if target <= 0 or self._check.held_against:
             return None
-        return plan_judges(
-            estimate, ratings, target=target, kind=self._context.kind
-        )
+        return plan_judges(estimate, ratings, target=target, kind=self._context.kind)
 
     def _peers(self, group: Group) -> Peers | None:
         piece = self._estimator.peers(group)

@@ -81,7 +81,8 @@ def summary(run: RunResult) -> str:
     """The run in one line."""
     verdict = {"error": "No verdict", "fail": "Failed", "warn": "Passed with warnings"}
     strict = " (--strict fails on a warning)" if fails_on_warnings(run) else ""
-    return f"{verdict.get(run.status, 'Passed')}: {status_counts(run.checks, len(run.errors))}{strict}."
+    counts = status_counts(run.checks, len(run.errors))
+    return f"{verdict.get(run.status, 'Passed')}: {counts}{strict}."
 
 
 def bar_text(result: CheckResult) -> str:

@@ -15,7 +15,7 @@ from tests.builders import SHROUT_FLEISS, compute, from_wide
 def judges(name, ratings, *, target=0.8, detailed=True, **options):
     estimate = compute(name, ratings, **options)
     kind = Scores("interval") if name == "icc" else Labels("nominal")
-    return plan_judges(estimate, ratings, target=target, kind=kind, detailed=detailed)
+    return plan_judges(estimate, ratings if detailed else None, target=target, kind=kind)
 
 
 def items(name, ratings, threshold, **options):
