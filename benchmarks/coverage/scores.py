@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.coverage.study import Design
 from reliability_checks.ratings import Covariate, Floats, Names, Ratings, Scale
+from reliability_checks.stats.spearman_brown import reliability_of_mean
 
 NOT_NORMAL = ("hard items", "skewed", "1 to 5", "0/1 even", "0/1 at 90/10")
 _LABEL_SHARES = {
@@ -117,7 +118,7 @@ def _complete() -> Iterator[Design]:
             study = Study(items, raters, icc, shape, bias, fixed=True)
             yield _design("icc_fixed", study, icc, "icc", model="twoway_mixed")
         yield _design("icc_consistency", study, study.consistency, "icc", type="consistency")
-        alpha = raters * study.consistency / (1 + (raters - 1) * study.consistency)
+        alpha = reliability_of_mean(study.consistency, raters)
         yield _design("cronbach_alpha", study, alpha, "cronbach_alpha")
 
 

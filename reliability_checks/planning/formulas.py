@@ -1,4 +1,4 @@
-"""Judges and items needed, from numbers alone. Standard library only, so `plan` starts fast."""
+"""Judges and items needed, from numbers alone. It imports no NumPy, so `plan` starts fast."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from reliability_checks.errors import ConfigError
+from reliability_checks.stats.spearman_brown import ratings_to_reach, reliability_of_mean
 
 _normal_quantile = NormalDist().inv_cdf
 _CURVE_POINTS = 12
@@ -41,13 +42,8 @@ def judges_needed(lower_bound: float, target: float) -> int | None:
         return None
     if lower_bound >= target:
         return 1
-    divisor = lower_bound * (1 - target)
-    return _round_up(target * (1 - lower_bound) / divisor) if divisor > 1e-300 else None
-
-
-def stepped_up(single: float, judges: float) -> float:
-    """The reliability of the mean of `judges` ratings. Averaging noise gains nothing: 0."""
-    return judges * single / (1 + (judges - 1) * single) if single > 0 else 0.0
+    needed = ratings_to_reach(lower_bound, target)
+    return _round_up(needed) if math.isfinite(needed) else None
 
 
 def judges_curve(
@@ -64,8 +60,8 @@ def judges_curve(
     return tuple(
         CurvePoint(
             judges,
-            stepped_up(lower_bound, judges),
-            None if estimate is None else stepped_up(estimate, judges),
+            reliability_of_mean(max(lower_bound, 0.0), judges),
+            None if estimate is None else reliability_of_mean(max(estimate, 0.0), judges),
         )
         for judges in sorted(marks)
     )

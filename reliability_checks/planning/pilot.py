@@ -16,12 +16,12 @@ from reliability_checks.planning.formulas import (
     CurvePoint,
     judges_curve,
     judges_needed,
-    stepped_up,
 )
 from reliability_checks.planning.majority import PANELS, majority_judges
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import Options
 from reliability_checks.stats.estimate import NOT_IN_JSON, Estimate
+from reliability_checks.stats.spearman_brown import reliability_of_mean
 
 POWER = 0.8
 _MOST_GROWTH = 1000
@@ -120,7 +120,7 @@ def _why_no_number(value: float, target: float) -> Finding:
 
 
 def _chance_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:
-    """How often the labels are used, as the statistic's own idea of chance has it."""
+    """The label shares that give the statistic's chance agreement."""
     rows: slice | np.ndarray = slice(None)
     if len(ratings.value) > _SHARES_SAMPLE:
         rows = np.random.default_rng(0).integers(len(ratings.value), size=_SHARES_SAMPLE)
@@ -161,7 +161,7 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     few_raters = _rater_limit(estimate, options)
     if few_raters and few_raters(raters) <= threshold < estimate.value:
         return _more_raters(few_raters, raters, threshold)
-    steady = _steady_scale(estimate, options)
+    steady = _variance_stabiliser(estimate, options)
     top = steady(estimate.value)
     room, distance = top - steady(threshold), top - steady(estimate.interval.lower)
     fixed = top - steady(few_raters(raters)) if few_raters else 0.0
@@ -189,7 +189,7 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     return MoreItems(more, items + more, POWER, False, finding)
 
 
-def _steady_scale(estimate: Estimate, options: Options) -> Callable[[float], float]:
+def _variance_stabiliser(estimate: Estimate, options: Options) -> Callable[[float], float]:
     if "weights" in options or "level" in options:
         # One minus a kappa behaves like a count of disagreements.
         return lambda value: -math.sqrt(1 - min(max(value, -1), 1))
@@ -223,7 +223,8 @@ def _rater_limit(estimate: Estimate, options: Options) -> Callable[[int], float]
         at_most = (
             between * (raters - 1) / chdtri(raters - 1, (1 + estimate.interval.confidence) / 2)
         )
-        return stepped_up(variance.item / (variance.item + at_most + variance.residual), averaged)
+        single = variance.item / (variance.item + at_most + variance.residual)
+        return reliability_of_mean(max(single, 0.0), averaged)
 
     return limit
 

@@ -206,7 +206,7 @@ STATISTICS: Mapping[str, Statistic] = {
     "cronbach_alpha": Statistic(
         "Cronbach's alpha",
         "Consistency of the raters' mean score",
-        "variance.cronbach:cronbach_alpha",
+        "variance.icc:cronbach_alpha",
         raters="named",
         kinds=("scores",),
         blind_to_offsets=True,

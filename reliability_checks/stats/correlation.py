@@ -13,6 +13,7 @@ from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
+from reliability_checks.stats.design import complete_items
 from reliability_checks.stats.estimate import (
     Counts,
     Estimate,
@@ -24,21 +25,16 @@ from reliability_checks.stats.estimate import (
 from reliability_checks.stats.variance.anova import anova
 from reliability_checks.stats.variance.fit import BOOTSTRAP_RATINGS, resampled_limits
 from reliability_checks.stats.variance.limits import calibrated_limits
-from reliability_checks.stats.variance.scores import (
-    ROUNDING,
-    Scores,
-    complete_items,
-    in_rater_order,
-)
+from reliability_checks.stats.variance.scores import ROUNDING, ScaledScores, in_rater_order
 
 _BLOCK = 1 << 14
-_TELLING_OFFSET = 0.02
+_NOTABLE_OFFSET = 0.02
 """An offset is worth a caution when it takes this share off the concordance."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Pair:
-    """Complete pairs. Each rater's row of `scores` starts at zero; `apart` is what that hid."""
+    """Complete pairs, each rater's first score subtracted. `apart` is the gap between those."""
 
     ratings: Ratings
     scores: Floats
@@ -51,7 +47,7 @@ class _Pair:
         complete, left_out = complete_items(ratings)
         if complete.rater is None:
             raise TypeError("a correlation needs two named raters")
-        unit = Scores.of(complete.value, complete.scale).unit
+        unit = ScaledScores.of(complete.value, complete.scale).unit
         scores = np.array(in_rater_order(complete.scores, complete.rater, 2).T, order="C")
         first = scores[:, :1].copy()
         scores -= first
@@ -181,7 +177,7 @@ def _hidden_offset(estimate: Estimate, moments: _Moments) -> tuple[Finding, ...]
     means = estimate.mean_difference
     if not means or means.lower <= 0 <= means.upper:
         return ()
-    if moments.offset**2 < _TELLING_OFFSET * (moments.xx + moments.yy):
+    if moments.offset**2 < _NOTABLE_OFFSET * (moments.xx + moments.yy):
         return ()
     higher, lower = means.raters if means.difference > 0 else means.raters[::-1]
     finding = Finding.of(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
 
 if TYPE_CHECKING:
@@ -153,7 +152,11 @@ class Residuals:
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """A statistic's value. An average beyond its pole is minus infinity, and so are its limits."""
+    """A statistic's value.
+
+    An average ICC is undefined when the single-rating one is below -1/(k-1). It is then minus
+    infinity, and so are its limits.
+    """
 
     label: str
     value: float
@@ -182,19 +185,3 @@ class Estimate:
     def cautions(self) -> tuple[str, ...]:
         """The findings in words."""
         return tuple(map(str, self.findings))
-
-
-def informative(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
-    """The items rated at least twice, provided that they show anything about reliability."""
-    shared = ratings.shared()
-    if not shared.n_items:
-        raise UndefinedStatistic(
-            "No item was rated twice, so there is nothing to compare. "
-            "Check that the raters' item ids match."
-        )
-    if must_vary and shared.value.min() == shared.value.max():
-        raise UndefinedStatistic(
-            f"Every rating of the shared items is {quoted(shared.scale.labels[shared.value[0]])}, "
-            "so the data cannot show that raters tell items apart. Add items that differ."
-        )
-    return shared

@@ -7,6 +7,7 @@ from scipy.special import chdtrc
 
 from reliability_checks.ratings import Floats, Ratings, compact
 from reliability_checks.stats.catalog import IntervalMethod
+from reliability_checks.stats.design import complete_items
 from reliability_checks.stats.estimate import (
     Counts,
     Estimate,
@@ -14,12 +15,10 @@ from reliability_checks.stats.estimate import (
     SignificanceTest,
     SingleRating,
 )
-from reliability_checks.stats.variance.anova import anova, blocks_of
+from reliability_checks.stats.variance.anova import ItemSums, MeanSquares, anova, blocks_of
 from reliability_checks.stats.variance.fit import BOOTSTRAP_RATINGS, resampled_limits
 from reliability_checks.stats.variance.limits import calibrated_limits
-from reliability_checks.stats.variance.scores import Scores, complete_items
-from reliability_checks.stats.variance.table import MeanSquares
-from reliability_checks.stats.variance.tails import ItemSums
+from reliability_checks.stats.variance.scores import ScaledScores
 
 
 def kendall_w(ratings: Ratings, *, confidence: float, interval: IntervalMethod) -> Estimate:
@@ -67,8 +66,8 @@ def _rank_analysis(ratings: Ratings) -> Callable[[Floats], tuple[MeanSquares, It
     def analyse(frequency: Floats) -> tuple[MeanSquares, ItemSums]:
         items = frequency.sum()
         ties = np.bincount(cell, np.repeat(frequency, ratings.n_raters))
-        # Cells run rater by rater, and each earlier rater accounts for every item once.
+        # Cells are ordered by rater, so subtract the ranks that earlier raters used up.
         ranks = np.cumsum(ties) - ties / 2 - used // len(levels) * items
-        return anova(blocks_of(ratings, Scores(ranks / items, cell), two_way=True), frequency)
+        return anova(blocks_of(ratings, ScaledScores(ranks / items, cell), two_way=True), frequency)
 
     return analyse

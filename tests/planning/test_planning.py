@@ -13,8 +13,8 @@ from reliability_checks.planning.formulas import (
     items_for_width,
     judges_curve,
     judges_needed,
-    stepped_up,
 )
+from reliability_checks.stats.spearman_brown import reliability_of_mean
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_needed_is_the_first_point_of_the_curve_to_reach_the_target(single, targ
     needed = judges_needed(single, target)
     curve = judges_curve(single, target)
     assert needed == next(point.judges for point in curve if point.lower >= target - 1e-9)
-    assert needed == 1 or stepped_up(single, needed - 1) < target
+    assert needed == 1 or reliability_of_mean(single, needed - 1) < target
     assert curve[0].judges == 1 and len(curve) <= 12
 
 

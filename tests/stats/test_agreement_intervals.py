@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 from benchmarks.coverage.__main__ import main
 from benchmarks.coverage.agreement import FAMILIES, designs
@@ -109,3 +110,20 @@ def test_the_coverage_command_prints_a_row_for_the_family_asked_for(capsys):
     main(["--family", "cohen", "--samples", "5"])
     rows = [line.split("|")[1].strip() for line in capsys.readouterr().out.splitlines()[:4]]
     assert rows == ["Family", "---", "cohen", "**All**"]
+
+
+def test_the_ordinal_bootstrap_ranks_each_resample_afresh():
+    rng = np.random.default_rng(3)
+    grades = np.digitize(rng.normal(size=(25, 1)) + rng.normal(0, 0.7, (25, 3)), [-1, 0.8, 1, 2])
+
+    def alpha(rows):
+        ranks = rankdata(rows).reshape(rows.shape)
+        return 1 - ranks.var(axis=1, ddof=1).mean() / ranks.var(ddof=1)
+
+    estimate = compute(
+        "krippendorff_alpha", from_wide(grades), level="ordinal", interval="bootstrap"
+    )
+    assert estimate.value == pytest.approx(alpha(grades))
+    draws = [alpha(grades[rng.integers(25, size=25)]) for _ in range(4000)]
+    limits = [estimate.interval.lower, estimate.interval.upper]
+    assert limits == pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.015)

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.optimize import minimize_scalar
 
 from reliability_checks.errors import DataError, UndefinedStatistic
 from tests.builders import SHROUT_FLEISS, compute, from_long, from_wide
@@ -209,3 +210,47 @@ def test_the_bootstrap_is_near_the_calibrated_interval(gaps, model):
     drawn, closed = (icc(scores, model=model, interval=i) for i in ("bootstrap", "calibrated"))
     assert "bootstrap" in drawn.interval.method
     assert drawn.interval.lower == approx(closed.interval.lower, abs=0.04)
+
+
+@pytest.mark.parametrize(("items", "raters", "gaps"), [(25, 5, 0.3), (12, 3, 0.2)])
+def test_fixed_raters_with_gaps_match_reml_on_the_full_matrices(items, raters, gaps):
+    scores = simulated(items, raters, gaps=gaps, rater_sd=2.0)
+    item, rater = np.nonzero(~np.isnan(scores))
+    # REML is the likelihood of the contrasts that are free of the raters' means.
+    contrasts = np.linalg.svd(np.eye(raters)[rater])[0][:, raters:]
+    y, same_item = contrasts.T @ scores[item, rater], item[:, None] == item
+
+    def deviance(value):
+        covariance = contrasts.T @ (value * same_item + (1 - value) * np.eye(len(item))) @ contrasts
+        squares = y @ np.linalg.solve(covariance, y)
+        return np.linalg.slogdet(covariance)[1] + len(y) * math.log(squares)
+
+    best = minimize_scalar(deviance, bounds=(0, 0.999), options={"xatol": 1e-10})
+    estimate = icc(scores, model="twoway_mixed", type="consistency", interval="classic")
+    assert estimate.value == approx(best.x, abs=1e-6)
+    assert estimate.variance.rater is None
+    for limit in (estimate.interval.lower, estimate.interval.upper):
+        assert deviance(limit) - best.fun == approx(3.84146, abs=1e-4)
+
+
+def test_uneven_oneway_anova_matches_the_textbook_formula():
+    scores = simulated(30, 5, gaps=0.4)
+    sizes, means = (~np.isnan(scores)).sum(axis=1), np.nanmean(scores, axis=1)
+    between = sizes @ (means - np.nanmean(scores)) ** 2 / 29
+    within = np.nansum((scores - means[:, None]) ** 2) / (sizes.sum() - 30)
+    size = (sizes.sum() - sizes @ sizes / sizes.sum()) / 29  # Donner's (1986) n0
+    estimate = icc(scores, model="oneway", method="anova")
+    assert estimate.value == approx((between - within) / (between + (size - 1) * within))
+    assert estimate.variance.residual == approx(within)
+
+
+def test_with_many_items_the_agreement_limits_are_those_of_the_rater_variance():
+    items, raters = 2000, 4
+    estimate = icc(simulated(items, raters, rater_sd=1.0))
+    variance = estimate.variance
+    # With this many items, nearly all the doubt is in the raters' chi-square on 3 df.
+    for limit, quantile in ((estimate.interval.lower, 0.2158), (estimate.interval.upper, 9.3484)):
+        rater = variance.rater * (raters - 1) / quantile
+        assert limit == approx(
+            variance.item / (variance.item + rater + variance.residual), abs=0.01
+        )

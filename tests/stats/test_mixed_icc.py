@@ -4,7 +4,7 @@ from pytest import approx
 
 from benchmarks.assumptions import FAULTS, SOUND, firing_rates
 from reliability_checks.errors import DataError, UndefinedStatistic
-from reliability_checks.stats.variance.visits import visit_times
+from reliability_checks.stats.variance.assumptions import visit_times
 from tests.builders import compute, encode, from_long
 
 SUBJECT, VISIT = np.indices((40, 4)).reshape(2, -1)

@@ -20,7 +20,7 @@ from reliability_checks.stats.agreement.coefficient import (
 )
 from reliability_checks.stats.agreement.cross_table import cross_table
 from reliability_checks.stats.agreement.disagreement import Disagreement
-from reliability_checks.stats.agreement.evidence import evidence
+from reliability_checks.stats.agreement.patterns import condensed
 from reliability_checks.stats.catalog import IntervalMethod, Level
 from reliability_checks.stats.estimate import Estimate
 
@@ -38,7 +38,7 @@ def krippendorff_alpha(
     left out, and the others count by their number of ratings. Undefined when fewer than two items
     remain or they have only one value. The standard error is Gwet's (2014).
     """
-    used, counts = evidence(ratings, interval, keep_raters=False)
+    used, counts = condensed(ratings, interval, keep_raters=False)
     distance = distance_for(used, level)
     within = distance.within_items(used)
 
@@ -82,7 +82,7 @@ def _through_ranks(ratings: Ratings, position: Floats, fit: Disagreement) -> Flo
     """Each item's influence on the ordinal ratio by way of the mid-ranks, which it shifts."""
     total = float(ratings.frequency @ ratings.sizes)
     shares = label_shares(ratings, ratings.frequency * ratings.sizes)
-    # The slope of observed less `ratio` times chance disagreement, in each label's position.
+    # The derivative of (observed - ratio x expected) by each label's position.
     slope = shares * (position - shares @ position) * (-fit.ratio * total / (total - 1))
     for items, rows in blocks(ratings.starts, ratings.sizes):
         sizes, value = ratings.sizes[items], ratings.value[rows]

@@ -18,7 +18,7 @@ class Chance(NamedTuple):
     reach: float = 0.0
     """The most that one more item could add to `expected`, on the same scale."""
     typical: float = 1.0
-    """The size of a chance disagreement, weighting each by its size. At most 1."""
+    """The size-weighted mean of chance disagreements. At most 1."""
 
 
 Refit = Callable[[Floats], Chance]

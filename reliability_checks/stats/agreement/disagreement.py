@@ -27,7 +27,7 @@ class Disagreement:
     reach: float
     """The largest relative growth in `expected` from one more item, times the number of items."""
     typical: float
-    """The size of a chance disagreement, weighting each by its size, over `expected`."""
+    """The size-weighted mean of chance disagreements, over `expected`."""
 
     @staticmethod
     def of(

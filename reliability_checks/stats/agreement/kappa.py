@@ -22,7 +22,7 @@ from reliability_checks.stats.agreement.coefficient import (
 )
 from reliability_checks.stats.agreement.cross_table import cross_table
 from reliability_checks.stats.agreement.disagreement import Disagreement, require_distinct_labels
-from reliability_checks.stats.agreement.evidence import RatedOnce, evidence
+from reliability_checks.stats.agreement.patterns import RatedOnce, condensed
 from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
 
@@ -48,7 +48,7 @@ class Kappa:
         must_vary: bool = True,
     ) -> Estimate:
         named = self.chance_model is chance.own_chance
-        used, counts = evidence(
+        used, counts = condensed(
             ratings, interval, keep_raters=named, rated_once=rated_once, must_vary=must_vary
         )
         distance = distance_for(used, weights_metric(weights))

@@ -22,7 +22,7 @@ from reliability_checks.stats.agreement.disagreement import (
     effective_items,
     require_distinct_labels,
 )
-from reliability_checks.stats.agreement.evidence import RatedOnce, evidence
+from reliability_checks.stats.agreement.patterns import RatedOnce, condensed
 from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
 
@@ -45,7 +45,7 @@ def light_kappa(
     A pair is left out when its kappa is undefined, or when it shares too few items to deserve an
     equal vote. The result is undefined when such thin pairs hold much of the evidence.
     """
-    used = evidence(ratings, interval, keep_raters=True, rated_once=rated_once).ratings
+    used, _ = condensed(ratings, interval, keep_raters=True, rated_once=rated_once)
     distance = distance_for(used, weights_metric(weights))
     require_distinct_labels(used, distance)
     pairs = _RaterPairs(used, distance)
@@ -117,7 +117,7 @@ class _RaterPairs:
         self.sides = (cell[:cut], item[:cut]), (cell[cut:], item[cut:])
 
     def chance(self, frequency: Floats) -> tuple[Floats, list[Floats], Floats]:
-        """Each pair's chance disagreement, the cells' effects on it by rater, and its reach."""
+        """For each pair: chance disagreement, each cell's influence on it, and `Chance.reach`."""
         cells = self.cells
         counts = [tally(cell, frequency[item], len(cells.label)) for cell, item in self.sides]
         totals = [np.maximum(cells.total(count), 1) for count in counts]
@@ -164,7 +164,7 @@ class _RaterPairs:
         )
 
     def require_evidence(self, kept: Mask) -> None:
-        """Leaving pairs out must not hide most of the data, or raters who disagree."""
+        """Refuse to leave out pairs that hold most of the data, or that disagree much more."""
         thin_share = self.overlap[self.thin].sum() / self.overlap.sum()
         if thin_share > 0.5:
             raise UndefinedStatistic(
@@ -193,7 +193,7 @@ class _RaterPairs:
             )
 
     def counts(self, kept: Mask) -> Counts:
-        """What the kept pairs rest on."""
+        """The items, raters and ratings of the kept pairs."""
         ratings = self.ratings
         rows = np.zeros(len(ratings.item), dtype=np.bool_)
         for side in self.rows:

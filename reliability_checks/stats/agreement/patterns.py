@@ -1,11 +1,19 @@
 """Merge items that were rated alike into one item with a frequency."""
 
+from dataclasses import replace
+from typing import Literal
+
 import numpy as np
 
 from reliability_checks.grouped import blocks, run_sums, tally
 from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
+from reliability_checks.stats.catalog import IntervalMethod
+from reliability_checks.stats.design import comparable
+from reliability_checks.stats.estimate import Counts
 
 _FEW_PATTERNS = 2000
+RatedOnce = Literal["drop", "keep"]
+_COLLAPSE_FROM = 2000
 
 
 def collapse(ratings: Ratings, *, keep_raters: bool) -> Ratings:
@@ -67,3 +75,38 @@ def _merge(keys: Ints, frequency: Floats, size: int) -> tuple[Ints, Floats]:
         return np.flatnonzero(totals), totals[totals > 0]
     code, distinct = compact(keys, size)
     return distinct, tally(code, frequency, len(distinct))
+
+
+def condensed(
+    ratings: Ratings,
+    method: IntervalMethod,
+    *,
+    keep_raters: bool,
+    rated_once: RatedOnce = "drop",
+    must_vary: bool = True,
+) -> tuple[Ratings, Counts]:
+    """The ratings that a coefficient rests on, in as few items as possible, and their counts.
+
+    Like items are merged before those rated once are dropped, so large data is never copied.
+    Two raters keep their names in any case, for the cross-table.
+    """
+    raters = _raters_compared(ratings)
+    # A bootstrap of merged items is the same whether copies came as rows or as a frequency.
+    if len(ratings.item) >= _COLLAPSE_FROM or method == "bootstrap":
+        ratings = collapse(ratings, keep_raters=keep_raters or raters == 2)
+    shared = comparable(ratings, must_vary=must_vary)
+    counts = replace(Counts.of(shared), raters=raters or None)
+    return (ratings if rated_once == "keep" else shared, counts)
+
+
+def _raters_compared(ratings: Ratings) -> int:
+    """How many raters rated an item that someone else rated too."""
+    if ratings.rater is None or ratings.sizes.min(initial=2) >= 2:
+        return ratings.n_raters
+    seen = np.zeros(ratings.n_raters, dtype=np.bool_)
+    for items, rows in blocks(ratings.starts, ratings.sizes):
+        sizes = ratings.sizes[items]
+        seen[ratings.rater[rows][(sizes >= 2).repeat(sizes)]] = True
+        if seen.all():
+            break
+    return int(seen.sum())

@@ -1,20 +1,115 @@
-"""Analysis of variance of a balanced design, in one pass over blocks that fit the cache."""
+"""The ANOVA table in which every fit reports, and the analysis of a balanced design."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import fdtrc
 
-from reliability_checks.ratings import Floats, Ratings
-from reliability_checks.stats.variance.scores import ROUNDING, Scores, in_rater_order
-from reliability_checks.stats.variance.table import Effect, MeanSquares, constant_raters
-from reliability_checks.stats.variance.tails import ItemSums
+from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.stats.estimate import SignificanceTest
+from reliability_checks.stats.variance.scores import (
+    ROUNDING,
+    ScaledScores,
+    in_rater_order,
+    item_means,
+)
 
 _BLOCK = 1 << 15
 
 
-def blocks_of(ratings: Ratings, scores: Scores, *, two_way: bool) -> Iterator[Floats]:
+@dataclass(frozen=True)
+class Effect:
+    """The mean square of items or of raters. It estimates residual + `size` x their variance."""
+
+    square: float
+    df: float
+    size: float
+
+    @staticmethod
+    def uneven(
+        variance: float, residual: float, sizes: Floats, counts: Floats, *, by_rating: bool = False
+    ) -> Effect:
+        """The effect of groups of unequal `sizes`, with Satterthwaite's degrees of freedom.
+
+        REML weights each group by its information; moments, `by_rating`, by its size.
+        """
+        spread = max(variance, 0.0) + residual / sizes
+        spread = spread / spread.max() if spread.any() else np.ones(len(sizes))
+        weight = sizes if by_rating else spread**-2
+        size = float((counts @ weight) / (counts @ (weight / sizes)))
+        shares = weight * spread
+        groups = float((counts @ shares) ** 2 / (counts @ shares**2))
+        return Effect(max(0.0, residual + size * variance), max(1.0, groups - 1), size)
+
+
+@dataclass(frozen=True)
+class MeanSquares:
+    """An ANOVA table. An uneven design has that of an equally informative balanced one."""
+
+    item: Effect
+    rater: Effect | None
+    residual: float
+    residual_df: float
+
+    @property
+    def item_variance(self) -> float:
+        return (self.item.square - self.residual) / self.item.size
+
+    @property
+    def rater_variance(self) -> float:
+        return (self.rater.square - self.residual) / self.rater.size if self.rater else 0.0
+
+    def error(self, error_share: float) -> float:
+        """The error variance of one rating, counting `error_share` of the rater variance."""
+        return max(0.0, self.residual + error_share * self.rater_variance)
+
+    def ratio(self, error_share: float) -> float:
+        """The ICC of one rating: `error_share` is 1 for agreement and 0 for consistency."""
+        total = self.item_variance + self.error(error_share)
+        if total <= 1e-12 * self.residual:
+            return -math.inf
+        return self.item_variance / total
+
+    def test(self) -> SignificanceTest:
+        """The F test that items do not differ. F is left out when it is infinite."""
+        df1, df2 = self.item.df, self.residual_df
+        if not self.residual:
+            return SignificanceTest(0.0, df1=df1, df2=df2)
+        f = self.item.square / self.residual
+        return SignificanceTest(float(fdtrc(df1, df2, f)), f=f, df1=df1, df2=df2)
+
+
+def constant_raters() -> UndefinedStatistic:
+    return UndefinedStatistic(
+        "Each rater gave the same score to every item, so the data cannot show that raters tell "
+        "items apart. Add items that differ."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ItemSums:
+    """Per item: its mean less the grand mean, and its residual sum of squares."""
+
+    mean: Floats
+    residual: Floats
+    size: Ints | int
+    frequency: Floats
+
+    @staticmethod
+    def of(scores: Floats, ratings: Ratings) -> ItemSums:
+        """From scores with every effect but the item's already subtracted."""
+        means, frequency = item_means(scores, ratings), ratings.frequency
+        residual = np.add.reduceat((scores - np.repeat(means, ratings.sizes)) ** 2, ratings.starts)
+        means -= frequency @ means / frequency.sum()
+        return ItemSums(means, residual, ratings.sizes, frequency)
+
+
+def blocks_of(ratings: Ratings, scores: ScaledScores, *, two_way: bool) -> Iterator[Floats]:
     """The scores of equally rated items, as consecutive items x ratings matrices."""
     size = len(ratings.item) // ratings.n_items
     stride = max(1, _BLOCK // size) * size
@@ -43,7 +138,7 @@ def anova(
         residual -= means[items]
         if two_way:
             if not start:
-                # Taking out the raters' levels in the first block leaves little to cancel later.
+                # Subtracting the first block's rater means avoids cancellation in later sums.
                 levels = (residual @ weight / max(weight.sum(), 1.0))[:, None]
             residual -= levels
             drift = drift + residual @ weight

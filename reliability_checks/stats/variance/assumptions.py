@@ -7,8 +7,10 @@ is in doubt only when the evidence is strong and the departure is large enough t
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -16,10 +18,9 @@ from scipy.special import ndtr, stdtr
 from reliability_checks.findings import Finding
 from reliability_checks.ratings import Covariate, Floats, Ints, Names, Ratings, Scale, compact
 from reliability_checks.stats.estimate import Assumption
+from reliability_checks.stats.variance.anova import MeanSquares
 from reliability_checks.stats.variance.intercept import InterceptFit
 from reliability_checks.stats.variance.scores import item_means, within_items
-from reliability_checks.stats.variance.table import MeanSquares
-from reliability_checks.stats.variance.visits import visit_times
 
 SIGNIFICANCE = 0.01
 FEWEST_SUBJECTS = 20
@@ -33,6 +34,8 @@ _SHARE_OF_RESIDUAL_IN_MEANS = 0.02
 _VARIANCE_RANGE_OVER_VISITS = 0.4
 _SPREAD_PER_SD_OF_LEVEL = 0.1
 _SPREAD_PER_SD_OF_GAP = 0.04
+_NUMBERED = re.compile(r"(\D*)(\d{1,15}(?:\.\d+)?)(\D*)")
+_YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +217,7 @@ def _spread_by_level(sample: _Sample) -> Assumption:
 
 
 def _correlation_by_gap(sample: _Sample, column: str, time: Floats) -> Iterator[Assumption]:
-    """Under one correlation, two measurements differ as much however far apart they are."""
+    """Test whether two measurements differ more when they are further apart in time."""
     ratings = sample.ratings
     order = np.lexsort((sample.residual, time, ratings.item))
     time, residual = time[order], sample.residual[order]
@@ -245,13 +248,13 @@ def shrinkage(table: MeanSquares, sizes: Ints) -> Floats:
 
 
 def _odd_visit(sample: _Sample, visits: _Visits, centred: Floats) -> tuple[float, int, bool]:
-    """The visit whose values stand out most within items: a Bonferroni p-value, and if upward."""
+    """The most unusual visit within items: its Bonferroni p-value, its code, and if it is high."""
     ratings, weight = sample.ratings, sample.weight
     spread = np.repeat(item_means(centred**2, ratings), ratings.sizes)
     variance = np.bincount(visits.group, weight * spread)
     tested = (np.bincount(visits.group, weight) >= _FEWEST_PER_VISIT) & (variance > 0)
     z = np.bincount(visits.group, weight * centred) / np.sqrt(np.where(tested, variance, np.inf))
-    # Of two visits each mirrors the other, so name the higher.
+    # Two visits have equal and opposite z, so break the tie towards the higher.
     visit = int(np.argmax(np.abs(z) + 1e-9 * z))
     tests = 1 if len(z) == 2 else max(int(tested.sum()), 1)
     return min(1.0, 2 * tests * float(ndtr(-abs(z[visit])))), visit, bool(z[visit] > 0)
@@ -284,3 +287,25 @@ def _judged(name: str, p_value: float, matters: bool, doubt: Finding, sound: Fin
         return Assumption(name, False, p_value, sound)
     finding = doubt if matters else Finding.of("negligible_departure")
     return Assumption(name, matters, p_value, finding)
+
+
+def visit_times(scale: Scale) -> Floats | None:
+    """A time for each label: a number, an ISO date, or the number in `v2` and `v10`. Else None."""
+    if scale.scores is not None:
+        return scale.scores
+    try:
+        return np.array([_seconds(label) for label in scale.labels])
+    except ValueError:
+        pass
+    times, wordings = [], set()
+    for label in scale.labels:
+        if not (parts := _NUMBERED.fullmatch(label.casefold())):
+            return None
+        wordings.add((parts[1].strip(), parts[3].strip().removesuffix("s")))
+        times.append(float(parts[2]))
+    return np.array(times) if len(wordings) == 1 else None
+
+
+def _seconds(label: str) -> float:
+    moment = datetime.fromisoformat(f"{label}-01" if _YEAR_AND_MONTH.fullmatch(label) else label)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -9,11 +9,10 @@ from reliability_checks.errors import DataError, counted
 from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval
+from reliability_checks.stats.design import comparable
 from reliability_checks.stats.estimate import Interval, MeasurementError, Variance
+from reliability_checks.stats.variance.anova import ItemSums, MeanSquares
 from reliability_checks.stats.variance.limits import calibrated_limits, classic_limits
-from reliability_checks.stats.variance.scores import comparable
-from reliability_checks.stats.variance.table import MeanSquares
-from reliability_checks.stats.variance.tails import ItemSums
 
 BOOTSTRAP_RATINGS = 1_000_000
 BOOTSTRAP_REFITTED_RATINGS = 50_000
@@ -23,7 +22,7 @@ _NORMAL_95 = 1.959963984540054
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class VarianceFit:
     """Variance components of rescaled scores. `unit` is the size of 1 in the user's units."""
 
     table: MeanSquares
@@ -31,27 +30,28 @@ class Fit:
     unit: float
     estimator: str
     profile: Callable[[float, float], Interval] | None = None
-    """Likelihood limits for a leniency and a confidence, if the fit has a likelihood."""
+    """Likelihood limits for an error share and a confidence, if the fit has a likelihood."""
     balanced: bool = False
     findings: tuple[Finding, ...] = ()
 
     def limits(
-        self, leniency: float, confidence: float, *, classic: bool, fixed_raters: bool = False
+        self, error_share: float, confidence: float, *, classic: bool, fixed_raters: bool = False
     ) -> Interval:
+        """The limits of `table.ratio(error_share)`: the textbook ones, or else calibrated."""
         if classic and self.balanced:
-            return classic_limits(self.table, leniency, confidence)
+            return classic_limits(self.table, error_share, confidence)
         if classic and self.profile:
-            return self.profile(leniency, confidence)
+            return self.profile(error_share, confidence)
         limits = calibrated_limits(
-            self.table, self.items, leniency, confidence, fixed_raters=fixed_raters
+            self.table, self.items, error_share, confidence, fixed_raters=fixed_raters
         )
         if not self.profile:
             return limits
         limits = replace(limits, lower=max(limits.lower, 0.0))
-        if fixed_raters and leniency:
+        if fixed_raters and error_share:
             return limits
-        # The table only approximates an uneven design, and the likelihood knows all of it.
-        profile = self.profile(leniency, confidence)
+        # The table only approximates an uneven design, so take the wider of the two intervals.
+        profile = self.profile(error_share, confidence)
         lower, upper = min(limits.lower, profile.lower), max(limits.upper, profile.upper)
         return Interval(lower, upper, confidence, "calibrated REML profile")
 
@@ -63,9 +63,9 @@ class Fit:
             self.table.residual * square,
         )
 
-    def measurement_error(self, leniency: float, ratings: float = 1.0) -> MeasurementError:
+    def measurement_error(self, error_share: float, ratings: float = 1.0) -> MeasurementError:
         """The error of a mean of `ratings` ratings. 95% of differences by chance are smaller."""
-        variance = self.table.error(leniency) / ratings
+        variance = self.table.error(error_share) / ratings
         return MeasurementError(
             standard_error=variance**0.5 * self.unit,
             smallest_real_difference=_NORMAL_95 * (2 * variance) ** 0.5 * self.unit,
@@ -87,24 +87,25 @@ def resampled_limits(
 
 
 def redrawn(ratings: Ratings, frequency: Floats) -> Ratings:
+    """A bootstrap sample, without the items that were not drawn."""
     draw = replace(ratings, frequency=frequency).select_items(frequency > 0)
     comparable(draw)
     return draw
 
 
 def single_ratings_finding(
-    ratings: Ratings, every: Fit, shared: Fit, leniency: float
+    ratings: Ratings, every: VarianceFit, shared: VarianceFit, error_share: float
 ) -> Finding | None:
-    """Why the items rated once must be set aside, if they must.
+    """The finding that items rated once must be left out, or None if they may stay.
 
     They sharpen the variance between items, but show no agreement. So they may lift the ICC of the
     shared items only by its standard error, and never by more than 0.05.
     """
-    lifted, value = every.table.ratio(leniency), shared.table.ratio(leniency)
+    lifted, value = every.table.ratio(error_share), shared.table.ratio(error_share)
     if lifted <= value + _NEGLIGIBLE_LIFT:
         return None
     if lifted <= value + _LARGEST_LIFT:
-        one_error = shared.limits(leniency, _ONE_STANDARD_ERROR, classic=True)
+        one_error = shared.limits(error_share, _ONE_STANDARD_ERROR, classic=True)
         if lifted <= one_error.upper:
             return None
     once = round(ratings.frequency[ratings.sizes == 1].sum())

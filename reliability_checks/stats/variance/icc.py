@@ -10,23 +10,28 @@ from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
+from reliability_checks.stats.design import (
+    comparable,
+    complete_items,
+    is_complete,
+    non_overlap,
+    ratings_per_item,
+)
 from reliability_checks.stats.estimate import Counts, Estimate, Interval, Model, SingleRating
-from reliability_checks.stats.variance.anova import anova, blocks_of
+from reliability_checks.stats.spearman_brown import reliability_of_mean
+from reliability_checks.stats.variance.anova import ItemSums, anova, blocks_of
 from reliability_checks.stats.variance.crossed import MOMENTS, fit_crossed
 from reliability_checks.stats.variance.fit import (
     BOOTSTRAP_RATINGS,
     BOOTSTRAP_REFITTED_RATINGS,
-    Fit,
+    VarianceFit,
     redrawn,
     resampled_limits,
     single_ratings_finding,
 )
 from reliability_checks.stats.variance.intercept import fit_intercept
 from reliability_checks.stats.variance.moments import moment_table
-from reliability_checks.stats.variance.panels import non_overlap, ratings_per_item
-from reliability_checks.stats.variance.scores import Scores, comparable, is_complete
-from reliability_checks.stats.variance.table import step_up
-from reliability_checks.stats.variance.tails import ItemSums
+from reliability_checks.stats.variance.scores import ScaledScores
 
 ModelName = Literal["twoway_random", "twoway_mixed", "oneway"]
 Method = Literal["auto", "anova", "reml"]
@@ -50,11 +55,15 @@ class _Form:
 
 @dataclass(frozen=True, eq=False)
 class _Solution:
-    """A fit of `ratings`. The ICC is its ratio at `leniency`, stepped up if an `average`."""
+    """A fit of `ratings`, and which ICC to take from it.
+
+    `error_share` of the rater variance counts as error: 1 for agreement, 0 for consistency, and in
+    between for an average over raters who differ from item to item.
+    """
 
     ratings: Ratings
-    fit: Fit
-    leniency: float
+    fit: VarianceFit
+    error_share: float
     per_item: float
     average: bool
     findings: tuple[Finding, ...] = ()
@@ -65,10 +74,10 @@ class _Solution:
 
     @property
     def value(self) -> float:
-        return self.stepped_up(self.fit.table.ratio(self.leniency))
+        return self.stepped_up(self.fit.table.ratio(self.error_share))
 
     def stepped_up(self, single: float) -> float:
-        return step_up(single, self.per_item) if self.average else single
+        return reliability_of_mean(single, self.per_item) if self.average else single
 
 
 def icc(
@@ -93,7 +102,7 @@ def icc(
     solution = _solve(ratings, form)
     fit, value = solution.fit, solution.value
     limits = single = _limits(solution, form, confidence, interval)
-    overlap = not form.agreement and solution.leniency > 0
+    overlap = not form.agreement and solution.error_share > 0
     if overlap:
         single = fit.limits(0.0, confidence, classic=interval == "classic")
     label = _label(form, overlap)
@@ -114,7 +123,7 @@ def icc(
         test=fit.table.test(),
         variance=fit.variance(),
         model=_model(form, solution, None if overlap else label),
-        measurement_error=fit.measurement_error(solution.leniency, solution.averaged),
+        measurement_error=fit.measurement_error(solution.error_share, solution.averaged),
         findings=solution.findings + fit.findings + undefined,
         advice=_advice(solution, form, limits, interval),
     )
@@ -131,31 +140,31 @@ def _solve(ratings: Ratings, form: _Form) -> _Solution:
     if form.method == "reml" or not _is_balanced(ratings, form):
         return _solve_uneven(ratings, form)
     two_way = form.model != "oneway"
-    scores = Scores.of(ratings.value, ratings.scale)
+    scores = ScaledScores.of(ratings.value, ratings.scale)
     blocks = blocks_of(ratings, scores, two_way=two_way)
     table, items = anova(blocks, ratings.frequency, two_way=two_way)
-    fit = Fit(table, items, scores.unit, "ANOVA", balanced=True)
+    fit = VarianceFit(table, items, scores.unit, "ANOVA", balanced=True)
     return _Solution(ratings, fit, float(form.agreement), float(table.item.size), form.average)
 
 
 def _solve_uneven(ratings: Ratings, form: _Form) -> _Solution:
-    leniency = float(form.agreement)
+    error_share = float(form.agreement)
     if form.average and not form.agreement and ratings.rater is not None:
-        leniency = non_overlap(ratings, ratings.rater)
+        error_share = non_overlap(ratings, ratings.rater)
     per_item = ratings_per_item(ratings)
-    fit, shared = _fit_uneven(ratings, form, leniency), ratings.shared()
+    fit, shared = _fit_uneven(ratings, form, error_share), ratings.shared()
     if shared is not ratings:
-        without = _fit_uneven(shared, form, leniency)
-        if finding := single_ratings_finding(ratings, fit, without, leniency):
-            return _Solution(shared, without, leniency, per_item, form.average, (finding,))
-    return _Solution(ratings, fit, leniency, per_item, form.average)
+        without = _fit_uneven(shared, form, error_share)
+        if finding := single_ratings_finding(ratings, fit, without, error_share):
+            return _Solution(shared, without, error_share, per_item, form.average, (finding,))
+    return _Solution(ratings, fit, error_share, per_item, form.average)
 
 
-def _fit_uneven(ratings: Ratings, form: _Form, leniency: float) -> Fit:
+def _fit_uneven(ratings: Ratings, form: _Form, error_share: float) -> VarianceFit:
     if form.model == "oneway" or ratings.rater is None:
         return _fit_oneway(ratings, form.method)
-    # Whenever the raters' levels count as error, their variance comes from the random fit.
-    fixed = form.model == "twoway_mixed" and not leniency
+    # Agreement needs a rater variance, which only the fit with random raters gives.
+    fixed = form.model == "twoway_mixed" and not error_share
     if fit := fit_crossed(ratings, ratings.rater, form.method, fixed=fixed):
         return fit
     if not form.agreement:
@@ -166,12 +175,12 @@ def _fit_uneven(ratings: Ratings, form: _Form, leniency: float) -> Fit:
     return replace(_fit_oneway(ratings, form.method), findings=(Finding.of("fitted_as_oneway"),))
 
 
-def _fit_oneway(ratings: Ratings, method: Method) -> Fit:
+def _fit_oneway(ratings: Ratings, method: Method) -> VarianceFit:
     if method != "anova":
         return fit_intercept(ratings).fit
-    scores = Scores.of(ratings.value, ratings.scale)
+    scores = ScaledScores.of(ratings.value, ratings.scale)
     items = ItemSums.of(scores.rows(), ratings)
-    return Fit(moment_table(ratings, items, None), items, scores.unit, MOMENTS)
+    return VarianceFit(moment_table(ratings, items, None), items, scores.unit, MOMENTS)
 
 
 def _limits(
@@ -182,7 +191,7 @@ def _limits(
     if interval == "bootstrap" and solution.fit.table.residual:
         return _bootstrap(solution, form, confidence)
     return solution.fit.limits(
-        solution.leniency,
+        solution.error_share,
         confidence,
         classic=interval == "classic",
         fixed_raters=form.model == "twoway_mixed",
@@ -192,10 +201,12 @@ def _limits(
 def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval:
     ratings, two_way = solution.ratings, form.model != "oneway"
     if solution.fit.balanced:
-        blocks = list(blocks_of(ratings, Scores.of(ratings.value, ratings.scale), two_way=two_way))
+        blocks = list(
+            blocks_of(ratings, ScaledScores.of(ratings.value, ratings.scale), two_way=two_way)
+        )
 
         def recompute(frequency: Floats) -> float:
-            return anova(blocks, frequency, two_way=two_way)[0].ratio(solution.leniency)
+            return anova(blocks, frequency, two_way=two_way)[0].ratio(solution.error_share)
 
         return resampled_limits(ratings, recompute, confidence, BOOTSTRAP_RATINGS)
     if two_way and ratings.n_raters > _BOOTSTRAP_RATERS:
@@ -205,8 +216,8 @@ def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval:
         )
 
     def refit(frequency: Floats) -> float:
-        fit = _fit_uneven(redrawn(ratings, frequency), form, solution.leniency)
-        return fit.table.ratio(solution.leniency)
+        fit = _fit_uneven(redrawn(ratings, frequency), form, solution.error_share)
+        return fit.table.ratio(solution.error_share)
 
     return resampled_limits(ratings, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
 
@@ -250,3 +261,20 @@ def _advice(
     if table.rater_variance > table.residual and table.ratio(0.0) > table.ratio(1.0) + 0.05 > 0:
         advice.append(Finding.of("leniency_dominates", consistency=table.ratio(0.0)))
     return tuple(advice)
+
+
+def cronbach_alpha(ratings: Ratings, *, confidence: float, interval: IntervalMethod) -> Estimate:
+    """The consistency of the raters' mean score (Cronbach 1951), on the items that all scored.
+
+    It equals ICC(C,k), and Feldt's limits are that ICC's exact F limits.
+    """
+    complete, left_out = complete_items(ratings)
+    estimate = icc(
+        complete,
+        confidence=confidence,
+        interval=interval,
+        model="twoway_mixed",
+        type="consistency",
+        unit="average",
+    )
+    return replace(estimate, label="Cronbach's alpha", findings=left_out + estimate.findings)

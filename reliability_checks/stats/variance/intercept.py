@@ -13,15 +13,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from reliability_checks.errors import DataError, UndefinedStatistic, listed, quoted
+from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.ratings import Floats, Ints, Ratings
 from reliability_checks.stats.estimate import FixedEffect
-from reliability_checks.stats.variance.fit import Fit
-from reliability_checks.stats.variance.likelihood import Likelihood
-from reliability_checks.stats.variance.scores import ROUNDING, Scores
-from reliability_checks.stats.variance.table import Effect, MeanSquares
-from reliability_checks.stats.variance.tails import ItemSums
-from reliability_checks.stats.variance.terms import Slope, Term, spans, terms_of
+from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
+from reliability_checks.stats.variance.fit import VarianceFit
+from reliability_checks.stats.variance.fixed_effects import (
+    Term,
+    in_users_units,
+    refuse_collinear,
+    saturated_error,
+    terms_of,
+    with_columns,
+)
+from reliability_checks.stats.variance.likelihood import Likelihood, RandomEffect
+from reliability_checks.stats.variance.scores import ROUNDING, ScaledScores
 
 _BLOCK = 1 << 15
 _MOST_PRODUCTS = 30_000_000
@@ -32,9 +38,9 @@ _DEPENDENT = 1e-11
 class InterceptFit:
     """`adjusted` holds the rescaled scores less their fixed effects."""
 
-    fit: Fit
+    fit: VarianceFit
     ratings: Ratings
-    scores: Scores
+    scores: ScaledScores
     adjusted: Floats
     fixed_effects: tuple[FixedEffect, ...]
 
@@ -59,18 +65,18 @@ class _Products:
 def fit_intercept(
     ratings: Ratings, names: Sequence[str] = (), *, drop_collinear: bool = False
 ) -> InterceptFit:
-    scores, terms = Scores.of(ratings.value, ratings.scale), terms_of(ratings, names)
+    scores, terms = ScaledScores.of(ratings.value, ratings.scale), terms_of(ratings, names)
     products = _sum_products(ratings, scores, terms)
     total = products.weighted(0.0)
     used = _independent(total, total)
     if not drop_collinear:
-        _refuse_collinear(terms, used)
+        refuse_collinear(terms, used)
     varying = _independent(products.within[:-1, :-1], total[:-1, :-1])
     columns = used[used < len(total) - 1]
     count, items = float(products.counts @ products.sizes), float(products.counts.sum())
     item_df, residual_df = items - len(columns) + len(varying), count - items - len(varying)
     if terms and min(item_df, residual_df) < 1:
-        raise _saturated(terms, between=item_df < 1)
+        raise saturated_error(terms, between=item_df < 1)
     if len(columns) == len(used):
         raise UndefinedStatistic(
             f"The fixed effects ({listed(names)}) explain the scores entirely, so no variance is "
@@ -88,23 +94,23 @@ def fit_intercept(
     covariance[np.ix_(columns, columns)] = residual * inverse
 
     adjusted = scores.rows() - coefficients[0]
-    for term, span in spans(terms):
-        adjusted -= term.predict(coefficients[span])
+    for term, place in with_columns(terms):
+        adjusted -= term.predict(coefficients[place])
     variance, residual = ratio * residual, 0.0 if exact else residual
     item = Effect.uneven(variance, residual, products.sizes, products.counts)
     item = replace(item, df=max(1.0, item.df * item_df / (items - 1)))
-    fit = Fit(
+    fit = VarianceFit(
         MeanSquares(item, None, residual, residual_df),
         ItemSums.of(adjusted, ratings),
         scores.unit,
         "REML",
         profile=None if exact else likelihood.profile,
     )
-    effects = _in_users_units(terms, scores, coefficients, covariance, columns)
+    effects = in_users_units(terms, scores, coefficients, covariance, columns)
     return InterceptFit(fit, ratings, scores, adjusted, effects)
 
 
-def _sum_products(ratings: Ratings, scores: Scores, terms: Sequence[Term]) -> _Products:
+def _sum_products(ratings: Ratings, scores: ScaledScores, terms: Sequence[Term]) -> _Products:
     width = sum(term.width for term in terms) + 2
     counts = np.bincount(ratings.sizes, ratings.frequency)
     sizes = np.flatnonzero(counts)
@@ -120,8 +126,8 @@ def _sum_products(ratings: Ratings, scores: Scores, terms: Sequence[Term]) -> _P
         rows, size = slice(edges[first], edges[last]), ratings.sizes[first:last]
         block = np.empty((width, rows.stop - rows.start))
         block[0], block[-1] = 1.0, scores.rows(rows)
-        for term, span in spans(terms):
-            term.write(rows, block[span])
+        for term, place in with_columns(terms):
+            term.write(rows, block[place])
         means = np.add.reduceat(block, edges[first:last] - rows.start, axis=1) / size
         block -= np.repeat(means, size, axis=1)
         if (ratings.frequency[first:last] != 1).any():
@@ -136,7 +142,7 @@ def _sum_products(ratings: Ratings, scores: Scores, terms: Sequence[Term]) -> _P
 
 
 def _independent(products: Floats, total: Floats) -> Ints:
-    """The columns that the ones before them do not determine, judged against their `total`."""
+    """The columns that are not collinear with earlier ones. `total` sets the scale of rounding."""
     left, found = products.copy(), []
     for column in range(len(left)):
         if left[column, column] > _DEPENDENT * total[column, column]:
@@ -147,7 +153,7 @@ def _independent(products: Floats, total: Floats) -> Ints:
 
 
 def _partial_out(products: _Products, varying: Ints) -> tuple[_Products, Floats, bool]:
-    """Take the within-item regression out of the scores when it leaves next to nothing.
+    """Subtract a within-item regression that fits almost exactly, to avoid cancellation.
 
     Returns the new products, the slopes taken out, and whether the residual is exactly zero.
     """
@@ -167,7 +173,7 @@ def _partial_out(products: _Products, varying: Ints) -> tuple[_Products, Floats,
 
 
 def _likelihood(products: _Products, df: float, residual_df: float) -> Likelihood:
-    def deviance(ratio: float, _: float) -> float:
+    def deviance(ratio: float) -> float:
         try:
             logs = np.log(np.linalg.cholesky(products.weighted(ratio)).diagonal())
         except np.linalg.LinAlgError:
@@ -175,59 +181,10 @@ def _likelihood(products: _Products, df: float, residual_df: float) -> Likelihoo
         levels = products.counts @ np.log1p(products.sizes * ratio)
         return float(levels + 2 * (logs[:-1].sum() + df * logs[-1]))
 
-    # An uneven design can have two minima, so the search starts from the best of a ladder.
+    # An uneven design can have two minima, so the search starts from the best of several.
     spread = products.between[-1, -1].sum() / products.counts.sum()
     highest = float(spread / products.within[-1, -1] * residual_df)
-    ladder = [(highest * share, 0.0) for share in (0.0, 0.01, 0.1, 0.3, 0.7, 2.0)]
-    size = float(products.counts @ products.sizes / products.counts.sum())
-    return Likelihood(deviance, size, None, ladder)
-
-
-def _refuse_collinear(terms: Sequence[Term], used: Ints) -> None:
-    for place, (term, span) in enumerate(spans(terms)):
-        kept = int(((span.start <= used) & (used < span.stop)).sum())
-        if kept and kept == term.width:
-            continue
-        codes = term.scores.codes if isinstance(term, Slope) else term.codes
-        if codes.min() == codes.max():
-            fault = "has the same value in every row"
-        else:
-            others = listed(other.name for other in terms[:place])
-            fault = f"is collinear with {others}: it repeats what they already say"
-        raise DataError(
-            f"The fixed effect {quoted(term.name)} {fault}, so its own effect cannot be "
-            "estimated. Remove it from `fixed_effects`."
-        )
-
-
-def _saturated(terms: Sequence[Term], *, between: bool) -> DataError:
-    widest = max(terms, key=lambda term: term.width)
-    return DataError(
-        f"The fixed effects have so many values that they use up all the variation "
-        f"{'between' if between else 'within'} items. Remove {quoted(widest.name)} from "
-        "`fixed_effects`, merge its values, or add data."
-    )
-
-
-def _in_users_units(
-    terms: Sequence[Term], scores: Scores, coefficients: Floats, covariance: Floats, columns: Ints
-) -> tuple[FixedEffect, ...]:
-    at_zero, units = np.zeros(len(coefficients)), np.ones(len(coefficients))
-    at_zero[0] = 1.0
-    for term, span in spans(terms):
-        if isinstance(term, Slope):
-            at_zero[span], units[span] = -term.scores.origin / term.scores.unit, term.scores.unit
-    labels = ["intercept", *(label for term in terms for label in term.labels())]
-    intercept = FixedEffect(
-        labels[0],
-        scores.origin + scores.unit * float(at_zero @ coefficients),
-        scores.unit * math.sqrt(max(0.0, float(at_zero @ covariance @ at_zero))),
-    )
-    return intercept, *(
-        FixedEffect(
-            labels[column],
-            scores.unit * float(coefficients[column]) / float(units[column]),
-            scores.unit * math.sqrt(max(0.0, covariance[column, column])) / float(units[column]),
-        )
-        for column in columns[1:]
-    )
+    guesses = [(highest * share,) for share in (0.0, 0.01, 0.1, 0.3, 0.7, 2.0)]
+    items = float(products.counts.sum())
+    effect = RandomEffect(items, float(products.counts @ products.sizes) / items)
+    return Likelihood(deviance, [effect], guesses)

@@ -1,4 +1,4 @@
-"""The search for the REML estimates, and their profile-likelihood limits."""
+"""REML estimates of variance ratios, and profile-likelihood limits of their ICC."""
 
 from __future__ import annotations
 
@@ -7,107 +7,177 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from scipy.special import ndtri
 
+from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.ratings import Floats
 from reliability_checks.stats.estimate import Interval
-from reliability_checks.stats.variance.search import Minimum, minimise, root_between
 
-PRECISE = 1e-5
-_FARTHEST = 80.0
+_LARGEST_LOG_F = 80.0
+_RESTARTS = 8
+_FEW_LEVELS = 30
+_REACH = 8.0
+"""How far one search may move a log F. Much further, and the equations lose all their digits."""
+_STEP = 5e-4
+_UNSOLVABLE = 1e10
+"""Stands for an infinite deviance, from which a line search could not step back."""
 
 
 @dataclass(frozen=True)
-class Likelihood:
-    """A REML deviance of the item and rater variances, each as a ratio to the residual one.
+class RandomEffect:
+    """Items, raters or visits: how many there are, and the mean number of ratings of each."""
 
-    The search runs over log(1 + size x ratio), the log of an expected F, in which a balanced
-    design's deviance is convex. `rater_size` is None without random raters.
+    levels: float
+    size: float
+
+
+class Likelihood:
+    """A REML deviance as a function of each effect's variance over the residual variance.
+
+    The first effect is the items'. Searches run over log F = log(1 + size x ratio), scaled so that
+    a balanced design's deviance has a curvature of about 1. SciPy's first step is then Newton's,
+    which matters when `is_costly`: each evaluation factors a large matrix.
     """
 
-    deviance: Callable[[float, float], float]
-    item_size: float
-    rater_size: float | None
-    guesses: Sequence[tuple[float, float]]
-    tolerance: float = PRECISE
-
-    @cached_property
-    def best(self) -> Minimum:
-        guesses = self.guesses
-        item, rater = guesses[0] if len(guesses) == 1 else min(guesses, key=self._of_ratios)
-        start = (math.log1p(self.item_size * item), math.log1p((self.rater_size or 0.0) * rater))
-        return minimise(
-            lambda x, y: self._of_ratios(self._ratios(x, y)),
-            start,
-            self.tolerance,
-            both=self.rater_size is not None,
-        )
+    def __init__(
+        self,
+        deviance: Callable[..., float],
+        effects: Sequence[RandomEffect],
+        guesses: Sequence[Sequence[float]],
+        *,
+        is_costly: bool = False,
+    ) -> None:
+        self._deviance_of_ratios, self._guesses, self._is_costly = deviance, guesses, is_costly
+        self._sizes = np.array([each.size for each in effects])
+        self._scale = np.sqrt([max((each.levels - 1) * (1 - 1 / each.size), 1) for each in effects])
+        self._fewest_levels = min(each.levels for each in effects)
+        self._evaluated: dict[bytes, float] = {}
 
     @property
-    def ratios(self) -> tuple[float, float]:
-        return self._ratios(*self.best.point)
+    def ratios(self) -> list[float]:
+        """The REML estimates."""
+        return self._ratios_at(self._best)
 
-    def profile(self, leniency: float, confidence: float) -> Interval:
-        """The ICC values at which the deviance has risen by a chi-square quantile."""
-        z = float(ndtri((1 + confidence) / 2))
-        centre = self._log_odds(*self.best.point, leniency)
-        error, drift = self._spread(leniency)
+    def profile(self, error_share: float, confidence: float) -> Interval:
+        """The least and greatest ICC whose deviance is within a chi-square quantile of the best.
 
-        def excess(log_odds: float) -> float:
-            odds = math.expm1(log_odds) / self.item_size
+        `error_share` of the second effect's variance counts as error.
+        """
+        size, z = float(self._sizes[0]), float(ndtri((1 + confidence) / 2))
 
-            def along(y: float, _: float = 0.0) -> float:
-                rater = self._ratios(0.0, y)[1]
-                return self.deviance(odds * (1 + leniency * rater), rater)
+        def log_f(point: Floats) -> float:
+            item, *others = self._ratios_at(point)
+            return math.log1p(size * item / (1 + error_share * sum(others)))
 
-            if self.rater_size is None:
-                lowest = along(0.0)
-            else:
-                y = max(0.0, self.best.point[1] + drift * (log_odds - centre))
-                lowest = minimise(along, (y, 0.0), max(self.tolerance, 3e-3), both=False).value
-            return math.sqrt(max(0.0, lowest - self.best.value)) - z
+        odds = (math.expm1(self._extreme(log_f, side, z)) for side in (-1, 1))
+        lower, upper = (each / (each + size) for each in odds)
+        return Interval(lower, upper, confidence, "REML profile")
 
-        limits = []
-        for step in (-z * error, z * error):
-            odds = math.expm1(_crossing(excess, (centre, -z), step, self.tolerance / 5))
-            limits.append(odds / (odds + self.item_size))
-        return Interval(limits[0], limits[1], confidence, "REML profile")
+    @cached_property
+    def _best(self) -> Floats:
+        from scipy.optimize import minimize
 
-    def _of_ratios(self, ratios: tuple[float, float]) -> float:
-        return self.deviance(*ratios)
+        starts: list[Floats] = [*np.log1p(self._sizes * self._guesses) * self._scale]
+        point: Floats = min(starts, key=self._deviance)
+        for _ in range(_RESTARTS):
+            found = minimize(
+                self._deviance,
+                point,
+                jac=self._gradient,
+                method="L-BFGS-B",
+                bounds=self._around(point),
+                options={"ftol": 0, "gtol": 2e-3 if self._is_costly else 2e-7, "maxls": 10},
+            )
+            point = found.x
+            slope = self._gradient(point)
+            # At a variance of zero, the deviance may still fall towards negative ones.
+            if np.abs(np.minimum(slope, point)).max() < 0.05 and found.fun < _UNSOLVABLE:
+                return point
+        raise _no_convergence()
 
-    def _ratios(self, x: float, y: float) -> tuple[float, float]:
-        rater = math.expm1(y) / self.rater_size if self.rater_size else 0.0
-        return math.expm1(x) / self.item_size, rater
+    def _extreme(self, function: Callable[[Floats], float], side: int, z: float) -> float:
+        """The least (`side` -1) or greatest value of `function` within z^2 of the best deviance."""
+        best, slope = self._best, _gradient(function, self._best)
+        radius = z * math.sqrt(2)
+        step = side * radius / float(np.linalg.norm(slope))
+        # If the deviance were a parabola, this would be the answer.
+        starts = [np.maximum(best + step * slope, 0)]
+        if side < 0 and len(best) > 1 and self._fewest_levels < _FEW_LEVELS:
+            # With few raters the region is not convex, so also approach it from an ICC of zero.
+            starts += [np.zeros(2), np.array([0.0, best[1] + radius])]
+        ceiling = self._deviance(best) + z * z
+        found = [self._search(function, step, start, ceiling) for start in starts]
+        # A limit that cannot be found rules nothing out.
+        values = [value for value in found if value is not None]
+        return min(values, default=0.0) if side < 0 else max(values, default=_LARGEST_LOG_F)
 
-    def _log_odds(self, x: float, y: float, leniency: float) -> float:
-        """The coordinate in which an ICC is profiled. It is x when the raters do not count."""
-        return math.log1p(math.expm1(x) / (1 + leniency * self._ratios(x, y)[1]))
+    def _search(
+        self, function: Callable[[Floats], float], weight: float, point: Floats, ceiling: float
+    ) -> float | None:
+        """`function` where `weight` times it is greatest, with the deviance under `ceiling`."""
+        from scipy.optimize import minimize
 
-    def _spread(self, leniency: float) -> tuple[float, float]:
-        """The coordinate's standard error, and how y moves with it, to start the search from."""
-        (x, y), (xx, xy, yy), h = self.best.point, self.best.curvature, 1e-6
-        here = self._log_odds(x, y, leniency)
-        by_x = (self._log_odds(x + h, y, leniency) - here) / h
-        by_y = (self._log_odds(x, y + h, leniency) - here) / h
-        toward_x, toward_y = yy * by_x - xy * by_y, xx * by_y - xy * by_x
-        spread = max(by_x * toward_x + by_y * toward_y, 1e-300)
-        error = math.sqrt(2 * spread / (xx * yy - xy * xy))
-        return min(max(error, 1e-4), 1.0), min(max(toward_y / spread, -2.0), 2.0)
+        def objective(point: Floats) -> float:
+            return -weight * function(point)
+
+        for _ in range(_RESTARTS):
+            bounds = self._around(point)
+            found = minimize(
+                objective,
+                point,
+                jac=lambda point: _gradient(objective, point),
+                method="SLSQP",
+                bounds=bounds,
+                constraints={
+                    "type": "ineq",
+                    "fun": lambda point: ceiling - self._deviance(point),
+                    "jac": lambda point: -self._gradient(point),
+                },
+                options={"ftol": 1e-4 if self._is_costly else 1e-8},
+            )
+            point = np.maximum(found.x, 0)
+            value, spare = function(point), ceiling - self._deviance(point)
+            if spare > -0.01 and value < 1e-9:
+                return 0.0
+            is_hemmed_in = (np.abs(point[:, None] - bounds) < 1e-6)[bounds > 0].any()
+            if abs(spare) < 0.01 and not is_hemmed_in:
+                return value
+        return None
+
+    def _around(self, point: Floats) -> Floats:
+        reach = _REACH * self._scale
+        return np.column_stack([np.maximum(point - reach, 0), point + reach])
+
+    def _ratios_at(self, point: Floats) -> list[float]:
+        ratios: list[float] = (np.expm1(np.maximum(point, 0) / self._scale) / self._sizes).tolist()
+        return ratios
+
+    def _deviance(self, point: Floats) -> float:
+        if (key := point.tobytes()) not in self._evaluated:
+            deviance = self._deviance_of_ratios(*self._ratios_at(point))
+            self._evaluated[key] = deviance if math.isfinite(deviance) else _UNSOLVABLE
+        return self._evaluated[key]
+
+    def _gradient(self, point: Floats) -> Floats:
+        if not self._is_costly:
+            return _gradient(self._deviance, point)
+        # Taking the curvature to be 1 saves an evaluation for each effect.
+        return _rises(self._deviance, point, _STEP) / _STEP - _STEP / 2
 
 
-def _crossing(
-    excess: Callable[[float], float], inner: tuple[float, float], step: float, tolerance: float
-) -> float:
-    """Walk from `inner` to where `excess`, which is nearly linear, reaches zero."""
-    while True:
-        at = min(max(inner[0] + step, 0.0), _FARTHEST)
-        outer = (at, min(excess(at), 1e6))
-        if outer[1] > 0:
-            return root_between(excess, inner, outer, tolerance)
-        if at in (0.0, _FARTHEST):
-            return at
-        rise = outer[1] - inner[1]
-        step *= min(-outer[1] / rise, 4.0) if rise > 0 else 4.0
-        if abs(step) <= tolerance:
-            return max(at + step, 0.0)
-        inner = outer
+def _gradient(function: Callable[[Floats], float], point: Floats) -> Floats:
+    """Second-order forward differences, which never try a negative variance."""
+    return (4 * _rises(function, point, _STEP) - _rises(function, point, 2 * _STEP)) / (2 * _STEP)
+
+
+def _rises(function: Callable[[Floats], float], point: Floats, step: float) -> Floats:
+    moved = point + step * np.eye(len(point))
+    return np.array([function(each) - function(point) for each in moved])
+
+
+def _no_convergence() -> UndefinedStatistic:
+    return UndefinedStatistic(
+        "The variance model did not converge, so there is no estimate to trust. "
+        "Add items that several raters share, or simplify the model."
+    )

@@ -9,6 +9,7 @@ import numpy as np
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
+from reliability_checks.stats.design import comparable, ratings_per_item
 from reliability_checks.stats.estimate import Counts, Estimate, Model, Residuals, SingleRating
 from reliability_checks.stats.variance.assumptions import assess, shrinkage
 from reliability_checks.stats.variance.fit import (
@@ -18,8 +19,7 @@ from reliability_checks.stats.variance.fit import (
     single_ratings_finding,
 )
 from reliability_checks.stats.variance.intercept import InterceptFit, fit_intercept
-from reliability_checks.stats.variance.panels import ratings_per_item
-from reliability_checks.stats.variance.scores import comparable, item_means
+from reliability_checks.stats.variance.scores import item_means
 
 _PLOTTED = 2000
 

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.scores import ROUNDING, within_items
-from reliability_checks.stats.variance.table import Effect, MeanSquares
-from reliability_checks.stats.variance.tails import ItemSums
 
 _SWEEPS = 200
 
@@ -56,7 +55,7 @@ def least_squares(ratings: Ratings, rater: Ints, scores: Floats, df: float) -> L
 
 
 def moment_table(ratings: Ratings, plain: ItemSums, fit: LeastSquares | None) -> MeanSquares:
-    """`plain` sums the scores as they are. Without `fit` the model is one-way."""
+    """The moment estimates. `plain` is of the unadjusted scores; with no `fit`, one-way."""
     frequency, sizes = ratings.frequency, ratings.sizes.astype(np.float64)
     weight = frequency * sizes
     count = float(weight.sum())
@@ -78,7 +77,7 @@ def moment_table(ratings: Ratings, plain: ItemSums, fit: LeastSquares | None) ->
 
 
 def exact_table(ratings: Ratings, fit: LeastSquares) -> MeanSquares:
-    """The limit of REML when nothing is left over: the variances of the levels themselves."""
+    """What REML tends to when the residual is zero: the variances of the fitted levels."""
     frequency, levels = ratings.frequency, fit.rater_levels
     item = float(frequency @ fit.items.mean**2 / (frequency.sum() - 1))
     return MeanSquares(

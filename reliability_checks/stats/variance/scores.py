@@ -7,20 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability_checks.errors import DataError, UndefinedStatistic
-from reliability_checks.findings import Finding
+from reliability_checks.errors import DataError
 from reliability_checks.ratings import Floats, Ints, Ratings, Scale
-from reliability_checks.stats.estimate import informative
 
 _LARGEST = 1e150
-_FEWEST_ITEMS = 2 - 1e-9
-"""Fractional frequencies may add up to a hair under two."""
 ROUNDING = 1e-26
 """A mean square this small, of scores within -1 and 1, is what rounding leaves of zero."""
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class ScaledScores:
     """Rating `i` has the score `origin + unit * levels[codes[i]]`."""
 
     levels: Floats
@@ -29,7 +25,7 @@ class Scores:
     unit: float = 1.0
 
     @staticmethod
-    def of(codes: Ints, scale: Scale) -> Scores:
+    def of(codes: Ints, scale: Scale) -> ScaledScores:
         if scale.scores is None:
             raise TypeError("these values are unordered labels")
         low, high = float(scale.scores.min()), float(scale.scores.max())
@@ -41,46 +37,10 @@ class Scores:
         origin = float(scale.scores[codes[0]])
         # Dividing by a power of two is exact.
         unit = math.ldexp(1.0, math.frexp(high - low)[1])
-        return Scores((scale.scores - origin) / unit, codes, origin, unit)
+        return ScaledScores((scale.scores - origin) / unit, codes, origin, unit)
 
     def rows(self, which: slice = slice(None)) -> Floats:
         return self.levels.take(self.codes[which])
-
-
-def comparable(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
-    """The informative items, of which it takes two to tell items apart."""
-    shared = informative(ratings, must_vary=must_vary)
-    if shared.frequency.sum() < _FEWEST_ITEMS:
-        raise UndefinedStatistic(
-            "Only one item was rated twice, so the data cannot show that raters tell items apart. "
-            "Add items, and check that the raters' item ids match."
-        )
-    return shared
-
-
-def is_complete(ratings: Ratings) -> bool:
-    return len(ratings.item) == ratings.n_items * ratings.n_raters
-
-
-def complete_items(ratings: Ratings) -> tuple[Ratings, tuple[Finding, ...]]:
-    """The items that every rater scored, and a finding that counts the others."""
-    if is_complete(ratings):
-        return comparable(ratings), ()
-    informative(ratings)
-    keep = ratings.sizes == ratings.n_raters
-    everyone = "both raters" if ratings.n_raters == 2 else f"all {ratings.n_raters:,} raters"
-    if ratings.frequency[keep].sum() < _FEWEST_ITEMS:
-        raise UndefinedStatistic(
-            f"This statistic needs items scored by {everyone}, and there are fewer than two. "
-            "Use `icc`, which allows gaps, or name the panel with `raters`."
-        )
-    finding = Finding.of(
-        "incomplete_items",
-        left_out=round(ratings.frequency[~keep].sum()),
-        items=round(ratings.frequency.sum()),
-        raters=ratings.n_raters,
-    )
-    return comparable(ratings.select_items(keep)), (finding,)
 
 
 def in_rater_order(scores: Floats, rater: Ints, raters: int) -> Floats:
