@@ -47,10 +47,11 @@ class EvidenceBuilder:
         self, results: Sequence[CheckResult], most: int | None = None
     ) -> Iterator[Redo]:
         """Of one check's results, worst first. `most` bounds the disputes of each result."""
-        unwell = [each for each in results if each.status in ("fail", "warn") and each.measured]
+        unwell = [each for each in results if each.status in ("fail", "warn")]
         disputes = (
             dispute
             for result in unwell
+            if result.key in self._kept
             for dispute in disputes_in(*self._kept[result.key], result.slice_name, most)
         )
         may_repeat = len(unwell) > 1 or results[0].check.reference
@@ -61,7 +62,7 @@ class EvidenceBuilder:
         found, examined = [], 0
         for result in results:
             evidence = _as_diagnosed(result)
-            if result.measured and examined < _RATINGS_EXAMINED:
+            if result.key in self._kept and examined < _RATINGS_EXAMINED:
                 piece, context = self._kept[result.key]
                 ratings = piece.ratings()
                 examined += len(ratings.item)
@@ -81,8 +82,10 @@ def _as_diagnosed(result: CheckResult) -> Evidence:
         return Evidence()
     table = diagnosis.raters.table if diagnosis.raters else ()
     raters = [row for row in table if row.judged or row.fault][:_RATERS_LISTED]
-    redo = {each.item: Redo.of(each) for each in reversed(diagnosis.items.most_disputed)}
-    return Evidence(diagnosis.labels, raters, sorted(redo.values(), key=lambda r: -r.disagreement))
+    redo: dict[str, Redo] = {}
+    for each in diagnosis.items.most_disputed:
+        redo.setdefault(each.item, Redo.of(each))
+    return Evidence(diagnosis.labels, raters, list(redo.values()))
 
 
 def _of_pass(ratings: Ratings, context: Context) -> Evidence:

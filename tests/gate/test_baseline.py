@@ -45,7 +45,7 @@ def test_a_drop_past_the_limit_fails_and_other_changes_are_noted(folder):
         ({"baseline": "absent.json", "max_drop": 0.1}, "does not exist"),
         ({"name": "renamed", "max_drop": 0.1}, "has none"),
         ({"per": "pair", "max_drop": 0.1}, "has none"),
-        ({"statistic": "scott_pi"}, "measured cohen_kappa"),
+        ({"statistic": "scott_pi"}, "measured statistic cohen_kappa"),
         ({"reference": "x"}, "reference x"),
     ],
 )

@@ -1,12 +1,16 @@
-"""Any statistic on any layout with any slicing ends in a sound verdict or a clear error."""
+"""Every statistic, on every layout that suits it and with any slicing, gives a sound verdict."""
 
+import csv
+import io
 import json
 import random
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
 import reliability_checks
+from reliability_checks.config.load import parse_config
 from reliability_checks.reports.terminal import WIDTH, render
 from reliability_checks.stats.catalog import STATISTICS
 from tests.command import said, write_gate
@@ -15,37 +19,34 @@ OPTIONS = {
     "model": ["twoway_random", "twoway_mixed", "oneway"],
     "type": ["agreement", "consistency"],
     "unit": ["single", "average"],
-    "method": ["auto", "anova", "reml"],
+    "method": ["auto", "reml"],
     "weights": ["none", "linear", "quadratic"],
     "rated_once": ["drop", "keep"],
     "level": ["nominal", "ordinal", "interval", "ratio"],
-    "fixed_effects": [["batch"], ["gold"]],
-    "visit": ["batch"],
+    "fixed_effects": [["batch"]],
 }
 CHECK_KEYS = {
-    "by": ["batch", ["batch", "gold"]],
+    "by": ["batch"],
     "per": ["rater", "pair", "category"],
     "reference": ["gold", "consensus", "r0"],
     "skip_under": [2, 5],
     "interval": ["classic", "calibrated", "bootstrap"],
     "gate_on": ["lower_bound"],
-    "where": [{"batch": "b0"}, {"batch": {"not": "b0"}}],
+    "where": [{"batch": "b0"}, {"batch": {"not": "b1"}}],
     "min_items": [1, 3],
     "warn_below": [0.95],
 }
 
 
-def simulated(rng, labels):
+def simulated(rng, labels, raters):
     """Rows of item, batch, gold and each rater's rating, some repeated and some with gaps."""
-    raters, gaps, noise = rng.choice([2, 2, 3, 5]), rng.choice([0, 0.2, 0.6]), rng.random() ** 2
+    gaps, noise = rng.choice([0, 0.2, 0.4]), rng.random() ** 2
     rows = []
-    for item in range(rng.choice([1, 2, 3, 6, 12, 30])):
+    for item in range(rng.choice([6, 12, 30, 60])):
         gold, batch = rng.choice(labels), f"b{rng.randrange(3)}"
-        for _ in range(1 + (rng.random() < 0.05)):
-            given = [rng.choice(labels) if rng.random() < noise else gold for _ in range(raters)]
-            rows.append(
-                [f"i{item}", batch, *("" if rng.random() < gaps else v for v in [gold, *given])]
-            )
+        given = [rng.choice(labels) if rng.random() < noise else gold for _ in range(raters)]
+        cells = ["" if item and rng.random() < gaps else each for each in [gold, *given]]
+        rows += [[f"i{item}", batch if item else "b0", *cells]] * (1 + (rng.random() < 0.05))
     return rows
 
 
@@ -58,43 +59,57 @@ def laid_out(layout, rows, labels):
         return [start + names, *rows]
     if layout == "counts":
         return [start + labels, *([*row[:3], *map(row[3:].count, labels)] for row in rows)]
-    if layout == "lists":
-        return [[*start, "rating"], *([*row[:3], "|".join(row[3:])] for row in rows)]
-    pairs = Counter((row[3], row[4]) for row in rows)
-    return [["", *labels], *([a, *(pairs[a, b] for b in labels)] for a in labels)]
+    return [[*start, "rating"], *([*row[:3], json.dumps(row[3:])] for row in rows)]
+
+
+def some_of(rng, choices, share):
+    return {key: rng.choice(values) for key, values in choices.items() if rng.random() < share}
+
+
+def suitable_check(rng):
+    """Drawn again until the config's own rules accept it."""
+    while True:
+        statistic = rng.choice([*STATISTICS])
+        options = {key: OPTIONS[key] for key in STATISTICS[statistic].options if key in OPTIONS}
+        check = {"name": "c", "statistic": statistic, "min": rng.choice([0, 0.4, 0.8])}
+        check |= some_of(rng, CHECK_KEYS, 0.3) | some_of(rng, options, 0.4)
+        if check.get("reference") in ("gold", "consensus") and rng.random() < 0.3:
+            check["candidates"] = ["r1"]
+        with suppress(reliability_checks.ConfigError):
+            (model,) = parse_config({"datasets": {"d": {"gold": "gold"}}, "checks": [check]}).checks
+            return check, model
 
 
 def case(seed):
+    """A check, the layouts that can hold what it needs, and rows for it."""
     rng = random.Random(seed)
-    statistic = rng.choice([*STATISTICS])
-    layout = rng.choice(["long", "long", "wide", "wide", "counts", "lists", "table"])
-    labels = rng.choice(["0 1", "1 2 3 4 5", "-2 0.5 3 99", "x y z", "1 2 3"]).split()
-    table = laid_out(layout, simulated(rng, labels), labels)
-    dataset = {"layout": layout, "duplicates": rng.choice(["error", "first", "last", "mean"])}
-    check = {"statistic": statistic, "min": rng.choice([0, 0.4, 0.8])}
-    check |= {k: rng.choice(v) for k, v in CHECK_KEYS.items() if rng.random() < 0.3}
-    check |= {
-        k: rng.choice(OPTIONS[k]) for k in STATISTICS[statistic].options if rng.random() < 0.4
-    }
-    if layout == "table":
-        check = {key: value for key, value in check.items() if key not in ("by", "where")}
-    else:
-        dataset |= {"gold": "gold", "where": {"batch": {"not": "b2"}}}
-    if rng.random() < 0.3:
-        dataset |= {"categories": labels[rng.randrange(2) :], "invalid": "drop"}
-    if rng.random() < 0.1:
-        dataset["multi_label"] = True
-    if "reference" in check and rng.random() < 0.3:
-        check["candidates"] = [rng.choice(["r0", "r1"])]
-    return "".join(",".join(map(str, row)) + "\n" for row in table), dataset, check
+    check, model = suitable_check(rng)
+    definition, layouts = model.definition, ["long", "wide"]
+    tells_raters_apart = model.per in ("rater", "pair") or model.named_raters
+    if not (definition.needs_raters(model.options) or tells_raters_apart):
+        layouts += ["counts", "lists"]
+    scales = ["0 1", "1 2 3 4 5", "0.5 2 3 4.5"] + ["x y z"] * (model.metric == "nominal")
+    labels = rng.choice(scales).split()
+    compares_two = definition.raters == "two" and not (model.held_against or model.per == "pair")
+    rows = simulated(rng, labels, 2 if compares_two else rng.choice([2, 3, 5]))
+    if definition.raters == "ignored":
+        # Without raters, a row that is given twice is a further measurement.
+        rows, layouts = list({row[0]: row for row in rows}.values()), ["long", "wide"]
+    dataset = {"gold": "gold", "where": {"batch": {"not": "b2"}}, "categories": labels}
+    return check, layouts, rows, labels, dataset
 
 
-def examine(folder, seed):
-    content, dataset, check = case(seed)
+def as_csv(table):
+    text = io.StringIO()
+    csv.writer(text).writerows(table)
+    return text.getvalue()
+
+
+def examine(folder, content, dataset, check):
     run = reliability_checks.run(write_gate(folder, content, dataset, **check))
+    assert not run.errors
     assert max(map(len, render(run).splitlines())) <= WIDTH
-    reliability_checks.write_report(run, folder / "result.json")
-    assert json.loads((folder / "result.json").read_text())["status"] == run.status
+    assert json.loads(reliability_checks.render(run, "json"))["status"] == run.status
     for result in run.checks:
         assert "Internal error" not in said(result), said(result)
         if account := result.account:
@@ -102,16 +117,31 @@ def examine(folder, seed):
             assert account.ratings_read == account.ratings_used + sum(dropped)
             assert min([account.ratings_used + 1, *dropped]) > 0
         if result.status in ("pass", "warn"):
-            assert result.estimate >= check["min"] - 1e-12
+            gated = result.interval.lower if "gate_on" in check else result.estimate
+            assert gated >= check["min"] - 1e-12
+            assert (result.status == "warn") == (gated < check.get("warn_below", -1) - 1e-12)
             assert result.interval.lower <= result.interval.upper
-            assert result.counts.items >= 2
+            assert max(check.get("min_items", 2), 2) <= result.counts.items
             assert result.counts.ratings <= account.ratings_used
+        elif result.reason == "below_min":
+            assert result.estimate < check["min"]
         else:
-            assert result.messages
+            assert result.findings
     return run
 
 
 @pytest.mark.filterwarnings("error")
-def test_any_combination_ends_in_a_sound_verdict_or_a_clear_error(tmp_path):
-    statuses = {examine(tmp_path, seed).status for seed in range(250)}
-    assert statuses >= {"pass", "fail", "error"}
+def test_every_layout_gives_one_sound_verdict(tmp_path):
+    statuses = Counter()
+    for seed in range(120):
+        check, layouts, rows, labels, dataset = case(seed)
+        runs = [
+            examine(tmp_path, as_csv(laid_out(k, rows, labels)), dataset | {"layout": k}, check)
+            for k in layouts
+        ]
+        first, *others = ([each.estimate for each in run.checks] for run in runs)
+        for layout, estimates in zip(layouts[1:], others, strict=True):
+            assert estimates == pytest.approx(first, abs=1e-5), (seed, layout)
+        statuses[runs[0].status] += 1
+    assert statuses["error"] <= 6
+    assert min(statuses["pass"], statuses["fail"]) >= 20

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -9,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reliability_checks import CheckResult, RunResult, render, run
-from reliability_checks.config.models import Check
 from reliability_checks.errors import Problem
+from reliability_checks.findings import Finding
 from reliability_checks.reports.escaping import escape_ci_commands, escape_ci_commands_in_json
 from reliability_checks.reports.github import annotations
 from tests.command import ROOT, cli
@@ -22,9 +23,13 @@ awkward = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
 ACTIONS = {"GITHUB_ACTIONS": "true"}
 
 
-def result(name="c", status="fail", text="Too low.", **fields):
-    check = Check(name="c", statistic="icc", min=0.8).model_copy(update={"name": name})
-    return CheckResult(check=check, status=status, messages=(text,), **fields)
+TEMPLATE = run(ROOT / "configs/pilot.yaml").checks[0].check
+
+
+def result(name="c", status="fail", text="Too low.", config=None, line=None, **fields):
+    check = replace(TEMPLATE, name=name, config=config, line=line)
+    findings = (Finding.of("error", message=text),)
+    return CheckResult(check=check, status=status, findings=findings, **fields)
 
 
 def run_of(text):
@@ -95,7 +100,7 @@ def test_a_large_run_fits_a_comment_and_githubs_limits():
     slices = [
         CheckResult(check=first.check, status="fail", slice={"g": str(n)}) for n in range(999)
     ]
-    others = [result("`" * 500, text="`" * 5000) for _ in range(30)]
+    others = [result("`" * (500 + n), text="`" * 5000) for n in range(30)]
     outcome = RunResult(checks=(first, *slices, *others, result("broken", "error")))
     page = render(outcome, "md")
     assert len(page) < 65_536

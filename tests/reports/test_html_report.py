@@ -212,10 +212,11 @@ def test_the_record_has_the_query_but_not_the_database_url(tmp_path):
     assert "sqlite://" not in page.html
 
 
-def test_results_without_their_ratings_still_show_what_was_diagnosed(tmp_path):
+def test_results_past_the_allowance_of_ratings_show_what_was_diagnosed(tmp_path, monkeypatch):
     run = reliability_checks.run(write_gate(tmp_path, HALF, WIDE))
-    bare = replace(run, checks=tuple(replace(each, ratings=None) for each in run.checks))
-    assert render(bare, "html") == render(run, "html")
+    in_full = render(run, "html")
+    monkeypatch.setattr("reliability_checks.gate.evidence._RATINGS_EXAMINED", 0)
+    assert render(run, "html") == in_full
 
 
 def test_thousands_of_results_show_the_worst_and_count_the_rest(tmp_path):
@@ -224,10 +225,7 @@ def test_thousands_of_results_show_the_worst_and_count_the_rest(tmp_path):
     passed = replace(failed, status="pass", reason=None, diagnosis=None)
     slices = [replace(passed, slice={"g": f"g{n}"}) for n in range(10_000)]
     slices[7777] = replace(failed, slice={"g": "the bad one"})
-    others = [
-        replace(passed, check=failed.check.model_copy(update={"name": f"c{n}" * 2000}))
-        for n in range(199)
-    ]
+    others = [replace(passed, check=replace(failed.check, name=f"c{n}" * 2000)) for n in range(199)]
     page = Page(render(replace(run, checks=(*others, *slices)), "html"))
     assert len(page.html.encode()) < 500_000
     assert "Worst: g=the bad one" in page.text

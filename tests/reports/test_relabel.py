@@ -76,7 +76,7 @@ def test_a_mean_consensus_is_rounded(tmp_path):
 
 def test_a_tied_consensus_says_so(tmp_path):
     rows = rows_of(tmp_path, wide("a,a,b b,b,b"), WIDE, reference="consensus", candidates=["r2"])
-    assert listed(rows) == [("i1", "raters: a (consensus: b, in a tie)")]
+    assert listed(rows) == [("i1", "r2: a (consensus: b, in a tie)")]
 
 
 def test_only_groups_that_do_not_pass_are_listed_and_each_keeps_its_ratings(tmp_path):
