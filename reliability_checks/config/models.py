@@ -271,19 +271,6 @@ class Check(_Keys):
         return self.definition.kind(self.options, are_sets=dataset.multi_label)
 
     @property
-    def ratings_level(self) -> Level:
-        return self.definition.level(self.options)
-
-    @property
-    def is_ordered(self) -> bool:
-        return self.ratings_level in ("ordinal", "interval", "ratio")
-
-    @property
-    def has_scores(self) -> bool:
-        """Whether ratings are amounts. A weighted kappa's are labels in an order."""
-        return self.definition.scores or self.level in ("interval", "ratio")
-
-    @property
     def held_against(self) -> Reference | None:
         """A single rater has to be compared with something: by default, with the others."""
         if self.reference:

@@ -51,8 +51,7 @@ def hook(
     Every reliability*.yaml or .yml in this folder and below is a config.
     """
     from reliability_checks.config.load import load_configs
-    from reliability_checks.entry.changes import Changes
-    from reliability_checks.entry.repository import deleted_files, find_configs
+    from reliability_checks.entry.changes import Changes, deleted_files, find_configs
     from reliability_checks.gate.runner import RunOptions, run_configs
 
     found = [p for p in find_configs() if not any(fnmatch(p.as_posix(), i) for i in ignore)]

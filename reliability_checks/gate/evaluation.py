@@ -95,7 +95,11 @@ class Evaluation:
             skipped = self._is_skipped(piece)
             outcome = Skipped(piece.size, skips_all) if skipped else self._measure(piece)
             if isinstance(outcome, Measured):
-                trials = [(doubt, partial(retrial, piece.key)) for doubt, retrial in doubts]
+                trials = [
+                    (doubt, partial(retrial, piece.key))
+                    for doubt, retrial in doubts
+                    if doubt.concerns(piece.raters)
+                ]
                 outcome = replace(outcome, doubts=trials)
             result = self._decided(piece, outcome, earlier)
             own = tuple(pair for pair in copied if set(piece.raters) <= set(pair.raters))

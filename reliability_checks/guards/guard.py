@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -28,6 +28,8 @@ class Doubt:
     """The group's ratings without the doubtful part. Made only when there is a pass to test."""
     may_lower: bool = False
     """Whether it can lower the estimate too, and so is worth mentioning under a failure."""
+    concerns: Callable[[Sequence[str]], bool] = lambda raters: True
+    """Whether it bears on a slice about these raters. A slice about everyone names none."""
 
 
 @dataclass(frozen=True)

@@ -61,17 +61,6 @@ class Statistic:
     """Whether, when only the estimate is gated, it shows the interval that R and SPSS print."""
     bands: Literal["icc", "kappa"] | None = None
 
-    def level(self, options: Options) -> Level:
-        """How the statistic tells ratings apart under these options."""
-        if self.scores or options.get("weights") in ("linear", "quadratic"):
-            return "interval"
-        level: Level = options.get("level", "nominal")
-        return level
-
-    @property
-    def scores(self) -> bool:
-        return self.kinds == ("scores",)
-
     def metric(self, options: Options) -> Metric:
         if "weights" in options:
             return weights_metric(options["weights"])
