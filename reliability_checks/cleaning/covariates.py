@@ -1,46 +1,63 @@
-"""The columns that a mixed model takes beside the rating."""
+"""Repeated measurements, which have a visit and other covariates in place of raters."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from reliability_checks.cleaning.faults import refuse
-from reliability_checks.cleaning.names import labelled
+from reliability_checks.cleaning.duplicates import UsableRows
+from reliability_checks.cleaning.names import labelled_column
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.models import Dataset
-from reliability_checks.kinds.parsing import MISSING, interpret
+from reliability_checks.kinds.parsing import parse_labels
+from reliability_checks.kinds.repeats import Repeats
 from reliability_checks.ratings import Covariate, compact
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.text import fold
 
 _STRAY_SHARE = 0.2
+"""Where fewer of a covariate's values are words, they are slips in a numeric column."""
 
 
-def visit_column(long: RatingRows, spec: CleaningSpec, roles: ColumnPlan) -> str | None:
-    """The check's `visit`, else a likely column that has no gaps."""
-    if spec.visit or not spec.repeated_measures:
-        return spec.visit
-    present = (
-        name for name in roles.visits if long.table.has(name) and fold(name) in long.table.columns
-    )
-    likely = next((name for name in present if not long.column(name).is_blank.any()), None)
-    return next((name for name in spec.fixed_effects or () if fold(name) == likely), likely)
+def with_covariates(
+    rows: RatingRows, usable: UsableRows, plan: ColumnPlan, spec: CleaningSpec
+) -> tuple[UsableRows, dict[str, Covariate], str | None]:
+    """The measurements without duplicates, their covariates, and the column taken for the visit."""
+    rows = rows if usable.row is None else rows.take(usable.row)
+    visit, named = spec.visit or _likely_visit(rows, plan, spec), [*spec.fixed_effects, spec.visit]
+    covariates = {
+        name: _covariate(rows, name, plan.dataset, guessed=name not in named)
+        for name in dict.fromkeys([*named, visit])
+        if name
+    }
+    repeats = Repeats.find(usable.item, covariates[visit].value, usable.value) if visit else None
+    # If no visit has two different values, a repeat is a row given twice; otherwise a replicate.
+    if repeats is None or repeats.conflicts.any():
+        return usable, covariates, visit
+    kept = {name: replace(c, value=c.value[repeats.first]) for name, c in covariates.items()}
+    return usable.take(repeats.first), kept, visit
 
 
-def covariate(long: RatingRows, name: str, dataset: Dataset, *, guessed: bool) -> Covariate:
+def _likely_visit(rows: RatingRows, plan: ColumnPlan, spec: CleaningSpec) -> str | None:
+    """The first column that is named like a visit and has no gaps."""
+    table = rows.table
+    present = (name for name in plan.visits if table.has(name) and fold(name) in table.columns)
+    likely = next((name for name in present if not rows.column(name).is_blank.any()), None)
+    return next((name for name in spec.fixed_effects if fold(name) == likely), likely)
+
+
+def _covariate(rows: RatingRows, name: str, dataset: Dataset, *, guessed: bool) -> Covariate:
     """Numeric if every value is a number, else a factor. A `guessed` column is never refused."""
-    column = labelled(long.column(name), long.table.value_labels.get(fold(name), {}))
+    cells = rows.as_cells(labelled_column(rows, name))
     plain = Dataset(decimal=dataset.decimal, case_sensitive=dataset.case_sensitive)
-    meanings = interpret(column.values, plain, {}, lambda code: long.locate_value(column, code))
+    parsed = parse_labels(cells.texts, plain, {}, cells.locate_text)
     if not guessed:
         advice = f"Fill it in, or leave such rows out with `where: {{{name}: {{not: [...]}}}}`."
-        absent = column.rows_with(meanings.code <= MISSING)
-        refuse(long, column, absent, f"leaves the covariate `{name}` missing", advice)
-    code, used = compact(meanings.code % len(meanings.scale), len(meanings.scale))
-    scale = meanings.scale.take(used)
+        cells.refuse_texts(parsed.code < 0, f"leaves the covariate `{name}` missing", advice)
+    code, used = compact(parsed.code % len(parsed.scale), len(parsed.scale))
+    scale = parsed.scale.take(used)
     is_word = np.isnan(np.asarray(scale.scores))
     if not guessed and is_word.mean() < _STRAY_SHARE and len(scale) > 10:
         fault = f"is text in the numeric covariate `{name}`"
-        refuse(long, column, column.rows_with(is_word[code]), fault, "Correct it.")
-    return Covariate(code[column.codes], replace(scale, scores=None) if is_word.any() else scale)
+        cells.refuse_texts(is_word[code], fault, "Correct it.")
+    return Covariate(code[cells.codes], replace(scale, scores=None) if is_word.any() else scale)

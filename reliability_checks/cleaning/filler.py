@@ -7,26 +7,28 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_strings, to_numpy
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.errors import DataError
 from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import Table
 
 
-def without_filler(table: Table) -> Table:
+def without_filler(table: Table, ledger: Ledger) -> tuple[Table, Ledger]:
     headings = {key: table.heading(key) for key in table.columns}
     if not headings:
-        return table
+        return table, ledger
     empty = _rows_where((table.columns[key] for key in headings), lambda c: c.is_blank)
-    table = table.without(empty, "empty")
-    # In a table of counts, headings may be numbers, which a row could well repeat.
+    ledger = ledger.without_rows(table.count(empty), "empty")
+    table = table.without(empty)
+    # Only headings with letters mark a header: a row of counts could repeat those that are numbers.
     words = [key for key, heading in headings.items() if any(map(str.isalpha, heading))]
     if len(words) < min(2, len(headings)):
-        return table
+        return table, ledger
     any_heading = _among({name for part in table.parts for name in part.headings.values()} - {""})
     rows = _rows_where((table.columns[key] for key in words), any_heading)
     if not len(rows):
-        return table
+        return table, ledger
     same = np.logical_and.reduce(
         [_holds(table.columns[key].take(rows), _among([headings[key]])) for key in words]
     )
@@ -38,7 +40,8 @@ def without_filler(table: Table) -> Table:
                 "Keep the joined files apart, and list them under `path`."
             )
     breaks = table.positions()[rows[same]].tolist()
-    return replace(table.without(rows[same], "repeated_header"), breaks=breaks)
+    ledger = ledger.without_rows(table.count(rows[same]), "repeated_header")
+    return replace(table.without(rows[same]), breaks=breaks), ledger
 
 
 def _among(names: Iterable[str]) -> Callable[[Column], Mask]:
@@ -51,7 +54,7 @@ def _holds(column: Column, test: Callable[[Column], Mask]) -> Mask:
 
 
 def _rows_where(columns: Iterable[Column], test: Callable[[Column], Mask]) -> Ints:
-    """The rows whose every cell passes. In a clean file the first column's few values settle it."""
+    """The rows whose every cell passes. Starting with the fewest values clears most files fast."""
     first, *others = sorted(columns, key=lambda column: len(column.values))
     found = first.rows_with(test(first))
     rows = np.empty(0, dtype=np.int64) if found is None else np.flatnonzero(found)

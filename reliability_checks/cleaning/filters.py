@@ -1,13 +1,16 @@
-"""`where` and `raters`, and the rows that an export marks as no rating."""
+"""Narrowing the rows to those that a check asks for: by the export's marks, rater and `where`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_strings, to_numpy
+from reliability_checks.cleaning.disguises import refuse_derived_raters
+from reliability_checks.cleaning.names import labelled, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
-from reliability_checks.config.models import Where
+from reliability_checks.cleaning.spec import CleaningSpec, Filter
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.ratings import Mask
@@ -16,47 +19,26 @@ from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.text import fold, name_key
 
 
-def without_marked(long: RatingRows) -> RatingRows:
-    if (exclusions := long.table.exclusions) is None:
-        return long
-    for reason in filter(None, exclusions.names):
-        marks = exclusions.take(long.table_rows())
-        long = long.without(marks.rows_with(marks.matching(f"^{reason}$")), reason)
-    return long
-
-
 def filtered(
-    long: RatingRows, where: Where, roles: ColumnPlan, cautions: list[Finding]
+    rows: RatingRows, plan: ColumnPlan, spec: CleaningSpec, control: str | None
 ) -> RatingRows:
-    for name, (keep, values) in where.items():
-        column, key = long.column(name), fold(name)
-        if key in map(fold, roles.item):
-            matches, unmatched = _exact_matches(column, values)
-        else:
-            column = column.distinct()
-            labels = long.table.value_labels.get(key, {})
-            matches, unmatched = _matches(column, values, roles.dataset.case_sensitive, labels)
-        if keep and not matches.any() and long.size:
-            some = column.values[:1000].to_pylist()
-            raise DataError(
-                f"`where` leaves no ratings: {quoted(name)} in {long.table.name} is never "
-                f"{listed(values)}.{did_you_mean(values[0], some)} It holds {listed(some, 8)}."
-            )
-        if unmatched:
-            cautions.append(Finding.of("filter_matches_nothing", column=name, values=unmatched))
-        long = long.without(column.rows_with(matches != keep), "where")
-    return long
-
-
-def of_raters(long: RatingRows, names: Sequence[str], case_sensitive: bool) -> RatingRows:
-    if not names:
-        return long
-    if long.rater is None or long.anonymous:
-        raise DataError(f"`raters` cannot be chosen: {long.table.name} does not name its raters.")
-    matches, unmatched = _matches(long.rater, names, case_sensitive, {})
-    if unmatched:
-        raise DataError(unknown_rater(unmatched[0], list(long.rater.names)))
-    return long.without(long.rater.rows_with(~matches), "other_raters")
+    """`control` is an export's column of known answers, which marks its control tasks."""
+    dataset = plan.dataset
+    rows = _with_one_name_per_rater(_without_exclusions(rows), plan)
+    for names in (dataset.raters, spec.raters):
+        rows = _of_raters(rows, names, dataset.case_sensitive)
+    for condition in (*dataset.where.items(), *spec.where):
+        rows = _where(rows, condition, plan)
+    for objection in rows.objections:
+        if np.isin(objection.table_rows, rows.table_rows()).any():
+            raise DataError(objection.message)
+    if not (rows.rater_is_heading or dataset.raters or spec.raters):
+        agreed_answers = spec.pools_raters and not dataset.rater_from
+        refuse_derived_raters(rows, plan, agreed_answers=agreed_answers)
+    if control and not spec.against_gold:
+        known = rows.column(control)
+        rows = rows.without(known.rows_with(~known.is_blank), "control_task")
+    return rows
 
 
 def unknown_rater(name: str, raters: Sequence[str]) -> str:
@@ -64,10 +46,63 @@ def unknown_rater(name: str, raters: Sequence[str]) -> str:
     return f"There is no rater {quoted(name)}.{hint} The raters are {listed(raters)}."
 
 
+def _without_exclusions(rows: RatingRows) -> RatingRows:
+    """Drop the rows that an export marks as no rating, such as rejected work."""
+    if (exclusions := rows.table.exclusions) is None:
+        return rows
+    for code, reason in enumerate(exclusions.names):
+        if reason:
+            rows = rows.without(exclusions.codes[rows.table_rows()] == code, reason)
+    return rows
+
+
+def _with_one_name_per_rater(rows: RatingRows, plan: ColumnPlan) -> RatingRows:
+    if rows.rater is None or rows.anonymous:
+        return rows
+    labels = {} if rows.rater_is_heading else rows.table.value_labels.get(fold(plan.rater), {})
+    rater = merge_spellings(
+        labelled(rows.rater, labels),
+        case_sensitive=plan.dataset.case_sensitive,
+        sort=not rows.rater_is_heading,
+    )
+    return replace(rows, rater=rater)
+
+
+def _of_raters(rows: RatingRows, names: Sequence[str], case_sensitive: bool) -> RatingRows:
+    if not names:
+        return rows
+    if rows.rater is None or rows.anonymous:
+        raise DataError(f"`raters` cannot be chosen: {rows.table.name} does not name its raters.")
+    matches, unmatched = _matches(rows.rater, names, case_sensitive, {})
+    if unmatched:
+        raise DataError(unknown_rater(unmatched[0], list(rows.rater.names)))
+    return rows.without(rows.rater.rows_with(~matches), "other_raters")
+
+
+def _where(rows: RatingRows, condition: Filter, plan: ColumnPlan) -> RatingRows:
+    name, (keep, values) = condition
+    column, key = rows.column(name), fold(name)
+    if key in map(fold, plan.item):
+        matches, unmatched = _exact_matches(column, values)
+    else:
+        column = column.distinct()
+        labels = rows.table.value_labels.get(key, {})
+        matches, unmatched = _matches(column, values, plan.dataset.case_sensitive, labels)
+    if keep and not matches.any() and rows.size:
+        some = column.values[:1000].to_pylist()
+        raise DataError(
+            f"`where` leaves no ratings: {quoted(name)} in {rows.table.name} is never "
+            f"{listed(values)}.{did_you_mean(values[0], some)} It holds {listed(some, 8)}."
+        )
+    if unmatched:
+        rows = rows.noting(Finding.of("filter_matches_nothing", column=name, values=unmatched))
+    return rows.without(column.rows_with(matches != keep), "where")
+
+
 def _matches(
     column: Column, values: Sequence[str], case_sensitive: bool, value_labels: Mapping[str, str]
 ) -> tuple[Mask, list[str]]:
-    """For each of the column's values whether it is wanted, and the wanted ones that it lacks."""
+    """Mask of the column's values that are among `values`, and those `values` that it lacks."""
 
     def key(text: str) -> str:
         return name_key(value_labels.get(text, text), case_sensitive=case_sensitive)
@@ -79,6 +114,7 @@ def _matches(
 
 
 def _exact_matches(column: Column, values: Sequence[str]) -> tuple[Mask, list[str]]:
+    """The same for item ids, which are compared as they are written."""
     matches = pc.is_in(column.values, value_set=from_strings(values))
     found = set(column.values.filter(matches).to_pylist())
     return to_numpy(matches), [value for value in values if value not in found]

@@ -1,167 +1,149 @@
-"""Each layout, as one function from a table to the long form."""
+"""Each layout, as one function from a table to a row for each rating."""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, text_scalar
-from reliability_checks.cleaning.columns import (
-    refuse_other_scales,
-    refuse_unlike_columns,
-    uneven_columns,
+from reliability_checks.cleaning.columns import label_columns, rater_columns, refuse_unlikely_raters
+from reliability_checks.cleaning.disguises import (
+    column_of_sums,
+    doubting_header_rows,
+    refuse_row_of_sums,
+    table_margin,
 )
-from reliability_checks.cleaning.margins import (
-    table_margins,
-    total_column,
-    without_closing_total,
-    without_subheadings,
-)
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.rows import RatingRows
-from reliability_checks.cleaning.summaries import refuse_derived_raters, without_summaries
+from reliability_checks.cleaning.summaries import without_summaries
+from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
-from reliability_checks.findings import Finding
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.numbers import counts_in, numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import Floats, Ints, Mask
+from reliability_checks.ratings import Floats
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.table import ITEM_JOINER, MAX_RATINGS, UNNAMED, Table
+from reliability_checks.sources.table import ITEM_JOINER, MAX_RATINGS, Table
 from reliability_checks.text import fold, label_key
 
-_SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|\.\.\.1|index|level_0|__index_level_\d+__")
-_NOTES = re.compile(r"(notes?|comments?|remarks?)")
 _MAX_TABLE_ITEMS = 10**12
 
 
-def is_saved_index(key: str) -> bool:
-    return bool(_SAVED_INDEX.fullmatch(key))
+@dataclass(frozen=True)
+class LayoutSpec:
+    """The little of a `CleaningSpec` that a layout depends on, so that checks can share one."""
+
+    rating: str
+    own_filters: frozenset[str]
+    """The keys of the columns that this check's `where` sets aside from the ratings."""
+    cells_are_lists: bool
 
 
-def _long(table: Table, roles: ColumnPlan, rating: str) -> RatingRows:
-    ratings = table.column(rating, "Name the one with the ratings as `rating`, or set `layout`.")
-    item = _items(table, roles, "Name the one with the items as `item`.")
-    dataset, rater = roles.dataset, None
+def rating_rows(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    rows = _LAYOUTS[plan.dataset.layout](table, ledger, plan, spec)
+    if not rows.size:
+        raise DataError(f"{table.name} holds no ratings. Check the export that made it.")
+    return replace(rows, ledger=rows.ledger.holding(rows.count()))
+
+
+def _long(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    advice = "Name the one with the ratings as `rating`, or set `layout`."
+    rating = table.column(spec.rating, advice)
+    item = _items(table, plan, "Name the one with the items as `item`.")
+    dataset, rater = plan.dataset, None
     if dataset.rater_from:
         rater = _file_names(table)
-    elif dataset.rater or (not dataset.anonymous and fold(roles.rater) in table.columns):
-        rater = table.column(roles.rater).distinct()
-    long = RatingRows(
+    elif dataset.rater or (not dataset.anonymous and fold(plan.rater) in table.columns):
+        rater = table.column(plan.rater).distinct()
+    rows = RatingRows(
         table,
+        ledger,
         item,
         rater,
-        ratings,
+        rating,
         anonymous=rater is None or table.raters_numbered,
         frequency=table.frequency,
-        value_labels=table.value_labels.get(fold(rating), {}),
+        value_labels=table.value_labels.get(fold(spec.rating), {}),
     )
-    return without_summaries(long, dataset)
+    return without_summaries(rows, dataset)
 
 
-def _wide(table: Table, roles: ColumnPlan, rating: str) -> RatingRows:
-    dataset = roles.dataset
-    if dataset.raters:
-        for name in dataset.raters:
-            if fold(name) not in table.columns:
-                table.column(name)
-        keys = list(dict.fromkeys(map(fold, dataset.raters)))
-    else:
-        keys = [key for key in _other_columns(table, roles) if not _NOTES.fullmatch(key)]
+def _wide(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    dataset = plan.dataset
+    keys, findings = rater_columns(table, plan, spec.own_filters)
     advice = "Name the one with the items as `item`, or list the raters' columns as `raters`."
-    item = _items(table, roles, advice, optional=bool(dataset.raters))
-    long = without_subheadings(_melt(table, item, keys), dataset)
-    long = without_closing_total(without_summaries(long, dataset), dataset.decimal)
-    long = long.noting(*uneven_columns(table, keys))
+    item = _items(table, plan, advice, optional=bool(dataset.raters))
+    rows = _melt(table, ledger, item, keys)
+    rows = rows if spec.cells_are_lists else doubting_header_rows(rows, dataset)
+    rows = without_summaries(rows, dataset).noting(*findings)
     if not dataset.raters:
-        refuse_derived_raters(long)
-    if not (dataset.raters or dataset.categories or dataset.recode or dataset.multi_label):
-        refuse_unlike_columns(table, keys, dataset.missing)
-        refuse_other_scales(long, dataset.decimal)
-    labels = [table.value_labels[key] for key in keys if table.value_labels.get(key)]
-    if any(
-        fold(each.get(code, word)) != fold(word)
-        for each in labels
-        for code, word in labels[0].items()
-    ):
-        raise DataError(
-            f"{table.name}: the raters' columns label their codes differently. "
-            "Give them one coding, or list the raters' columns as `raters`."
-        )
-    return replace(
-        long, value_labels={code: word for each in labels for code, word in each.items()}
-    )
+        refuse_unlikely_raters(rows, keys, dataset, single_values=not spec.cells_are_lists)
+    return replace(rows, value_labels=_shared_value_labels(table, keys))
 
 
-def _counts(table: Table, roles: ColumnPlan, rating: str) -> RatingRows:
+def _counts(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    dataset = plan.dataset
     advice = "Name the one with the items as `item`, or list the labels as `categories`."
-    item = _items(table, roles, advice, optional=bool(roles.dataset.categories))
-    cells = _melt(table, item, _other_columns(table, roles))
-    cells, counts = _counted(
-        without_closing_total(cells, roles.dataset.decimal), roles, total_column
-    )
+    item = _items(table, plan, advice, optional=bool(dataset.categories))
+    cells = _melt(table, ledger, item, label_columns(table, plan, spec.own_filters))
+    cells, counts = _counted(cells, dataset)
     _refuse_past_limit(table, counts.sum())
-    long = cells.take(np.repeat(np.arange(cells.size), counts.astype(np.int64)))
-    return _anonymous(long, _headings(long))
+    rows = cells.take(np.repeat(np.arange(cells.size), counts.astype(np.int64)))
+    return _anonymous(rows, _headings(rows))
 
 
-def _cross_table(table: Table, roles: ColumnPlan, rating: str) -> RatingRows:
-    extras = set(map(fold, roles.extras))
-    keys = [
-        k
-        for k, c in table.columns.items()
-        if k not in extras and not (k.startswith(UNNAMED) and c.is_blank.all())
-    ]
+def _cross_table(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    """Each cell becomes one item with two ratings, and the cell's count as its frequency."""
+    keys = label_columns(table, plan, spec.own_filters)
     if len(keys) < 2:
         raise DataError(f"{table.name} is no cross-table: it needs a column for each label.")
-    cells, counts = _counted(
-        _melt(table, table.columns[keys[0]].distinct(), keys[1:]), roles, table_margins
-    )
+    cells = _melt(table, ledger, table.columns[keys[0]].distinct(), keys[1:])
+    cells, counts = _counted(cells, plan.dataset)
     if counts.sum() > _MAX_TABLE_ITEMS:
         raise DataError(f"{table.name} counts over {_MAX_TABLE_ITEMS:,} items. Check its cells.")
-    _refuse_unmatched_labels(cells, roles)
+    _refuse_unmatched_labels(cells, plan.dataset)
     cells, counts = cells.take(counts > 0), counts[counts > 0]
-    rows, columns = cells.item, _headings(cells)
+    down, across = cells.item, _headings(cells)
     item = Column.numbered(cells.size)
-    item = _joined([rows, columns, item]) if cells.size else item
+    item = _joined([down, across, item]) if cells.size else item
     return replace(
         cells,
         item=item.take(np.repeat(np.arange(cells.size), 2)),
         rater=Column.of(np.tile(np.arange(2, dtype=np.int32), cells.size), ["rows", "columns"]),
-        rating=Column.interleaved([rows, columns]),
-        row=cells.table_rows().repeat(2),
+        rating=Column.interleaved([down, across]),
+        table_row=cells.table_rows().repeat(2),
         frequency=counts.repeat(2),
     )
 
 
-def _lists(table: Table, roles: ColumnPlan, rating: str) -> RatingRows:
-    cells = table.column(rating, "Name the one with the lists as `rating`.").distinct()
-    item = _items(table, roles, "", optional=True)
-    long = RatingRows(table, item, None, cells, frequency=table.frequency)
+def _lists(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    cells = table.column(spec.rating, "Name the one with the lists as `rating`.").distinct()
+    item = _items(table, plan, "", optional=True)
+    rows = RatingRows(table, ledger, item, None, cells, frequency=table.frequency)
     lists = split_lists(
         cells.values.to_pylist(),
-        roles.dataset.categories,
-        lambda code: long.locate_value(cells, code),
-        nested=roles.dataset.multi_label,
+        plan.dataset.categories,
+        rows.cells().locate_text,
+        nested=spec.cells_are_lists,
     )
     code_of: dict[str, int] = {}
     members = [code_of.setdefault(each, len(code_of)) for one in lists for each in one or [""]]
-    lengths = np.array([len(one) or 1 for one in lists])
+    lengths = np.array([len(one) or 1 for one in lists], dtype=np.int64)
     sizes = lengths[cells.codes]
     _refuse_past_limit(table, sizes.sum())
-    codes = np.array(members, dtype=np.int32)[
-        spans((np.cumsum(lengths) - lengths)[cells.codes], sizes)
-    ]
-    return _anonymous(
-        long.take(np.repeat(np.arange(long.size), sizes)), Column.of(codes, list(code_of))
-    )
+    starts = (np.cumsum(lengths) - lengths)[cells.codes]
+    rating = Column.of(np.array(members, dtype=np.int32)[spans(starts, sizes)], list(code_of))
+    return _anonymous(rows.take(np.repeat(np.arange(rows.size), sizes)), rating)
 
 
-LAYOUTS: dict[str, Callable[[Table, ColumnPlan, str], RatingRows]] = {
+_LAYOUTS: dict[str, Callable[[Table, Ledger, ColumnPlan, LayoutSpec], RatingRows]] = {
     "long": _long,
     "wide": _wide,
     "counts": _counts,
@@ -170,14 +152,15 @@ LAYOUTS: dict[str, Callable[[Table, ColumnPlan, str], RatingRows]] = {
 }
 
 
-def _items(table: Table, roles: ColumnPlan, advice: str, *, optional: bool = False) -> Column:
-    if optional and not roles.dataset.item and not table.has(roles.item[0]):
+def _items(table: Table, plan: ColumnPlan, advice: str, *, optional: bool = False) -> Column:
+    """Each table row's item. If `optional` and no column names it, that is the row's number."""
+    if optional and not plan.dataset.item and not table.has(plan.item[0]):
         numbers = Column.numbered(table.size)
         if table.ordered:
             return numbers
         names = pc.binary_join_element_wise(text_scalar("no id"), numbers.values, text_scalar(" #"))
         return replace(numbers, values=names)
-    columns = [table.column(name, advice) for name in roles.item]
+    columns = [table.column(name, advice) for name in plan.item]
     return columns[0] if len(columns) == 1 else _joined(columns)
 
 
@@ -191,6 +174,7 @@ def _joined(columns: Sequence[Column]) -> Column:
 
 
 def _file_names(table: Table) -> Column:
+    """Each row's file, by its name, or by its folder if all the files have one name."""
     paths = [PurePath(part.name.removesuffix(".gz")) for part in table.parts]
     names = [path.stem for path in paths]
     if len(paths) > 1 and len(set(names)) == 1:
@@ -203,53 +187,23 @@ def _file_names(table: Table) -> Column:
     return Column.of(codes.astype(np.int32), names).distinct()
 
 
-def _other_columns(table: Table, roles: ColumnPlan) -> list[str]:
-    """The columns that the config does not name, less those that a program added in saving."""
-    items = list(map(fold, roles.item))
-    named = {*items, *map(fold, roles.extras)}
-    keys = list(table.columns)
-    first_item = min((keys.index(key) for key in items if key in keys), default=1)
-    others = []
-    for at, (key, column) in enumerate(table.columns.items()):
-        if key in named or (
-            is_saved_index(key) and (at < first_item or not key.startswith(UNNAMED))
-        ):
-            continue
-        if key.startswith(UNNAMED) and not column.is_blank.all():
-            row = int(np.argmin(column.is_blank[column.codes]))
-            raise DataError(
-                f"{table.locate(row)}: {quoted(column.text(row))} is in a column with no name. "
-                "Name the column or remove it, or list the raters' columns as `raters`."
-            )
-        may_count_rows = at < first_item and table.frequency is None
-        if not key.startswith(UNNAMED) and not (may_count_rows and _counts_rows(column)):
-            others.append(key)
-    return others
-
-
-def _counts_rows(column: Column) -> bool:
-    numbers = numbers_in(column.values)[column.codes]
-    numbers = numbers[~np.isnan(numbers)]
-    return len(numbers) > 3 and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
-def _melt(table: Table, item: Column, keys: Sequence[str]) -> RatingRows:
-    """An entry for each cell of these columns, with the column's heading as its rater."""
+def _melt(table: Table, ledger: Ledger, item: Column, keys: Sequence[str]) -> RatingRows:
+    """A row for each cell of these columns, with the column's heading as its rater."""
     if not keys:
         names = listed(table.parts[0].headings.values())
         raise DataError(f"{table.name} has no column of ratings beside {names}. Check `layout`.")
     _refuse_past_limit(table, table.size * len(keys))
-    row = np.repeat(np.arange(table.size, dtype=np.int32), len(keys))
+    table_row = np.repeat(np.arange(table.size, dtype=np.int32), len(keys))
     heading = np.tile(np.arange(len(keys), dtype=np.int32), table.size)
-    frequency = table.frequency
     return RatingRows(
         table,
+        ledger,
         Column(item.codes.repeat(len(keys)), item.values),
         Column.of(heading, [table.heading(key) for key in keys]),
         Column.interleaved([table.columns[key] for key in keys]),
-        row,
+        table_row,
         rater_is_heading=True,
-        frequency=None if frequency is None else frequency[row],
+        frequency=None if table.frequency is None else table.frequency[table_row],
     )
 
 
@@ -257,56 +211,68 @@ def _headings(cells: RatingRows) -> Column:
     return cells.rater or cells.item
 
 
-def _refuse_unmatched_labels(cells: RatingRows, roles: ColumnPlan) -> None:
-    rows, columns = cells.item.names, _headings(cells).names
-    if not cells.size or roles.dataset.recode:
-        return
-    are_numbers = not any(
-        np.isnan(numbers_in(c.values)).all() for c in (cells.item, _headings(cells))
-    )
-    if not are_numbers and set(map(label_key, rows)).isdisjoint(map(label_key, columns)):
+def _shared_value_labels(table: Table, keys: Sequence[str]) -> Mapping[str, str]:
+    labels = [table.value_labels[key] for key in keys if table.value_labels.get(key)]
+    if any(
+        fold(each.get(code, word)) != fold(word)
+        for each in labels
+        for code, word in labels[0].items()
+    ):
         raise DataError(
-            f"{cells.table.name}: the rows are labelled {listed(rows, 4)} but the columns "
-            f"{listed(columns, 4)}. A cross-table has the same labels in its first column as in "
-            "its header. Spell them alike, or match them with `recode`."
+            f"{table.name}: the raters' columns label their codes differently. "
+            "Give them one coding, or list the raters' columns as `raters`."
+        )
+    return {code: word for each in labels for code, word in each.items()}
+
+
+def _refuse_unmatched_labels(cells: RatingRows, dataset: Dataset) -> None:
+    down, across = cells.item, _headings(cells)
+    if not cells.size or dataset.recode:
+        return
+    are_numbers = not any(np.isnan(numbers_in(c.values)).all() for c in (down, across))
+    if not are_numbers and set(map(label_key, down.names)).isdisjoint(map(label_key, across.names)):
+        raise DataError(
+            f"{cells.table.name}: the rows are labelled {listed(down.names, 4)} but the columns "
+            f"{listed(across.names, 4)}. A cross-table has the same labels in its first column as "
+            "in its header. Spell them alike, or match them with `recode`."
         )
 
 
-def _counted(
-    cells: RatingRows, roles: ColumnPlan, find_totals: Callable[[RatingRows, Floats], Mask | None]
-) -> tuple[RatingRows, Floats]:
-    """Cells that hold counts, without the totals, and the count in each."""
-    dataset = roles.dataset
+def _counted(cells: RatingRows, dataset: Dataset) -> tuple[RatingRows, Floats]:
+    """The cells of a table of counts without its summaries, and the count in each."""
     cells = without_summaries(cells, dataset)
     texts = cells.rating
     numbers = counts_in(texts.values, dataset.decimal)
-    is_none = texts.matching(
-        f"^(-|{'|'.join(map(re.escape, (*MISSING_MARKERS, *dataset.missing)))})$"
-    )
-    numbers[is_none] = 0
+    markers = "|".join(map(re.escape, ("-", *MISSING_MARKERS, *dataset.missing)))
+    numbers[texts.matching(f"^({markers})$")] = 0
     if (wrong := ~((numbers >= 0) & (numbers == np.floor(numbers)))).any():
         code = int(np.argmax(wrong))
         raise DataError(
-            f"{cells.locate_value(texts, code)}: {quoted(texts.names[code])} is not a count. "
+            f"{cells.cells().locate_text(code)}: {quoted(texts.names[code])} is not a count. "
             f"Cells of the {dataset.layout} layout are whole numbers; check it and `layout`."
         )
     counts = numbers[texts.codes]
-    if (totals := find_totals(cells, counts)) is None:
-        return cells, counts
-    headings = _headings(cells).take(totals).names
-    if set(map(fold, headings)) <= set(map(fold, dataset.categories)):
-        return cells, counts
-    last = headings[len(headings) - 1]
-    caution = Finding.of("summaries_dropped", names=[last], more=0)
-    return cells.without(totals, "summary").noting(caution), counts[~totals]
+    total = column_of_sums(cells, counts)
+    if dataset.layout == "table":
+        total = total or table_margin(cells, counts)
+    if total and fold(total) not in map(fold, dataset.categories):
+        raise DataError(
+            f"{cells.table.name}: {quoted(total)} holds the sums of the other labels, so it may "
+            "be a total. If so, remove it or call it `Total`. If it is a label, list the labels "
+            "as `categories`."
+        )
+    if dataset.layout == "counts" or not dataset.categories:
+        distinct, code_of = np.unique(numbers, return_inverse=True)
+        refuse_row_of_sums(cells, code_of.astype(np.int32)[texts.codes], distinct)
+    return cells, counts
 
 
-def _anonymous(long: RatingRows, rating: Column) -> RatingRows:
-    """Number each row's ratings, so that a row which is given twice is still seen to be."""
-    row: Ints = long.table_rows()
-    slot = (np.arange(len(row)) - np.searchsorted(row, row)).astype(np.int32)
+def _anonymous(rows: RatingRows, rating: Column) -> RatingRows:
+    """Number the ratings within each table row, so that a row given twice shows as duplicates."""
+    table_row = rows.table_rows()
+    slot = (np.arange(len(table_row)) - np.searchsorted(table_row, table_row)).astype(np.int32)
     rater = replace(Column.numbered(int(slot.max(initial=0)) + 1), codes=slot)
-    return replace(long, rater=rater, rating=rating, anonymous=True, rater_is_heading=False)
+    return replace(rows, rater=rater, rating=rating, anonymous=True, rater_is_heading=False)
 
 
 def _refuse_past_limit(table: Table, ratings: float) -> None:

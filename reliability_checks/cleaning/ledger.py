@@ -1,31 +1,46 @@
-"""The record of what was read, used and dropped, by which someone else can reproduce a result."""
+"""The one count of what was read, used and dropped, from the table down to a result's slice."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reliability_checks.sources.source import Input
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """Rows are the file's own. The rows that remain hold the ratings: one each, or many.
+    """A result's `account`. Rows are the file's own; those that remain hold one rating, or many.
 
     `ratings_read` is always `ratings_used` plus all of `ratings_dropped`.
     """
 
-    inputs: tuple[Input, ...]
-    rows_read: int
-    rows_dropped: Mapping[str, int]
-    ratings_read: int
-    ratings_used: int
-    ratings_dropped: Mapping[str, int]
-    ratings_recoded: int
+    inputs: tuple[Input, ...] = ()
+    rows_read: int = 0
+    rows_dropped: Mapping[str, int] = field(default_factory=dict)
+    ratings_read: int = 0
+    ratings_used: int = 0
+    ratings_dropped: Mapping[str, int] = field(default_factory=dict)
+    ratings_recoded: int = 0
+
+    def holding(self, ratings: int) -> Ledger:
+        """The ledger once a layout has found this many ratings, besides any that it dropped."""
+        read = ratings + sum(self.ratings_dropped.values())
+        return replace(self, ratings_read=read, ratings_used=ratings)
+
+    def without_rows(self, rows: int, reason: str) -> Ledger:
+        return replace(self, rows_dropped=_added(self.rows_dropped, reason, rows))
+
+    def without_ratings(self, ratings: int, reason: str) -> Ledger:
+        dropped = _added(self.ratings_dropped, reason, ratings)
+        return replace(self, ratings_used=self.ratings_used - ratings, ratings_dropped=dropped)
 
     def narrowed(self, used: int, reason: str) -> Ledger:
-        """The account once only `used` ratings remain, the others being dropped for `reason`."""
+        """The ledger once only `used` ratings remain, the others being dropped for `reason`."""
         if used >= self.ratings_used:
             return self
-        dropped = {**self.ratings_dropped, reason: self.ratings_used - used}
-        return replace(self, ratings_used=used, ratings_dropped=dropped)
+        return self.without_ratings(self.ratings_used - used, reason)
+
+
+def _added(counts: Mapping[str, int], reason: str, more: int) -> Mapping[str, int]:
+    return {**counts, reason: counts.get(reason, 0) + more} if more else counts

@@ -4,19 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.sources.column import Column
-from reliability_checks.text import name_key, natural_order, tidy
+from reliability_checks.text import fold, name_key, natural_order, tidy
 
 
-def merged(column: Column, *, case_sensitive: bool, ordered: bool = True) -> Column:
-    """Distinct names, each as it was first spelled, and if `ordered` in natural order."""
+def merge_spellings(column: Column, *, case_sensitive: bool, sort: bool = True) -> Column:
+    """Distinct names, each as it was first spelled, and with `sort` in natural order."""
     column = column.distinct()
     texts = column.values.to_pylist()
     keys = [name_key(text, case_sensitive=case_sensitive) for text in texts]
     spelling: dict[str, str] = {}
     for key, text in zip(keys, texts, strict=True):
         spelling.setdefault(key, text)
-    order = sorted(spelling, key=lambda key: (natural_order(key), key)) if ordered else [*spelling]
+    order = sorted(spelling, key=lambda key: (natural_order(key), key)) if sort else [*spelling]
     code_of = {key: code for code, key in enumerate(order)}
     codes = (
         column.codes
@@ -31,3 +32,7 @@ def labelled(column: Column, value_labels: Mapping[str, str]) -> Column:
     if not value_labels:
         return column
     return Column.of(column.codes, [value_labels.get(text, text) for text in column.names])
+
+
+def labelled_column(rows: RatingRows, name: str) -> Column:
+    return labelled(rows.column(name), rows.table.value_labels.get(fold(name), {}))

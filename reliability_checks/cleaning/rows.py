@@ -1,4 +1,4 @@
-"""The long table that every layout becomes: one entry for each rating."""
+"""The form that every layout is brought to: one row for each rating."""
 
 from __future__ import annotations
 
@@ -7,73 +7,105 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.errors import quoted
 from reliability_checks.findings import Finding
+from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import Table
 
 
 @dataclass(frozen=True, eq=False)
+class Objection:
+    """An error about some rows of the table. It waits, since `where` may yet leave them out."""
+
+    table_rows: Ints
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
 class RatingRows:
+    """Parallel columns of text, in the order of the table."""
+
     table: Table
+    ledger: Ledger
     item: Column
     """Its values are distinct."""
     rater: Column | None
     rating: Column
-    row: Ints | None = None
-    """The table's row for each rating, unless they are the same."""
+    table_row: Ints | None = None
+    """The row of the table that each came from; None while the rows are the table's own."""
     anonymous: bool = False
-    """With a `rater` column, that only numbers an item's ratings, so that repeated rows show."""
+    """Raters have no names. A `rater` column then numbers an item's ratings, to show repeats."""
     rater_is_heading: bool = False
     frequency: Floats | None = None
-    """For each rating, that of its item."""
+    """How many items, all rated alike, each row's item stands for. None means one."""
     value_labels: Mapping[str, str] = field(default_factory=dict)
-    dropped: Mapping[str, int] = field(default_factory=dict)
-    cautions: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    objections: tuple[Objection, ...] = ()
 
     @property
     def size(self) -> int:
         return len(self.rating.codes)
 
+    @property
+    def rater_codes(self) -> Ints:
+        """All zero where no column tells raters apart."""
+        return self.rater.codes if self.rater else np.zeros(self.size, dtype=np.int32)
+
     def count(self, rows: Mask | None = None) -> int:
-        """How many ratings these entries stand for; by default, all."""
+        """How many ratings these rows stand for; by default, all."""
         if self.frequency is None:
             return self.size if rows is None else int(np.count_nonzero(rows))
         return round(float(self.frequency[slice(None) if rows is None else rows].sum()))
 
     def column(self, name: str) -> Column:
-        """One of the table's columns, with an entry for each rating."""
+        """One of the table's columns, beside the ratings."""
         column = self.table.column(name)
-        return column if self.row is None else column.take(self.row)
+        return column if self.table_row is None else column.take(self.table_row)
 
-    def locate(self, entry: int) -> str:
-        place = self.table.locate(int(entry if self.row is None else self.row[entry]))
+    def cells(self, column: str | None = None) -> TextColumn:
+        return self.as_cells(self.column(column) if column else self.rating)
+
+    def as_cells(self, column: Column) -> TextColumn:
+        return TextColumn(column.codes, column.values, self.locate, self.count)
+
+    def locate(self, row: int) -> str:
+        place = self.table.locate(int(row if self.table_row is None else self.table_row[row]))
         if self.rater is not None and self.rater_is_heading:
-            return f"{place}, column {quoted(self.rater.text(entry))}"
+            return f"{place}, column {quoted(self.rater.text(row))}"
         return place
 
-    def locate_value(self, column: Column, code: int) -> str:
-        return self.locate(int(np.argmax(column.codes == code)))
-
     def table_rows(self) -> Ints:
-        return np.arange(self.size) if self.row is None else self.row
+        return np.arange(self.size) if self.table_row is None else self.table_row
 
-    def take(self, entries: Ints | Mask) -> RatingRows:
+    def file_edges(self) -> Ints:
+        """The first row of each file, counting those that were joined end to end, then the size."""
+        edges = self.table.file_edges()
+        if self.table_row is None:
+            return edges
+        return self.table_row.searchsorted(edges.astype(self.table_row.dtype))
+
+    def take(self, rows: Ints | Mask) -> RatingRows:
         return replace(
             self,
-            item=self.item.take(entries),
-            rater=self.rater and self.rater.take(entries),
-            rating=self.rating.take(entries),
-            row=self.table_rows()[entries],
-            frequency=None if self.frequency is None else self.frequency[entries],
+            item=self.item.take(rows),
+            rater=self.rater and self.rater.take(rows),
+            rating=self.rating.take(rows),
+            table_row=self.table_rows()[rows],
+            frequency=None if self.frequency is None else self.frequency[rows],
         )
 
-    def noting(self, *cautions: Finding) -> RatingRows:
-        return replace(self, cautions=(*self.cautions, *cautions))
-
-    def without(self, entries: Mask | None, reason: str) -> RatingRows:
-        if entries is None or not entries.any():
+    def without(self, rows: Mask | None, reason: str) -> RatingRows:
+        if rows is None or not rows.any():
             return self
-        dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + self.count(entries)}
-        return replace(self.take(~entries), dropped=dropped)
+        ledger = self.ledger.holding(self.count()).without_ratings(self.count(rows), reason)
+        return replace(self.take(~rows), ledger=ledger)
+
+    def noting(self, *findings: Finding) -> RatingRows:
+        return replace(self, findings=(*self.findings, *findings))
+
+    def objecting(self, rows: Mask, message: str) -> RatingRows:
+        objection = Objection(self.table_rows()[rows], message)
+        return replace(self, objections=(*self.objections, objection))

@@ -30,6 +30,12 @@ class CleaningSpec:
     fixed_effects: tuple[str, ...]
     visit: str | None
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the check groups by, filters by or adjusts for."""
+        filters = (name for name, _ in self.where)
+        return [*self.by, *filters, *self.fixed_effects, *filter(None, [self.visit])]
+
     @staticmethod
     def of(check: Check, dataset: Dataset) -> CleaningSpec:
         return CleaningSpec(

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reliability_checks.cleaning.layouts import is_saved_index
+from reliability_checks.cleaning.columns import is_saved_index
 from reliability_checks.init.headings import Role, role_of
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS

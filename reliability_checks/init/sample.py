@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reliability_checks.cleaning.filler import without_filler
+from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.errors import DataError
 from reliability_checks.init.fields import Field
 from reliability_checks.init.headings import role_of
@@ -45,7 +46,7 @@ def take_sample(
         request = replace(request, columns=names)
         table, headings, is_whole = _first_rows(files, export, request, cells)
         headings = dict.fromkeys(headings, "")
-    fields = _fields(without_filler(table), headings)
+    fields = _fields(without_filler(table, Ledger())[0], headings)
     if not fields:
         raise DataError(f"{table.name} holds no ratings. Check the export that made it.")
     return Sample(fields, len(files), is_whole, request.columns)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from reliability_checks.cleaning.copies import find_copy
 from reliability_checks.cleaning.dataset import CleanedRatings, LoadedDataset
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import parse_config
@@ -77,13 +78,11 @@ class Trial:
     def verify(self) -> CleanedRatings:
         """The cleaning that `run` will do."""
         draft = self._draft
-        seen: dict[str | None, str] = {}
-        for each in self._inputs if "rater_from" in draft.dataset else ():
-            if seen.setdefault(each.sha256, each.name) != each.name:
-                raise DataError(
-                    f"{each.name} is a copy of {seen[each.sha256]}, and would pass for a second "
-                    "rater who always agrees. Leave one out."
-                )
+        if "rater_from" in draft.dataset and (copy := find_copy(self._table, self._inputs)):
+            raise DataError(
+                f"{copy.place} is a copy of {copy.original}, and would pass for a second "
+                "rater who always agrees. Leave one out."
+            )
         return self._cleaned(draft.dataset, draft.check)
 
 

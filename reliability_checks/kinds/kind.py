@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+import pyarrow as pa
 
+from reliability_checks.arrays import from_strings
+from reliability_checks.config.models import Dataset
+from reliability_checks.errors import DataError
 from reliability_checks.grouped import Cells
+from reliability_checks.kinds.cells import ParsedRows, Rows
 from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.metrics import distance_for
-from reliability_checks.ratings import Ints, Mask, Names, Ratings, Scale, stable_order
+from reliability_checks.kinds.numbers import numbers_in
+from reliability_checks.kinds.parsing import (
+    Locate,
+    ParsedTexts,
+    parse_labels,
+    refuse_invalid,
+    refuse_words,
+)
+from reliability_checks.kinds.repeats import Merged, Repeats
+from reliability_checks.ratings import Ints, Mask, Names, Ratings, Scale, in_use, stable_order
 from reliability_checks.stats.catalog import KindName, Metric
 from reliability_checks.text import in_name_order
 
@@ -31,6 +46,56 @@ class RatingKind:
     for_any_raters: ClassVar[str] = "fleiss_kappa or krippendorff_alpha"
     for_anonymous_raters: ClassVar[str] = "fleiss_kappa or krippendorff_alpha"
     """The statistics to suggest when a check's own does not suit the panel."""
+    cells_are_lists: ClassVar[bool] = False
+    """Whether one rating is itself written as a list."""
+    duplicates_advice: ClassVar[str] = "Set `duplicates` to first, last or mean"
+    """What to do about rows that `merge` does not settle."""
+
+    def parse(self, rows: Rows, dataset: Dataset, gold: str | None) -> ParsedRows:
+        """Each row's value, and on the same scale its known answer in the column `gold`."""
+        columns = [rows.cells(), *([rows.cells(gold)] if gold else [])]
+        n_texts = len(columns[0].texts)
+
+        def locate(code: int) -> str:
+            is_gold = code >= n_texts
+            return columns[is_gold].locate_text(code - n_texts * is_gold)
+
+        texts = pa.concat_arrays([cells.texts for cells in columns])
+        parsed = self.parse_texts(texts, dataset, rows.value_labels, locate)
+        for cells, code in zip(columns, np.split(parsed.code, [n_texts]), strict=False):
+            refuse_invalid(cells, code, dataset)
+            if self.is_ordered:
+                refuse_words(cells, code, parsed.scale, dataset)
+        # Dropping unused values among the texts spares a pass over every rating.
+        code, is_usable = parsed.code, parsed.code >= 0
+        code[is_usable], scale = in_use(code[is_usable], parsed.scale)
+        if scale.scores is not None and np.isnan(scale.scores).any():
+            scale = replace(scale, scores=None)
+        ratings, is_recoded = columns[0], parsed.recoded[:n_texts]
+        return ParsedRows(
+            code[ratings.codes],
+            code[n_texts:][columns[1].codes] if gold else None,
+            scale,
+            ratings.count(is_recoded[ratings.codes]) if is_recoded.any() else 0,
+        )
+
+    def parse_texts(
+        self, texts: pa.Array, dataset: Dataset, value_labels: Mapping[str, str], locate: Locate
+    ) -> ParsedTexts:
+        return parse_labels(texts, dataset, value_labels, locate)
+
+    def merge(self, repeats: Repeats, scale: Scale, policy: str) -> Merged | None:
+        """One rating from each run of a rater's rows; None if they differ and `policy` is error."""
+        if policy in ("first", "last") or not repeats.conflicts.any():
+            return repeats.keeping(repeats.ends - 1 if policy == "last" else repeats.starts, scale)
+        if policy != "mean":
+            return None
+        if scale.scores is None or (
+            scale.declared and np.isnan(numbers_in(from_strings([*scale.labels]))).any()
+        ):
+            raise DataError("`duplicates: mean` needs numbers. For labels, use first or last.")
+        scores, value = np.unique(repeats.means(scale.scores), return_inverse=True)
+        return Merged(repeats.first, value, Scale.of_numbers(scores))
 
     def distance(self, ratings: Ratings) -> Distance:
         return distance_for(ratings, self.metric)

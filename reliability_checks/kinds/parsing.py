@@ -1,4 +1,4 @@
-"""What each distinct text in a rating column means: a value of the scale, no rating, or a fault."""
+"""Cells that hold one label or number: a value of the scale, no rating, or a fault."""
 
 from __future__ import annotations
 
@@ -10,21 +10,23 @@ import pyarrow as pa
 
 from reliability_checks.arrays import from_numpy, from_strings
 from reliability_checks.config.models import Dataset
-from reliability_checks.errors import DataError, quoted
+from reliability_checks.errors import DataError, did_you_mean, listed, quoted
+from reliability_checks.kinds.cells import INVALID, MISSING, TextColumn
 from reliability_checks.kinds.lists import is_list, split_lists
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.ratings import Floats, Ints, Mask, Names, Scale
 from reliability_checks.text import TRUTH_VALUES, fold, label_key, tidy
 
 MISSING_MARKERS = ("", "NA", "N/A", "NaN", "NULL", "#N/A")
-MISSING, INVALID, SEVERAL = -1, -2, -3
-SET_JOINER = " + "
+SEVERAL = -3
+"""The code of a list, where one value was expected."""
 _FEW_TEXTS = 10_000
 Locate = Callable[[int], str]
+"""Where a user finds the text with this code."""
 
 
 @dataclass(frozen=True, eq=False)
-class ParsedValues:
+class ParsedTexts:
     code: Ints
     """For each text: its value in the scale, or MISSING, INVALID or SEVERAL."""
     recoded: Mask
@@ -32,17 +34,10 @@ class ParsedValues:
     """Undeclared words score NaN here."""
 
 
-def interpret(
+def parse_labels(
     texts: pa.Array, dataset: Dataset, value_labels: Mapping[str, str], locate: Locate
-) -> ParsedValues:
-    if dataset.multi_label:
-        return _label_sets(texts, dataset, value_labels, locate)
-    return _labels(texts, dataset, value_labels, locate)
-
-
-def _labels(
-    texts: pa.Array, dataset: Dataset, value_labels: Mapping[str, str], locate: Locate
-) -> ParsedValues:
+) -> ParsedTexts:
+    """The config's words are numbered along with the cells, so that `1` there matches `1.0`."""
     markers = [*MISSING_MARKERS, *map(str.lower, MISSING_MARKERS), *dataset.missing]
     written = [dataset.categories, markers, [*dataset.recode], [*dataset.recode.values()]]
     code_of = {fold(label): code for code, label in value_labels.items()}
@@ -67,11 +62,14 @@ def _labels(
         scale = replace(
             scale, labels=Names(len(plain), lambda c: value_labels.get(plain[c], plain[c]))
         )
-    return ParsedValues(meaning[replacement[own]], replacement[own] != own, scale)
+    return ParsedTexts(meaning[replacement[own]], replacement[own] != own, scale)
 
 
 def _number_truth_values(texts: pa.Array, numbers: Floats, own: int, declared: int) -> None:
-    """Where 0 and 1 are the only numbers, `TRUE` and `FALSE` are another program's spelling."""
+    """Set the numbers of `FALSE` and `TRUE` to 0 and 1, if those are the only other numbers.
+
+    The texts begin with `own` cells and `declared` categories, which may tell the two apart.
+    """
     used, markers = np.split(numbers, [own + declared])
     if len(used) > _FEW_TEXTS:
         return
@@ -79,8 +77,8 @@ def _number_truth_values(texts: pa.Array, numbers: Floats, own: int, declared: i
     if not found or not found <= {0, 1}:
         return
     truth = np.array([TRUTH_VALUES.get(t.lower(), "nan") for t in texts.to_pylist()], np.float64)
-    is_truth, listed = ~np.isnan(truth), slice(own, own + declared)
-    tells_apart = is_truth[listed].any() and not np.isnan(numbers[listed]).all()
+    is_truth, categories = ~np.isnan(truth), slice(own, own + declared)
+    tells_apart = is_truth[categories].any() and not np.isnan(numbers[categories]).all()
     if not tells_apart:
         numbers[is_truth] = truth[is_truth]
 
@@ -119,6 +117,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _allowed(scale: Scale, dataset: Dataset, declared: Ints) -> Ints:
+    """Each value's place in `categories`, or else its own code; INVALID or SEVERAL if neither."""
     meaning = np.arange(len(scale), dtype=np.int32)
     scores = np.asarray(scale.scores)
     if dataset.categories:
@@ -146,32 +145,30 @@ def _declared_scale(categories: Sequence[str], value_labels: Mapping[str, str]) 
     return Scale(Names.of([value_labels.get(c, c) for c in categories]), scores, declared=True)
 
 
-def _label_sets(
-    texts: pa.Array, dataset: Dataset, value_labels: Mapping[str, str], locate: Locate
-) -> ParsedValues:
-    as_sets = {fold(old): new for old, new in dataset.recode.items() if new.startswith("[")}
-    written = texts.to_pylist()
-    cells = [as_sets.get(fold(text), text) for text in written] if as_sets else written
-    lists = split_lists(cells, dataset.categories, locate)
-    members = list(dict.fromkeys(member for each in lists for member in each))
-    place = {member: at for at, member in enumerate(members)}
-    meant = _labels(from_strings(members), dataset, value_labels, lambda _: locate(0))
-    codes, changed = meant.code.tolist(), meant.recoded.tolist()
-    sets: list[frozenset[str] | int] = []
-    for each in lists:
-        own = {codes[place[member]] for member in each}
-        if own & {INVALID, SEVERAL} or own == {MISSING}:
-            sets.append(MISSING if own == {MISSING} else INVALID)
-        else:
-            sets.append(frozenset(meant.scale.labels[code] for code in own - {MISSING}))
-    distinct = tuple(sorted({each for each in sets if isinstance(each, frozenset)}, key=sorted))
-    code_of = {each: code for code, each in enumerate(distinct)}
-    recoded = [
-        cell is not text or any(changed[place[member]] for member in each)
-        for cell, text, each in zip(cells, written, lists, strict=True)
-    ]
-    return ParsedValues(
-        np.array([each if isinstance(each, int) else code_of[each] for each in sets], np.int32),
-        np.array(recoded, dtype=np.bool_),
-        Scale(Names.of([SET_JOINER.join(sorted(s)) or "(none)" for s in distinct]), sets=distinct),
-    )
+def refuse_invalid(cells: TextColumn, code: Ints, dataset: Dataset) -> None:
+    """`code` is what each of the cells' texts was parsed as."""
+    advice = "Set `multi_label: true` for sets of labels, or `layout: lists` for several ratings."
+    cells.refuse_texts(code == SEVERAL, "is a list", advice)
+    is_invalid = code == INVALID
+    if dataset.invalid == "drop" or not is_invalid.any():
+        return
+    advice = "Correct it, list it under `missing` or `recode`, or set `invalid: drop`."
+    if dataset.range:
+        fault = f"is not a number from {dataset.range[0]:g} to {dataset.range[1]:g}"
+    else:
+        fault = f"is not among the categories {listed(dataset.categories, 8)}"
+        first = cells.texts[int(cells.codes[np.argmax(is_invalid[cells.codes])])].as_py()
+        advice = f"{did_you_mean(first, dataset.categories)} {advice}".strip()
+    cells.refuse_texts(is_invalid, fault, advice)
+
+
+def refuse_words(cells: TextColumn, code: Ints, scale: Scale, dataset: Dataset) -> None:
+    """For ratings that need an order: words have none until `categories` gives it."""
+    is_word = np.append(np.isnan(np.asarray(scale.scores)), False)[np.maximum(code, MISSING)]
+    if np.count_nonzero(is_word) < np.count_nonzero(code >= 0):
+        advice = "Correct it, or list it under `missing` if it means no rating."
+        if dataset.layout == "wide":
+            advice += " If its column is no rater, list the raters' columns as `raters`."
+    else:
+        advice = "This statistic needs an order: list the labels, lowest first, as `categories`."
+    cells.refuse_texts(is_word, "is not a number", advice)

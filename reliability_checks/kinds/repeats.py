@@ -6,18 +6,38 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reliability_checks.ratings import Floats, Ints, Mask, is_ascending, run_starts, stable_order
+from reliability_checks.ratings import (
+    Floats,
+    Ints,
+    Mask,
+    Scale,
+    is_ascending,
+    run_starts,
+    stable_order,
+)
 
 _CHUNK = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
+class Merged:
+    """One rating for each run of `Repeats`."""
+
+    row: Ints
+    """The row that stands for the run."""
+    value: Ints
+    scale: Scale
+
+
+@dataclass(frozen=True, eq=False)
 class Repeats:
-    """Entries in runs of the same item and rater, each run in the order of the file."""
+    """Rows sorted into runs of the same item and rater, each run in the order of the file."""
 
     order: Ints
+    """The rows, run by run."""
     starts: Ints
     value: Ints
+    """In the same order."""
 
     @staticmethod
     def find(item: Ints, rater: Ints, value: Ints) -> Repeats | None:
@@ -30,13 +50,16 @@ class Repeats:
         return Repeats(order, run_starts(key[order]), value[order])
 
     @property
-    def first(self) -> Ints:
-        return self.order[self.starts]
+    def ends(self) -> Ints:
+        return np.append(self.starts[1:], len(self.order))
+
+    def keeping(self, places: Ints, scale: Scale) -> Merged:
+        """Each run as the row at its place in `order`."""
+        return Merged(self.order[places], self.value[places], scale)
 
     @property
-    def last(self) -> Ints:
-        ends: Ints = np.append(self.starts[1:], len(self.order))
-        return self.order[ends - 1]
+    def first(self) -> Ints:
+        return self.order[self.starts]
 
     @property
     def conflicts(self) -> Mask:
@@ -46,20 +69,21 @@ class Repeats:
         return differ
 
     def first_conflict(self) -> tuple[int, int]:
+        """Two rows of one run that differ."""
         start = self.starts[np.argmax(self.conflicts)]
         other = start + np.argmax(self.value[start:] != self.value[start])
         return int(self.order[start]), int(self.order[other])
 
     def means(self, scores: Floats) -> Floats:
-        """Each run's mean score, in which an exact repeat counts once."""
-        run = np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=len(self.order)))
-        run, value = np.divmod(np.unique(run * len(scores) + self.value), len(scores))
-        means: Floats = np.bincount(run, scores[value]) / np.bincount(run)
+        """Each run's mean score. Equal scores give exactly that score, with no rounding error."""
+        sizes, own = self.ends - self.starts, scores[self.value]
+        lowest = np.minimum.reduceat(own, self.starts)
+        means: Floats = lowest + np.add.reduceat(own - lowest.repeat(sizes), self.starts) / sizes
         return means
 
 
 def _has_repeats(item: Ints, rater: Ints, raters: int) -> bool:
-    """A chunk of whole items at a time, which sorts within the processor's cache."""
+    """Sorts a chunk of whole items at a time, since a chunk fits in the processor's cache."""
     start = 0
     while start < len(item):
         stop = int(item.searchsorted(item[min(start + _CHUNK, len(item)) - 1], side="right"))

@@ -1,15 +1,73 @@
 """A rating that is a set of labels, possibly empty."""
 
-import numpy as np
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
+import numpy as np
+import pyarrow as pa
+
+from reliability_checks.arrays import byte_offsets, from_strings
+from reliability_checks.config.models import Dataset
+from reliability_checks.findings import Finding
 from reliability_checks.grouped import Cells
+from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows, Rows
 from reliability_checks.kinds.kind import RatingKind, rows_by_value
+from reliability_checks.kinds.lists import split_lists
+from reliability_checks.kinds.parsing import SEVERAL, Locate, ParsedTexts, parse_labels
 from reliability_checks.ratings import Ints, Names, Ratings, Scale
-from reliability_checks.text import natural_order
+from reliability_checks.sources.formats import EXPORTS
+from reliability_checks.text import fold, natural_order
+
+SET_JOINER = " + "
 
 
 class LabelSets(RatingKind):
     name = "sets"
+    cells_are_lists = True
+    duplicates_advice = (
+        "Put all of a rater's labels for an item in one cell, as `a|b`. "
+        "If a later row replaces an earlier one, set `duplicates: last`"
+    )
+
+    def parse(self, rows: Rows, dataset: Dataset, gold: str | None) -> ParsedRows:
+        parsed, cells = super().parse(rows, dataset, gold), rows.cells()
+        # A row with an empty cell may be a rater's way to say that no label applies.
+        if dataset.layout == "long" and dataset.format not in EXPORTS:
+            is_blank = np.diff(byte_offsets(cells.texts)) == 0
+            if is_blank.any() and (parsed.value[is_blank[cells.codes]] == MISSING).any():
+                return replace(parsed, findings=(Finding.of("empty_cells_are_missing"),))
+        return parsed
+
+    def parse_texts(
+        self, texts: pa.Array, dataset: Dataset, value_labels: Mapping[str, str], locate: Locate
+    ) -> ParsedTexts:
+        """Split each text into members, and parse those as labels."""
+        as_sets = {fold(old): new for old, new in dataset.recode.items() if new.startswith("[")}
+        written = texts.to_pylist()
+        cells = [as_sets.get(fold(text), text) for text in written] if as_sets else written
+        lists = split_lists(cells, dataset.categories, locate)
+        members = list(dict.fromkeys(member for each in lists for member in each))
+        place = {member: at for at, member in enumerate(members)}
+        labels = parse_labels(from_strings(members), dataset, value_labels, lambda _: locate(0))
+        codes, changed = labels.code.tolist(), labels.recoded.tolist()
+        sets: list[frozenset[str] | int] = []
+        for each in lists:
+            own = {codes[place[member]] for member in each}
+            if own & {INVALID, SEVERAL} or own == {MISSING}:
+                sets.append(MISSING if own == {MISSING} else INVALID)
+            else:
+                sets.append(frozenset(labels.scale.labels[code] for code in own - {MISSING}))
+        distinct = sorted({each for each in sets if isinstance(each, frozenset)}, key=sorted)
+        code_of = {each: code for code, each in enumerate(distinct)}
+        recoded = [
+            cell is not text or any(changed[place[member]] for member in each)
+            for cell, text, each in zip(cells, written, lists, strict=True)
+        ]
+        return ParsedTexts(
+            np.array([each if isinstance(each, int) else code_of[each] for each in sets], np.int32),
+            np.array(recoded, dtype=np.bool_),
+            _scale_of(distinct),
+        )
 
     def members(self, scale: Scale) -> tuple[Names, Cells] | None:
         if scale.sets is None:
@@ -27,3 +85,8 @@ class LabelSets(RatingKind):
                 parts.setdefault(label, []).append(rows)
         labels = parts if self.categories else sorted(parts, key=natural_order)
         return {label: np.sort(np.concatenate(parts[label])) for label in labels}
+
+
+def _scale_of(sets: Iterable[frozenset[str]]) -> Scale:
+    every = tuple(sets)
+    return Scale(Names.of([SET_JOINER.join(sorted(s)) or "(none)" for s in every]), sets=every)

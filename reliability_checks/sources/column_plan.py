@@ -62,6 +62,27 @@ class ColumnPlan:
             names += [*check.by, *check.where, *(check.fixed_effects or ()), check.visit]
         return tuple(dict.fromkeys(name for name in names if name))
 
+    @property
+    def reads_every_column(self) -> bool:
+        """Whether the ratings are in whichever columns the config gives no other role."""
+        layout = self.dataset.layout
+        return layout in ("counts", "table") or (layout == "wide" and not self.dataset.raters)
+
+    @property
+    def grouping(self) -> frozenset[str]:
+        """The keys of the columns that any check groups by or adjusts for. They hold no rating."""
+        names = (n for c in self.checks for n in (*c.by, *(c.fixed_effects or ()), c.visit))
+        return frozenset(fold(name) for name in names if name)
+
+    @property
+    def filter_only(self) -> frozenset[str]:
+        """The keys of the columns that only a check's `where` names, and that may hold ratings."""
+        if not self.reads_every_column:
+            return frozenset()
+        settled = map(fold, (*self.item, *self.dataset.where, self.dataset.gold or ""))
+        named = frozenset(fold(name) for check in self.checks for name in check.where)
+        return named.difference(settled, self.grouping)
+
     def request(self) -> Request:
         dataset = self.dataset
         required = {
@@ -84,8 +105,7 @@ class ColumnPlan:
         )
 
     def keys_to_read(self, source: Source) -> set[str]:
-        layout = self.dataset.layout
-        if layout in ("counts", "table") or (layout == "wide" and not self.dataset.raters):
+        if self.reads_every_column:
             return set(keys_of(source))
         request = self.request()
         names = [*request.required, *request.optional]

@@ -8,43 +8,60 @@ from typing import Literal
 
 from reliability_checks.text import fold
 
-Summary = Literal["total", "mean", "median", "all", "count", "sd", "variance", "extreme"]
+Summary = Literal[
+    "total", "mean", "median", "overall", "all", "count", "sd", "variance", "min", "max", "range"
+]
 
-_WORDS: dict[Summary, str] = {
-    "total": "totals?|sums?|summe|gesamt|gesamtergebnis|somme|suma|totale|totaal",
+_UNMISTAKABLE: dict[Summary, str] = {
+    "total": "totals?|sums?|summe|gesamt|somme|suma|totale|totaal",
     "mean": "means?|averages?|avg|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia",
     "median": "median",
-    "all": "overall|all",
+    "overall": "overall",
+}
+_ALSO_NAMES: dict[Summary, str] = {
+    "all": "all",
     "count": "count|n",
     "sd": r"sd|std|stdev|std\.? dev|standard deviation",
     "variance": "var|variance",
-    "extreme": "min|max|minimum|maximum|range",
+    "min": "min|minimum",
+    "max": "max|maximum",
+    "range": "range",
 }
+"""These may well be a name, initials or a label, as `Max`, `SD` and `N` are."""
+_WORDS = _UNMISTAKABLE | _ALSO_NAMES
 _AGREED = "majority|consensus|adjudicated|reconciled|resolved|final|gold|truth"
 _BEFORE = "((grand|overall|sub|row|col|column)[ _-]?)?"
 _AFTER = "([ _-](scores?|ratings?))?[.:]?"
 
-SUMMARY_HEADING = f"^{_BEFORE}({'|'.join(_WORDS.values())}){_AFTER}$"
+
+def _as_heading(words: str) -> str:
+    return f"^{_BEFORE}({words}){_AFTER}$"
+
+
+def _as_word(words: str) -> str:
+    return f"(^|[^a-z0-9]){_BEFORE}({words})($|[^a-z0-9])"
+
+
+SUMMARY_HEADING = _as_heading("|".join(_WORDS.values()))
 """A whole heading such as `Total`, `Grand total`, `Mean score` or `SD`."""
-LONGEST_SUMMARY_HEADING = 36
+LONGEST_SUMMARY_HEADING = 35
 """In bytes. None holds a digit, either."""
 AGREED_HEADING = f"^(ground.?)?({_AGREED})(.?(vote|label|standard))?$"
 """A whole heading such as `Majority vote` or `gold`."""
-DERIVED_WORD = (
-    f"(^|[^a-z0-9]){_BEFORE}"
-    f"({_WORDS['total']}|{_WORDS['mean']}|median|overall|{_AGREED})($|[^a-z0-9])"
-)
+DERIVED_WORD = _as_word("|".join([*_UNMISTAKABLE.values(), _AGREED]))
 """One word of a name such as `mean_of_3` or `final label`. Grounds to ask, never to drop."""
-
-UNMISTAKABLE: frozenset[Summary] = frozenset({"total", "mean", "median"})
-"""The other headings may well be a name, initials or a label, as `Max`, `SD` and `N` are."""
 
 
 def summary_in(heading: str) -> Summary | None:
     """What the whole heading says that its row or column holds, if it names a summary."""
     text = fold(heading)
-    whole = (s for s, words in _WORDS.items() if re.fullmatch(f"{_BEFORE}({words}){_AFTER}", text))
-    return next(whole, None) if re.search(SUMMARY_HEADING, text) else None
+    return next((s for s, words in _WORDS.items() if re.search(_as_heading(words), text)), None)
+
+
+def summary_word_in(name: str) -> Summary | None:
+    """The total, mean or median that any one word of the name speaks of."""
+    text = fold(name)
+    return next((s for s, words in _UNMISTAKABLE.items() if re.search(_as_word(words), text)), None)
 
 
 def is_named_as_derived(name: str) -> bool:

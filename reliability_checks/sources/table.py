@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,7 +47,6 @@ class Table:
     """Each row's position as it was read, once some have been dropped."""
     breaks: Sequence[int] = ()
     """The positions, as read, at which files that were joined end to end begin."""
-    dropped: Mapping[str, int] = field(default_factory=dict)
     ordered: bool = True
     """False for the rows of a lazy frame, which come in no fixed order."""
     raters_numbered: bool = False
@@ -89,12 +88,18 @@ class Table:
     def positions(self) -> Ints:
         return np.arange(self.size) if self.origin is None else self.origin
 
+    def file_edges(self) -> Ints:
+        """The first row of each file, counting those that were joined end to end, then the size."""
+        starts = np.array(sorted([*(part.start for part in self.parts), *self.breaks]))
+        starts = starts if self.origin is None else self.origin.searchsorted(starts)
+        return np.append(starts, self.size)
+
     def locate(self, row: int) -> str:
         row = int(row if self.origin is None else self.origin[row])
         part = self.parts[bisect_right(self.parts, row, key=lambda part: part.start) - 1]
         return f"{part.name}, {part.place(row - part.start)}"
 
-    def without(self, rows: Ints, reason: str) -> Table:
+    def without(self, rows: Ints) -> Table:
         if not len(rows):
             return self
         keep: Mask = np.ones(self.size, dtype=np.bool_)
@@ -106,7 +111,6 @@ class Table:
             origin=self.positions()[keep],
             frequency=None if self.frequency is None else self.frequency[keep],
             exclusions=self.exclusions and self.exclusions.take(keep),
-            dropped={**self.dropped, reason: self.count(rows)},
         )
 
 

@@ -113,8 +113,8 @@ def test_letter_case_can_tell_labels_apart(tmp_path):
     assert result.estimate == pytest.approx(0.5)
 
 
-def test_the_mean_of_duplicates_counts_an_exact_repeat_once(tmp_path):
-    table = "item,rater,rating\n1,x,1\n1,x,1\n1,x,4\n1,y,2.5\n2,x,7\n2,y,7\n3,x,9\n3,y,9\n"
+def test_the_mean_of_duplicates_counts_every_row(tmp_path):
+    table = "item,rater,rating\n1,x,1\n1,x,1\n1,x,4\n1,y,2\n2,x,7\n2,y,7\n3,x,9\n3,y,9\n"
     (result,) = gate(tmp_path, table, {"duplicates": "mean"}, statistic="icc")
     assert result.estimate == pytest.approx(1)
 
@@ -232,3 +232,9 @@ def test_large_files_give_one_result_in_any_order(tmp_path, order, spelling):
     (result,) = gate(tmp_path, table + f"{spelling.format(7)},0,b\n", min=0.4)
     assert result.estimate == pytest.approx(0.5)
     assert (result.counts.items, result.account.ratings_dropped) == (120_000, {"duplicate": 1})
+
+
+def test_repeats_of_one_score_average_to_exactly_that_score(tmp_path):
+    table = "item,rater,rating\n" + "1,x,0.1\n" * 3 + "1,y,0.1\n2,x,1\n2,x,3\n2,y,2\n"
+    (result,) = gate(tmp_path, table, {"duplicates": "mean"})
+    assert result.estimate == 1

@@ -1,4 +1,4 @@
-"""Totals, headings, formats and codes in disguise: the clean file's result, or the cause."""
+"""Formats and codes in disguise: the clean file's result, or the cause."""
 
 import random
 
@@ -9,8 +9,6 @@ from tests.command import gate, said, write_gate
 
 _rng = random.Random(1)
 ROWS = [[_rng.randint(1, 5) for _ in range(3)] for _ in range(30)]
-SUMS = [sum(column) for column in zip(*ROWS, strict=True)]
-COUNTS = [[sum(v > 2 for v in row), sum(v <= 2 for v in row)] for row in ROWS]
 WIDE, LISTS, TABLE = {"layout": "wide"}, {"layout": "lists"}, {"layout": "table"}
 FLEISS = {"statistic": "fleiss_kappa"}
 
@@ -48,27 +46,12 @@ def assert_same(folder, clean, other, **check):
 
 
 SCORES = {
-    "stale_total": (sheet() + line("Total", *(each + 2 for each in SUMS)), WIDE),
-    "stale_mean": (sheet() + line("Mean", 3.4, 2.6, 3.1), WIDE),
-    "total_with_no_name": (sheet() + line("", *SUMS), WIDE),
-    "total_in_another_language": (sheet() + line("Razem", *SUMS), WIDE),
-    "total_and_no_ids": (
-        sheet(header="id,a,b,c") + line("Total", *SUMS),
-        WIDE | {"raters": ["a", "b", "c"]},
-    ),
     "title_with_a_name": ("Item,Essay scores,,\n,,,\n" + sheet(), WIDE),
-    "units_under_the_header": (sheet(header="item,a,b,c\n,points,points,points"), WIDE),
-    "survey_header": (sheet(header="item,a,b,c\nId,Good?,Good?,Good?\nQ0,Q1,Q2,Q3"), WIDE),
     "every_column_a_total": (sheet(header="item,Ann total,Bo total,Cy total"), WIDE),
     "percent": (sheet(spell=in_turn("{}0%".format, "{}0 %".format)), WIDE | {"range": [10, 50]}),
     "dollars": (sheet(spell=lambda v: f"${v * 500:,}.00"), WIDE),
     "euros": (sheet(spell=lambda v: f"{v * 500:_},50 €".replace("_", ".")), WIDE),
     "spaced_thousands": (sheet(spell=lambda v: f"{v * 500:,}".replace(",", "\u202f")), WIDE),
-    "stale_mean_as_a_rater": (
-        long()
-        + "".join(line(i, "mean", round(sum(r) / 3 + 0.04, 2), "") for i, r in enumerate(ROWS)),
-        {},
-    ),
 }
 LABELS = {
     "marked_as_text": (sheet(spell=in_turn("'{}".format, str)), WIDE),
@@ -129,23 +112,9 @@ def test_other_days_and_times_stay_apart(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content",
-    [
-        sheet([[*row, 3] for row in COUNTS], header="item,y,x,n_raters"),
-        sheet([[*row, 3 + (at == 1)] for at, row in enumerate(COUNTS)], header="item,y,x,Total"),
-        sheet(COUNTS, header="item,y,x") + "Total,50,41\n",
-    ],
-)
-def test_counts_with_totals(tmp_path, content):
-    layout = {"layout": "counts"}
-    assert_same(tmp_path, (sheet(COUNTS, header="item,y,x"), layout), (content, layout), **FLEISS)
-
-
-@pytest.mark.parametrize(
     ("content", "kappa", "items"),
     [
-        (",y,n,Total\ny,20,5,26\nn,10,15,25\nTotal,30,21,51\n", 0.4, 50),
-        (",y,n,Σ\ny,20,5,25\nn,10,15,25\nΣ,30,20,50\n", 0.4, 50),
+        (",y,n,Total\ny,20,5,25\nn,10,15,25\nTotal,30,20,50\n", 0.4, 50),
         (";y;n\ny;2.000;500\nn;1.000;1.500\n", 0.4, 5000),
         (",y,n\ny,20.000,5.000\nn,10.000,15.000\n", 0.4, 50),
         (",low,average,high\nlow,10,5,0\naverage,5,5,5\nhigh,0,5,10\n", 1 / 3, 45),
@@ -225,7 +194,8 @@ def test_a_value_label_for_no_answer_carries_no_pass(tmp_path):
     labels = {name: {6: "No answer"} for name in "abc"}
     pyreadstat.write_sav(frame, tmp_path / "r.sav", variable_value_labels=labels)
     (result,) = gate(tmp_path, None, WIDE | {"path": "r.sav", "raters": [*"abc"]}, statistic="icc")
-    assert "The pass rests on labels that look like no answer: 'No answer'" in said(result)
+    assert (result.status, result.reason) == ("error", "suspect_values")
+    assert "'No answer'" in said(result)
 
 
 def test_measure_points_out_a_missing_code(tmp_path):

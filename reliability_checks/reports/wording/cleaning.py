@@ -43,3 +43,21 @@ def empty_cells_are_missing() -> str:
 
 def copied_file(copy: str, original: str) -> str:
     return f"{copy} is a copy of {original}. Unless two raters made them, remove one."
+
+
+def summary_headings_kept(names: Sequence[str]) -> str:
+    return f"Counted as an item, since it does not sum up the others: {listed(names)}."
+
+
+def column_is_no_rater(column: str) -> str:
+    return (
+        f"Column {quoted(column)} holds the raters' own values, but was not counted as a rater "
+        "because a check names it. If it is one, list the raters' columns as `raters`."
+    )
+
+
+def filtered_column_is_rater(column: str) -> str:
+    return (
+        f"Column {quoted(column)} holds the raters' labels and was counted as a rater, though "
+        "another check's `where` names it. If it is none, list the raters' columns as `raters`."
+    )

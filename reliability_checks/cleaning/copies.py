@@ -1,0 +1,45 @@
+"""Files that were given twice. Without raters' names, a copy would pass for agreement."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from reliability_checks.sources.column import Column
+from reliability_checks.sources.source import Input
+from reliability_checks.sources.table import Table
+
+
+@dataclass(frozen=True)
+class Copy:
+    place: str
+    original: str
+    rows: int | None = None
+    """How many rows repeat from `place` on; None if these are files with the same bytes."""
+
+
+def find_copy(table: Table, inputs: Sequence[Input], columns: Sequence[Column] = ()) -> Copy | None:
+    """The first file that repeats an earlier one: byte for byte, or row for row in `columns`.
+
+    Comparing rows also finds a file that was joined to itself, or saved with other line ends.
+    """
+    first_with: dict[str, str] = {}
+    for each in inputs:
+        if each.sha256 and first_with.setdefault(each.sha256, each.name) != each.name:
+            return Copy(each.name, first_with[each.sha256])
+    spans = pairwise(table.file_edges().tolist())
+    alike = [[span for span in spans if span[1] - span[0] > 1]] if columns else []
+    for column in columns:
+        if alike := [group for group in alike if len(group) > 1]:
+            # A large column may hold one text under several codes.
+            codes = column.distinct().codes.astype(np.int32, copy=False)
+            by_content: dict[tuple[int, bytes], list[tuple[int, int]]] = {}
+            for at, group in enumerate(alike):
+                for start, stop in group:
+                    key = (at, codes[start:stop].tobytes())
+                    by_content.setdefault(key, []).append((start, stop))
+            alike = list(by_content.values())
+    for (first, _), (start, stop), *_ in (group for group in alike if len(group) > 1):
+        return Copy(table.locate(start), table.locate(first), stop - start)
+    return None
