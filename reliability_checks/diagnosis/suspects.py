@@ -160,7 +160,7 @@ def _disagrees(
         # In a large pool levels always differ, so an offset within the usual range is forgiven.
         usual = 2.5 * _MAD_TO_SD * np.median(np.abs(moments.offset[judged]))
         forgiven = np.minimum(np.abs(moments.offset), usual) ** 2
-        excess = excess * (1 - ratio(forgiven, comparison.squared_excess))
+        excess = excess * np.maximum(1 - ratio(forgiven, comparison.squared_excess), 0)
     large = np.minimum(among_peers, _LOST_SKILL * comparison.peer_skill)
     large = np.maximum(large, np.maximum(among_peers / 4, comparison.pooled_chance / 20))
     found: Mask = (excess > large) & (excess - critical * comparison.error > large / 4)

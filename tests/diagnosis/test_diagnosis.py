@@ -96,6 +96,7 @@ def test_sound_crowds_have_no_suspects():
         assert not faults(labelled(seed, 400, 60, 3, hard=0.3, uneven=True))
         assert not faults(labelled(seed, 400, 20, 4, shares=RARE))
         assert not faults(scored(seed, 200, 20, 4).likert(), "interval")
+        assert not faults(scored(seed, 1200, 60, 5).likert(), "linear")
 
 
 def test_a_rater_who_was_given_the_hard_items_is_not_blamed():
