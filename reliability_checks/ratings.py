@@ -22,6 +22,9 @@ class Names:
 
     size: int
     lookup: Callable[[int], str]
+    texts: Any = None
+    """For names from a column, its Arrow array: that of the first `Names`, before any `take`."""
+    taken: Ints | None = None
 
     @staticmethod
     def of(names: Sequence[str]) -> Names:
@@ -39,7 +42,12 @@ class Names:
     def take(self, codes: Ints) -> Names:
         if len(codes) == self.size and is_ascending(codes, strictly=True):
             return self
-        return Names(len(codes), lambda code: self[codes[code]])
+        taken = codes if self.taken is None else self.taken[codes]
+        return Names(len(codes), lambda code: self[codes[code]], self.texts, taken)
+
+    def origins(self) -> Ints:
+        """Each name's code before any `take`, which tells the same item in two selections."""
+        return np.arange(self.size) if self.taken is None else self.taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,8 @@ class Scale:
     declared: bool = False
     sets: tuple[frozenset[str], ...] | None = None
     """For label sets, the members of each value."""
+    unanswered: int | None = None
+    """The value that stands for a rating which was not given. Only a guard's ratings have one."""
 
     @staticmethod
     def of_numbers(scores: Floats) -> Scale:
@@ -70,6 +80,18 @@ class Scale:
             None if self.scores is None else self.scores[codes],
             self.declared,
             None if self.sets is None else tuple(self.sets[code] for code in codes),
+            None if self.unanswered is None else _position(codes, self.unanswered),
+        )
+
+    def with_unanswered(self) -> Scale:
+        """With one more value, at the end. Its score and members stand in, and mean nothing."""
+        size, name = len(self), "(no answer)"
+        return Scale(
+            Names(size + 1, lambda code: self.labels[code] if code < size else name),
+            None if self.scores is None else np.append(self.scores, self.scores[-1:]),
+            self.declared,
+            None if self.sets is None else (*self.sets, frozenset([name])),
+            size,
         )
 
 
@@ -225,6 +247,10 @@ class Ratings:
         # Caching `self` would make a cycle, which keeps large arrays alive.
         keep = self.sizes >= 2
         return None if keep.all() else self.select_items(keep)
+
+
+def _position(codes: Ints, code: int) -> int | None:
+    return next(iter(np.flatnonzero(codes == code).tolist()), None)
 
 
 def is_ascending(codes: NDArray[Any], *, strictly: bool = False) -> bool:

@@ -72,6 +72,11 @@ def _canonical_date(key: str) -> str:
     return f"{'-'.join(parts)} {time}".removesuffix(" 00:00:00")
 
 
+def is_date(text: str) -> bool:
+    """Whether it names a day, a week such as 2027-W01, or a month such as 2027-01."""
+    return bool(_DATE.fullmatch(text) or re.fullmatch(r"(?i)\d{4}(-?w\d\d?|-\d\d)", text))
+
+
 def natural_order(text: str) -> list[tuple[int, str]]:
     """A sort key that puts `r2` before `r10`."""
     parts = re.split(r"([0-9]+)", text.casefold())

@@ -37,6 +37,7 @@ class CleanedRatings:
     anonymous: bool
     visit: str | None
     """For repeated measures, the column that was taken to name the occasion."""
+    rater_column: str
 
 
 def load_dataset(
@@ -72,7 +73,7 @@ class LoadedDataset:
         findings = (*rows.findings, *table.findings)
         if plan.dataset.rater_from and (copy := find_copy(table, ledger.inputs)):
             findings += (Finding.of("copied_file", copy=copy.place, original=copy.original),)
-        return CleanedRatings(groups, ledger, findings, rows.anonymous, visit)
+        return CleanedRatings(groups, ledger, findings, rows.anonymous, visit, plan.rater)
 
     def _laid_out(self, rating: str, spec: CleaningSpec) -> RatingRows:
         own_filters = self._plan.filter_only & {fold(name) for name, _ in spec.where}

@@ -81,6 +81,17 @@ def one_per_rater(
     )
 
 
+def first_of_each(rows: RatingRows, usable: UsableRows, n_items: int) -> tuple[UsableRows, Mask]:
+    """Each rater's first rating of each item, and a mask of the items that anyone rated again."""
+    is_redone = np.zeros(n_items, dtype=np.bool_)
+    repeats = Repeats.find(usable.item, usable.beside(rows.rater_codes), usable.value)
+    if repeats is None:
+        return usable, is_redone
+    first = usable.take(repeats.first)
+    is_redone[first.item[repeats.ends - repeats.starts > 1]] = True
+    return first, is_redone
+
+
 def known_answers(rows: RatingRows, item: Ints, gold: Ints, n_items: int) -> Ints:
     """Each item's known answer, or NO_GOLD. `item` and `gold` have a code for each row."""
     known = UsableRows.of(item, gold)

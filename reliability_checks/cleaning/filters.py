@@ -11,6 +11,7 @@ from reliability_checks.cleaning.disguises import refuse_derived_raters
 from reliability_checks.cleaning.names import labelled, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec, Filter
+from reliability_checks.cleaning.unanswered import SKIP_REASONS
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.ratings import Mask
@@ -47,11 +48,11 @@ def unknown_rater(name: str, raters: Sequence[str]) -> str:
 
 
 def _without_exclusions(rows: RatingRows) -> RatingRows:
-    """Drop the rows that an export marks as no rating, such as rejected work."""
+    """Drop the rows that an export marks as no rating, such as rejected work. Skips stay."""
     if (exclusions := rows.table.exclusions) is None:
         return rows
     for code, reason in enumerate(exclusions.names):
-        if reason:
+        if reason and reason not in SKIP_REASONS:
             rows = rows.without(exclusions.codes[rows.table_rows()] == code, reason)
     return rows
 

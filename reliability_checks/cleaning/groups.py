@@ -2,20 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from reliability_checks.cleaning.covariates import with_covariates
-from reliability_checks.cleaning.duplicates import UsableRows, known_answers, one_per_rater
+from reliability_checks.cleaning.duplicates import (
+    UsableRows,
+    first_of_each,
+    known_answers,
+    one_per_rater,
+)
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.names import labelled_column, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.cleaning.unanswered import Answers, Unanswered, declined_rows, unanswered_in
 from reliability_checks.errors import DataError
-from reliability_checks.kinds.cells import ParsedRows
-from reliability_checks.ratings import Covariate, Floats, Ints, Names, Ratings, run_starts
+from reliability_checks.kinds.cells import INVALID, ParsedRows
+from reliability_checks.ratings import (
+    Covariate,
+    Floats,
+    Ints,
+    Mask,
+    Names,
+    Ratings,
+    Scale,
+    run_starts,
+    stable_order,
+)
 from reliability_checks.sources.column import combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import pattern_name
@@ -27,8 +44,11 @@ MAX_SLICES = 200_000
 class Group:
     key: Mapping[str, str]
     ratings: Ratings
-    unrated_items: int
+    unrated_items: int = 0
     """Items that are listed, but that nobody rated."""
+    unanswered: Unanswered | None = None
+    first_tries: Callable[[], tuple[Ratings, Mask]] | None = None
+    """Where later ratings took the place of first ones: those, and which items were redone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,42 +76,121 @@ def grouped(
         raise DataError(
             f"{rows.table.name} holds no ratings. Check the file, `rating` and `where`."
         )
-    covariates: dict[str, Covariate] = {}
-    visit = rater = gold = None
-    rater_names = Names.of(())
+    table = _AllGroups(rows, items, usable, scale)
+    visit = first_tries = None
     if spec.repeated_measures:
         usable, covariates, visit = with_covariates(rows, usable, plan, spec)
+        table = replace(table, usable=usable, covariates=covariates)
     elif rows.rater:
-        usable, scale = one_per_rater(rows, usable, scale, spec.kind, dataset)
-        if not rows.anonymous:
-            rater, rater_names = usable.beside(rows.rater.codes), rows.rater.names
+        settled, scale = one_per_rater(rows, usable, scale, spec.kind, dataset)
+        table = replace(table, usable=settled, scale=scale, are_named=not rows.anonymous)
     if parsed.gold is not None:
-        gold = known_answers(rows, items.codes, parsed.gold, len(items.names))
+        table = replace(table, gold=known_answers(rows, items.codes, parsed.gold, len(items.names)))
         if dataset.duplicates == "mean" and scale is not parsed.scale:
             raise DataError("`duplicates: mean` cannot be compared with gold. Use first or last.")
+    has_repeats = len(table.usable.item) < len(usable.item) and rows.table.ordered
+    if has_repeats and dataset.duplicates in ("last", "mean"):
+        first, is_redone = first_of_each(rows, usable, len(items.names))
+        first_tries = replace(table, usable=first, scale=parsed.scale), is_redone
 
-    unrated = np.zeros(len(items.keys))
-    if "other_raters" not in rows.ledger.ratings_dropped and parsed.value.min() < 0:
-        unrated = _unrated_per_group(rows, items, usable.item)
+    per_item = None if spec.raters else dataset.ratings_per_item
+    declined = listed = None
+    if parsed.value.min() < 0 or per_item:
+        listed, declined = _listed(rows, items), _declined(rows, items, parsed, plan, spec)
     groups = []
-    edges = usable.item.searchsorted(items.edges.astype(usable.item.dtype)).tolist()
     for at, key in enumerate(items.keys):
-        own = slice(edges[at], edges[at + 1])
-        ratings = Ratings.build(
-            usable.item[own],
-            None if rater is None else rater[own],
-            usable.value[own],
-            scale,
-            item_names=items.names,
-            rater_names=rater_names,
-            frequency=items.frequency,
-            covariates={k: replace(c, value=c.value[own]) for k, c in covariates.items()},
-            gold=gold,
-        )
+        group = Group(key, table.ratings(at))
+        if listed is not None and declined is not None:
+            weight = listed[items.edges[at] : items.edges[at + 1]]
+            if "other_raters" not in rows.ledger.ratings_dropped:
+                unrated = round(weight.sum() - group.ratings.frequency.sum())
+                group = replace(group, unrated_items=unrated)
+            group = replace(group, unanswered=table.unanswered(at, weight, declined, per_item))
+        if first_tries:
+            group = replace(group, first_tries=partial(_first_tries, *first_tries, at))
         # A note under the table makes a group with a blank key and no rating.
-        if ratings.n_items or any(key.values()):
-            groups.append(Group(key, ratings, round(unrated[at])))
-    return groups, rows.ledger.narrowed(usable.count(rows), "duplicate"), visit
+        if group.ratings.n_items or any(key.values()):
+            groups.append(group)
+    return groups, rows.ledger.narrowed(table.usable.count(rows), "duplicate"), visit
+
+
+@dataclass(frozen=True, eq=False)
+class _AllGroups:
+    """The ratings of every group, from which each group's are cut."""
+
+    rows: RatingRows
+    items: _GroupedItems
+    usable: UsableRows
+    scale: Scale
+    are_named: bool = False
+    covariates: Mapping[str, Covariate] = field(default_factory=dict)
+    gold: Ints | None = None
+
+    @property
+    def rater_names(self) -> Names:
+        return self.rows.rater.names if self.rows.rater and self.are_named else Names.of(())
+
+    def ratings(self, group: int) -> Ratings:
+        own = self.rows_of(self.usable, group)
+        return Ratings.build(
+            self.usable.item[own],
+            self._raters(self.usable, own),
+            self.usable.value[own],
+            self.scale,
+            item_names=self.items.names,
+            rater_names=self.rater_names,
+            frequency=self.items.frequency,
+            covariates={k: replace(c, value=c.value[own]) for k, c in self.covariates.items()},
+            gold=self.gold,
+        )
+
+    def unanswered(
+        self, group: int, listed: Floats, declined: UsableRows, per_item: int | None
+    ) -> Unanswered | None:
+        own, gaps = self.rows_of(self.usable, group), self.rows_of(declined, group)
+        if gaps.start == gaps.stop and not per_item:
+            return None
+        start = self.items.edges[group]
+        codes = np.arange(start, start + len(listed))
+        answers = Answers(
+            self.usable.item[own] - start,
+            self._raters(self.usable, own),
+            self.usable.value[own],
+            self.scale,
+            self.items.names.take(codes),
+            self.rater_names,
+            listed,
+            None if self.gold is None else self.gold[codes],
+        )
+        item, is_invalid = declined.item[gaps] - start, declined.value[gaps] == INVALID
+        return unanswered_in(answers, item, self._raters(declined, gaps), is_invalid, per_item)
+
+    def rows_of(self, rows: UsableRows, group: int) -> slice:
+        edges = self.items.edges[group : group + 2].astype(rows.item.dtype)
+        return slice(*rows.item.searchsorted(edges).tolist())
+
+    def _raters(self, rows: UsableRows, own: slice) -> Ints | None:
+        if not self.are_named:
+            return None
+        return self.rows.rater_codes[own if rows.row is None else rows.row[own]]
+
+
+def _first_tries(first: _AllGroups, is_redone: Mask, group: int) -> tuple[Ratings, Mask]:
+    items = first.usable.item[first.rows_of(first.usable, group)]
+    return first.ratings(group), is_redone[items[run_starts(items)]]
+
+
+def _declined(
+    rows: RatingRows, items: _GroupedItems, parsed: ParsedRows, plan: ColumnPlan, spec: CleaningSpec
+) -> UsableRows:
+    value = parsed.value
+    if spec.repeated_measures:
+        declined = value == INVALID  # A blank is a missed visit, which the model allows for.
+    else:
+        declined = declined_rows(rows, value, blanks_are_gaps=plan.dataset.layout != "long")
+    chosen = np.flatnonzero(declined)
+    chosen = chosen[stable_order(items.codes[chosen])]
+    return UsableRows(chosen, items.codes[chosen], value[chosen])
 
 
 def _grouped_items(rows: RatingRows, by: Sequence[str], case_sensitive: bool) -> _GroupedItems:
@@ -122,12 +221,12 @@ def _grouped_items(rows: RatingRows, by: Sequence[str], case_sensitive: bool) ->
 
 
 def _as_examples(names: Names, frequency: Floats) -> Names:
-    return Names(len(names), lambda code: pattern_name(names[code], frequency[code]))
+    return replace(names, lookup=lambda code: pattern_name(names[code], frequency[code]))
 
 
-def _unrated_per_group(rows: RatingRows, items: _GroupedItems, rated: Ints) -> Floats:
+def _listed(rows: RatingRows, items: _GroupedItems) -> Floats:
+    """How many items each code stands for, rated or not. A blank id stands for none."""
     weight = np.ones(len(items.names)) if items.frequency is None else items.frequency.copy()
-    weight[rated] = 0
     if (blank := rows.item.rows_with(rows.item.is_blank)) is not None:
         weight[items.codes[blank]] = 0
-    return np.add.reduceat(weight, items.edges[:-1])
+    return weight

@@ -10,6 +10,7 @@ import numpy as np
 from reliability_checks.cleaning.disguises import refuse_row_of_sums
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.cleaning.unanswered import with_skips_blank
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
@@ -27,15 +28,19 @@ def parse_values(
     dataset, gold = plan.dataset, None
     if spec.against_gold and not (gold := dataset.gold or control):
         raise DataError(f"{rows.table.name} has no known answers. Name their column as `gold`.")
+    rows, skips = with_skips_blank(rows)
     parsed = spec.kind.parse(rows, dataset, gold)
-    value = parsed.value
+    value, ledger = parsed.value, replace(rows.ledger, ratings_recoded=parsed.recoded)
+    for reason, is_skipped in skips.items():
+        value[is_skipped] = MISSING
+        ledger = ledger.without_ratings(rows.count(is_skipped), reason)
     _invalidate_unowned(rows, value, dataset)
     if parsed.scale.scores is not None and not parsed.scale.declared:
         refuse_row_of_sums(rows, value, parsed.scale.scores)
-    ledger = replace(rows.ledger, ratings_recoded=parsed.recoded)
     if value.min(initial=0) < 0:
         invalid = rows.count(value == INVALID)
-        ledger = ledger.without_ratings(rows.count(value == MISSING), "missing")
+        blank = rows.count(value == MISSING) - sum(map(rows.count, skips.values()))
+        ledger = ledger.without_ratings(blank, "missing")
         ledger = ledger.without_ratings(invalid, "invalid")
         rows = rows.noting(*_losses(rows, value, invalid))
     return replace(rows, ledger=ledger).noting(*parsed.findings), parsed

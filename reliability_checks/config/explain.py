@@ -10,7 +10,7 @@ from reliability_checks.errors import did_you_mean, quoted
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
-_SHARES = ("min", "warn_below", "confidence", "judges_target", "max_drop")
+_SHARES = ("min", "warn_below", "confidence", "judges_target", "max_drop", "min_overlap")
 _SHAPES = {
     "dict_type": "It should be keys with values, such as {key: value}.",
     "model_type": "It should be keys with values, such as {key: value}.",

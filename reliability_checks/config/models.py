@@ -1,7 +1,7 @@
 """The keys of a config. Each description is what an editor shows for the key."""
 
 import codecs
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -13,6 +13,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.reference import Consensus, NamedRater, Reference, parse_reference
 from reliability_checks.sources.formats import EXPORTS, FORMATS
 from reliability_checks.stats.catalog import (
@@ -101,6 +102,8 @@ Condition = Annotated[
 Where = dict[Name, Condition]
 Threshold = Annotated[float, Field(ge=-1, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**12)]
+_REASON = {"enum": [*get_args(HeldReason)]}
+_REASONS = {"anyOf": [_REASON, {"type": "array", "items": _REASON}]}
 _MATRIX = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
 WeightsKey = Annotated[
     Any,
@@ -162,6 +165,12 @@ class Dataset(_Keys):
     duplicates: Literal["error", "first", "last", "mean"] = _key(
         "What to do when one rater gave one item different ratings.", "error"
     )
+    ratings_per_item: Annotated[int, Field(ge=1, le=10**5)] | None = _key(
+        "How many ratings each item was to get. Any that are lacking count as unanswered."
+    )
+    allow: Annotated[
+        tuple[HeldReason, ...], BeforeValidator(_as_list), WithJsonSchema(_REASONS)
+    ] = _key("Reasons to hold a pass that someone has looked into, and that no longer hold it.", ())
     multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
     gold: Name | None = _key("A column of known answers, for `reference: gold`.")
     where: Where = _key("Rows to keep, by column: a value, a list, or `{not: [...]}`.", {})
@@ -190,8 +199,10 @@ class Check(_Keys):
     statistic: Annotated[str, _one_of(*STATISTICS)] = _key("What to measure.", ...)
     min: Threshold = _key("The least value that passes, such as 0.8.", ...)
     warn_below: Threshold | None = _key("A second, higher bar that only warns.")
-    gate_on: Literal["estimate", "lower_bound"] = _key(
-        "Whether the estimate or the interval's lower limit must reach the bar.", "estimate"
+    gate_on: Literal["estimate", "lower_bound", "upper_bound"] = _key(
+        "Whether the estimate or the interval's lower limit must reach the bar, or, for many "
+        "slices, only what is clearly below it fails.",
+        "estimate",
     )
     confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = _key(
         "The level of the two-sided interval.", 0.95
@@ -201,7 +212,11 @@ class Check(_Keys):
         "estimate shows the `classic` one."
     )
     min_items: Count | None = _key(
-        "Fail with fewer items rated twice or more. By default 20, or half of all items if fewer."
+        "Fail with fewer items rated twice or more. By default `skip_under`; else 20, or half of "
+        "all items if fewer."
+    )
+    min_overlap: Annotated[float, Field(gt=0, le=1)] | None = _key(
+        "Fail with a smaller share of the items rated twice or more, such as 0.1."
     )
     judges_target: Annotated[float, Field(gt=0, lt=1)] | None = _key(
         "The reliability that the number of judges needed aims at. By default `min`."
@@ -221,7 +236,9 @@ class Check(_Keys):
         "other raters' result is shown beside theirs.",
         (),
     )
-    skip_under: Count | None = _key("Skip slices with fewer items than this.")
+    skip_under: Count | None = _key(
+        "Judge slices with fewer items than this together, not one by one."
+    )
     max_drop: Annotated[float, Field(ge=0, le=1)] | None = _key(
         "Fail when the estimate fell by more than this since the baseline."
     )

@@ -15,7 +15,16 @@ _LAYOUT_HAS_NO = {
     "long": (),
     "wide": ("rater", "rating", "rater_from"),
     "counts": ("rater", "rating", "rater_from", "raters", "multi_label"),
-    "table": ("item", "rater", "rating", "rater_from", "raters", "multi_label", "gold"),
+    "table": (
+        "ratings_per_item",
+        "item",
+        "rater",
+        "rating",
+        "rater_from",
+        "raters",
+        "multi_label",
+        "gold",
+    ),
     "lists": ("rater", "rater_from", "raters"),
 }
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reliability_checks.findings import Finding
 from reliability_checks.gate.decide import Previous
 from reliability_checks.gate.fingerprint import SELECTION
-from reliability_checks.gate.record import CheckRecord
-from reliability_checks.text import name_key
+from reliability_checks.gate.record import SKIPPED, CheckRecord
+from reliability_checks.text import fold, is_date, name_key
 
 if TYPE_CHECKING:
     from reliability_checks.gate.stored import StoredResult
 
 SliceKey = tuple[tuple[str, str], ...]
 _SLICES_NAMED = 5
+_PERIOD_COLUMN = re.compile(r"(.*[ _-])?(date|day|week|month)([ _-].*)?")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,10 @@ class Drift:
     is_compared: bool = False
     notes: tuple[Finding, ...] = ()
     """For every slice."""
-    vanished: Finding | None = None
+    vanished: Sequence[tuple[Mapping[str, str], Previous]] = ()
+    """The baseline's slices that are gone, and that `max_drop` misses."""
+    gone: Finding | None = None
+    """Names the others that are gone."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,9 @@ class Baseline:
     exists: bool = False
     by_name: Mapping[str, list[StoredResult]] = field(default_factory=dict)
 
-    def drift(self, check: CheckRecord, slices: Sequence[Mapping[str, str]]) -> Drift:
+    def drift(
+        self, check: CheckRecord, slices: Sequence[Mapping[str, str]], rater_column: str
+    ) -> Drift:
         stored = self.by_name.get(check.name, [])
         # Two configs may use one name.
         stored = [each for each in stored if each.config == check.config] or stored
@@ -48,13 +56,19 @@ class Baseline:
         if not stored:
             note = Finding.of("not_compared", file=self.file, exists=self.exists)
             return Drift([Previous()] * len(slices), notes=(note,) if self.file else ())
-        before = {_key(each.slice): each.estimate for each in stored}
+        before = {_key(each.slice): each for each in stored}
         keys = _as_spelled_before([*map(_key, slices)], before)
+        gone = [
+            before[key] for key in sorted(before.keys() - keys) if SKIPPED not in dict(key).values()
+        ]
+        is_enforced = check.rule.max_drop is not None and "vanished" not in check.allow
+        is_missed = [is_enforced and _should_stay(each, check, rater_column) for each in gone]
         return Drift(
-            [Previous(before.get(key)) for key in keys],
+            [_previous(before.get(key)) for key in keys],
             is_compared=True,
             notes=(Finding.of("other_selection", keys=[*changes]),) if changes else (),
-            vanished=_vanished(sorted(before.keys() - keys)),
+            vanished=[(each.slice, _previous(each)) for each in compress(gone, is_missed)],
+            gone=_gone([e for e, missed in zip(gone, is_missed, strict=True) if not missed]),
         )
 
     def _fault(
@@ -94,6 +108,23 @@ def _as_spelled_before(keys: list[SliceKey], before: Collection[SliceKey]) -> li
     return [key if key in before else unmatched.get(folded(key), key) for key in keys]
 
 
-def _vanished(keys: Sequence[SliceKey]) -> Finding | None:
-    named = [dict(key) for key in keys[:_SLICES_NAMED]]
-    return Finding.of("slices_vanished", slices=named, count=len(keys)) if keys else None
+def _previous(result: StoredResult | None) -> Previous:
+    return Previous(result.estimate, result.error) if result else Previous()
+
+
+def _should_stay(result: StoredResult, check: CheckRecord, rater_column: str) -> bool:
+    """Raters, files, dates and weeks come and go. Any other slice that was measured is missed."""
+    passing = {"rater", "pair", "file", fold(rater_column)}
+    return (
+        result.estimate is not None
+        and result.slice.keys() == {*check.by, *filter(None, [check.per])}
+        and not any(
+            fold(column) in passing or _PERIOD_COLUMN.fullmatch(fold(column)) or is_date(value)
+            for column, value in result.slice.items()
+        )
+    )
+
+
+def _gone(results: Sequence[StoredResult]) -> Finding | None:
+    named = [each.slice for each in results[:_SLICES_NAMED]]
+    return Finding.of("slices_gone", slices=named, count=len(results)) if results else None

@@ -34,6 +34,10 @@ def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterat
     if not labels:
         yield base
         return
+    if ratings.scale.unanswered is not None:
+        # A rating that was not given is a guess at every label alike.
+        yield from (replace(base, key={**base.key, "category": label}) for label in labels)
+        return
     if is_small := len(labels) * len(ratings.item) <= _MERGE_FROM:
         build = partial(_in_full, ratings)
     else:
@@ -50,7 +54,7 @@ def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterat
     compared = ratings.frequency * (ratings.sizes > 1)
     for label, rows in labels.items():
         items = ratings.item[rows]
-        size = compared[items[run_starts(items)]].sum() * base.independent_share
+        size = compared[items[run_starts(items)]].sum()
         yield replace(
             base,
             key={**base.key, "category": label},

@@ -46,24 +46,27 @@ class Comparison:
         return Counts(
             items=round(frequency[item[run_starts(item)]].sum()),
             raters=None if rater is None else len(np.unique(rater[self.row])),
-            ratings=round(float(frequency[item] @ self.share)),
+            ratings=round(self.frequency.sum()),
         )
 
-    def independent_share(self) -> float:
-        """Ratings of one item are not independent. At worst they say no more than one would."""
-        if not len(starts := run_starts(item := self.item)):
-            return 1.0
-        copies, times = self.ratings.frequency[item[starts]], np.add.reduceat(self.share, starts)
-        return min(float(copies @ times / (copies @ times**2)), 1.0)
+    @property
+    def frequency(self) -> Floats:
+        """How many ratings each entry stands for."""
+        return self.ratings.frequency[self.item] * self.share
 
     def as_two_raters(self, name: str) -> Ratings:
-        """The form that a statistic takes: entry `i` is item `i`, rated by `name` and reference."""
-        item = self.item
+        """The form that a statistic takes: entry `i` is item `i`, rated by `name` and reference.
+
+        An item's entries share its weight. So rating easy items more often gains nothing, and
+        the interval does not take the ratings of one item for independent evidence.
+        """
+        starts = run_starts(item := self.item)
+        times = np.add.reduceat(self.share, starts) if len(item) else self.share
         return Ratings.of_pairs(
             self.own,
             self.expected,
             self.scale,
-            frequency=self.ratings.frequency[item] * self.share,
+            frequency=self.frequency / times.repeat(np.diff(starts, append=len(item))),
             item_names=self.ratings.item_names.take(item),
             raters=(name, self.reference.name),
         )
@@ -95,20 +98,24 @@ class Panel:
 
     def compare(self, raters: Mask, kind: RatingKind) -> Comparison:
         matches = self._matches(raters[self.rater], kind)
+        own, expected, scale = matches.own, matches.reference, matches.scale
+        if (unanswered := self.ratings.scale.unanswered) is not None:
+            is_unanswered = self.ratings.value[matches.row] == unanswered
+            own = np.where(is_unanswered, kind.wrong_answers(scale, expected), own)
+            # A declared scale keeps its unused values, and must not gain one.
+            scale = scale.take(np.arange(unanswered)) if scale.declared else scale
+            scale = replace(scale, unanswered=None)
         return Comparison(
-            self.ratings,
-            self._reference,
-            matches.row,
-            matches.own,
-            matches.reference,
-            matches.scale,
-            matches.share,
+            self.ratings, self._reference, matches.row, own, expected, scale, matches.share
         )
 
     def _matches(self, judged: Mask, kind: RatingKind) -> Matches:
         ratings = self.ratings
         if not ratings.n_items:
             return Matches(ratings.item, ratings.value, ratings.value, ratings.scale, np.ones(0))
+        votes = self._votes[self.rater]
+        if ratings.scale.unanswered is not None:
+            votes &= ratings.value != ratings.scale.unanswered
         match self._reference:
             case Gold():
                 known = np.asarray(ratings.gold)[ratings.item]
@@ -116,10 +123,10 @@ class Panel:
                 own = ratings.value[row]
                 return Matches(row, own, known[row], ratings.scale, np.ones(len(row)))
             case Consensus():
-                return kind.consensus(ratings, judged, self._votes[self.rater])
+                return kind.consensus(ratings, judged, votes)
             case NamedRater():
                 # The majority of one is that one's value, exactly, whatever the kind.
-                return against_majority(ratings, judged, self._votes[self.rater])
+                return against_majority(ratings, judged, votes)
 
     def _key(self, name: str) -> str | None:
         return name_key(name, case_sensitive=self._case_sensitive)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal
 
+from reliability_checks.config.reasons import HeldReason
 from reliability_checks.findings import Finding
-from reliability_checks.guards.guard import Doubt, HeldReason
+from reliability_checks.guards.guard import Doubt
 
 if TYPE_CHECKING:
-    from reliability_checks.stats.estimate import Estimate
+    from reliability_checks.stats.estimate import Estimate, Interval
 
 Status = Literal["pass", "warn", "fail", "skip", "error"]
 Reason = Literal["below_min", "inconclusive", "undefined", "too_few_items", "dropped"] | HeldReason
@@ -28,6 +30,7 @@ class Rule:
     warn_below: float | None
     gate_on: str
     min_items: int | None
+    min_overlap: float | None
     max_drop: float | None
     skip_under: int | None
 
@@ -41,6 +44,9 @@ class Measured:
     estimate: Estimate
     all_items: int
     """With those that were rated once or not at all."""
+    gated_interval: Interval
+    """The estimate's own or, under `upper_bound`, one that allows for the number of slices."""
+    calibrated_lower: float | None = None
     doubts: Sequence[tuple[Doubt, Callable[[], Outcome]]] = ()
     """Each doubt about the data, with a way to measure the slice again without it."""
 
@@ -65,7 +71,12 @@ class Skipped:
     is_every_slice: bool
 
 
-Outcome = Measured | Undefined | Refused | Skipped
+@dataclass(frozen=True)
+class Vanished:
+    """The baseline has the slice, and this data does not."""
+
+
+Outcome = Measured | Undefined | Refused | Skipped | Vanished
 """What came of trying to measure a slice."""
 
 
@@ -74,6 +85,8 @@ class Previous:
     """What the baseline holds for a slice."""
 
     estimate: float | None = None
+    error: float = 0.0
+    """The standard error of that estimate, as its lower limit shows it."""
     fault: Finding | None = None
     """Why the baseline cannot serve this check."""
 
@@ -84,6 +97,8 @@ class Verdict:
     reason: Reason | None = None
     findings: tuple[Finding, ...] = ()
     """The one that decides comes first."""
+    settled: bool | None = None
+    """Whether the calibrated lower limit reaches the minimum. None without an estimate."""
 
 
 def reaches(value: float, bar: float) -> bool:
@@ -95,7 +110,9 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
     """`strict` makes a warning as bad as a failure, so a doubt may not hide one."""
     verdict = _at_face_value(outcome, rule, previous)
     if previous.fault:
-        return Verdict("error", None, (previous.fault, *verdict.findings))
+        return replace(
+            verdict, status="error", reason=None, findings=(previous.fault, *verdict.findings)
+        )
     if not isinstance(outcome, Measured):
         return verdict
     if verdict.status == "fail":
@@ -109,11 +126,19 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
         figures = {"reason": doubt.reason, "value": value, "bars": rule.bars}
         if enforced(worst.status, strict=strict) == "warn":
             warning = Finding.of("warns_at_worst", **figures)
-            verdict = Verdict("warn", None, (warning, doubt.found, doubt.remedy))
+            verdict = replace(verdict, status="warn", findings=(warning, doubt.found, doubt.remedy))
         else:
             held = Finding.of("held", **figures, failure=worst.reason or worst.status)
-            return Verdict("error", doubt.reason, (held, doubt.found, doubt.remedy))
+            # Ratings that were not given are the raters' to make good, so that is a verdict.
+            status: Status = "fail" if doubt.reason == "unanswered" else "error"
+            allow = Finding.of("allow_if_sound", reason=doubt.reason)
+            return Verdict(status, doubt.reason, (held, doubt.found, doubt.remedy, allow), False)
     return verdict
+
+
+def is_too_low(outcome: Outcome, rule: Rule, previous: Previous) -> bool:
+    """Whether the value itself fails the rule, doubts and numbers of items aside."""
+    return _at_face_value(outcome, rule, previous).reason in ("below_min", "dropped")
 
 
 def enforced(status: Status, *, strict: bool) -> Status:
@@ -132,37 +157,57 @@ def _at_face_value(outcome: Outcome, rule: Rule, previous: Previous) -> Verdict:
             return Verdict("error", None, (Finding.of("error", message=why),))
         case Undefined(why):
             return Verdict("fail", "undefined", (Finding.of("undefined", message=why),))
+        case Vanished():
+            gone = Finding.of("vanished", earlier=previous.estimate)
+            return Verdict(
+                "fail", "vanished", (gone, Finding.of("allow_if_sound", reason="vanished"))
+            )
         case Skipped(items, is_every_slice):
             skipped = Finding.of("skipped", items=items, least=rule.skip_under)
             if is_every_slice:
                 return Verdict("fail", "too_few_items", (Finding.of("all_skipped"), skipped))
             return Verdict("skip", None, (skipped,))
-    verdict = _against_bars(outcome, rule)
+    verdict = _too_few(outcome, rule) or _against_bars(outcome, rule)
     if previous.estimate is None or rule.max_drop is None:
         return verdict
-    if reaches(change := outcome.estimate.value - previous.estimate, -rule.max_drop):
+    change = at_best = outcome.estimate.value - previous.estimate
+    if rule.gate_on == "upper_bound":
+        # Both estimates are noisy, and their margins add as independent errors do.
+        limits = outcome.gated_interval
+        earlier_margin = previous.error * NormalDist().inv_cdf((1 + limits.confidence) / 2)
+        at_best += math.hypot(limits.upper - outcome.estimate.value, earlier_margin)
+    if reaches(at_best, -rule.max_drop):
         return verdict
     drop = Finding.of("dropped", earlier=previous.estimate, change=change, max_drop=rule.max_drop)
-    return Verdict("fail", verdict.reason or "dropped", (drop, *verdict.findings))
+    reason = verdict.reason or "dropped"
+    return Verdict("fail", reason, (drop, *verdict.findings), verdict.settled)
+
+
+def _too_few(measured: Measured, rule: Rule) -> Verdict | None:
+    items, all_items = measured.estimate.counts.items, measured.all_items
+    least = rule.min_items or rule.skip_under or min(DEFAULT_MIN_ITEMS, math.ceil(all_items / 2))
+    least = max(least, math.ceil((rule.min_overlap or 0) * all_items - 1e-9))
+    too_few = Finding.of("too_few_items", items=items, all_items=all_items, least=least)
+    return Verdict("fail", "too_few_items", (too_few,), False) if items < least else None
 
 
 def _against_bars(measured: Measured, rule: Rule) -> Verdict:
-    estimate, all_items = measured.estimate, measured.all_items
-    value, lower, items = estimate.value, estimate.interval.lower, estimate.counts.items
-    if items < (least := rule.min_items or min(DEFAULT_MIN_ITEMS, math.ceil(all_items / 2))):
-        too_few = Finding.of("too_few_items", items=items, all_items=all_items, least=least)
-        return Verdict("fail", "too_few_items", (too_few,))
-    bars, on_limit = rule.bars, rule.gate_on == "lower_bound"
-    if not reaches(value, rule.min):
-        return Verdict("fail", "below_min", (Finding.of("below_min", value=value, bars=bars),))
+    value, limits, bars = measured.estimate.value, measured.gated_interval, rule.bars
+    gated = {"lower_bound": limits.lower, "upper_bound": limits.upper}.get(rule.gate_on, value)
+    if not reaches(gated, rule.min):
+        if reaches(value, rule.min):
+            unsure = Finding.of("inconclusive", value=value, lower=gated, bars=bars)
+            return Verdict("fail", "inconclusive", (unsure,), False)
+        code = "clearly_below_min" if rule.gate_on == "upper_bound" else "below_min"
+        return Verdict("fail", "below_min", (Finding.of(code, value=value, bars=bars),), False)
+    lower = limits.lower if measured.calibrated_lower is None else measured.calibrated_lower
     findings: tuple[Finding, ...] = ()
-    if not reaches(lower, rule.min):
-        if on_limit:
-            unsure = Finding.of("inconclusive", value=value, lower=lower, bars=bars)
-            return Verdict("fail", "inconclusive", (unsure,))
-        findings = (Finding.of("passes_on_estimate", lower=lower, bars=bars),)
-    gated = lower if on_limit else value
+    if not reaches(value, rule.min):
+        findings = (Finding.of("not_clearly_below", value=value, bars=bars),)
+    elif not reaches(lower, rule.min):
+        is_shown = lower == measured.estimate.interval.lower
+        findings = (Finding.of("passes_on_estimate", lower=lower, is_shown=is_shown, bars=bars),)
     if rule.warn_below is not None and not reaches(gated, rule.warn_below):
-        warning = Finding.of("below_warning", value=gated, is_limit=on_limit, bars=bars)
-        return Verdict("warn", None, (warning, *findings))
-    return Verdict("pass", None, findings)
+        warning = Finding.of("below_warning", value=gated, gate_on=rule.gate_on, bars=bars)
+        return Verdict("warn", None, (warning, *findings), not findings)
+    return Verdict("pass", None, findings, not findings)

@@ -59,22 +59,23 @@ class Estimator:
         panel = self._panel(group, self._reference)
         return pooled(group, panel, panel.peers, self._kind)
 
-    def estimate(self, piece: Slice, ratings: Ratings) -> Estimate:
-        method, share = self._check.interval_method, piece.independent_share
-        if piece.counts and 0 < ratings.frequency.sum() * share < 2 - 1e-9:
+    def estimate(self, piece: Slice, ratings: Ratings, confidence: float = 0) -> Estimate:
+        """At the check's own confidence, unless another is given."""
+        if piece.counts and piece.counts.items == 1:
             raise UndefinedStatistic(
-                "Nearly all the comparisons are of one item, so the data cannot show that raters "
+                "All the comparisons are of one item, so the data cannot show that raters "
                 "tell items apart. Add items that can be compared."
             )
-        estimate = self._compute(ratings, method)
-        if share < 1 - 1e-9:
-            wary = self._compute(replace(ratings, frequency=ratings.frequency * share), method)
-            lower, upper = wary.interval.lower, wary.interval.upper
-            limits = replace(
-                wary.interval, lower=min(lower, estimate.value), upper=max(upper, estimate.value)
-            )
-            estimate = replace(estimate, interval=limits, se=wary.se, test=wary.test)
+        estimate = self._compute(ratings, self._check.interval_method, confidence)
         return replace(estimate, counts=piece.counts) if piece.counts else estimate
+
+    def calibrated_lower(self, piece: Slice, estimate: Estimate) -> float:
+        """The lower limit that keeps its promise, whichever interval the check shows."""
+        if self._check.interval_method == "calibrated":
+            return estimate.interval.lower
+        if estimate.calibrated_lower is not None:
+            return estimate.calibrated_lower
+        return self._compute(piece.ratings(), "calibrated").interval.lower
 
     def value(self, ratings: Ratings) -> float | None:
         """The statistic alone, or None if these ratings do not have one."""
@@ -99,7 +100,9 @@ class Estimator:
         candidates = self._check.candidates
         return Panel(group.ratings, reference, candidates, case_sensitive=self._case_sensitive)
 
-    def _compute(self, ratings: Ratings, interval: IntervalMethod) -> Estimate:
+    def _compute(
+        self, ratings: Ratings, interval: IntervalMethod, confidence: float = 0
+    ) -> Estimate:
         check = self._check
         if check.definition.raters == "two" and ratings.n_raters > 2:
             raise DataError(
@@ -110,7 +113,7 @@ class Estimator:
         return check.definition.compute(
             ratings,
             self._options,
-            confidence=check.confidence,
+            confidence=confidence or check.confidence,
             interval=interval,
             against_gold=self._reference == Gold(),
         )

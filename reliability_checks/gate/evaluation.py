@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold
-from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.gate.baseline import Baseline, Drift
 from reliability_checks.gate.decide import (
     Measured,
     Outcome,
     Previous,
-    Refused,
     Skipped,
     Undefined,
+    Vanished,
     decide,
+    is_too_low,
+    reaches,
 )
 from reliability_checks.gate.estimator import Estimator
+from reliability_checks.gate.explanation import explained, judges_for
 from reliability_checks.gate.record import Change, CheckRecord, CheckResult, Peers, worst_first
 from reliability_checks.gate.slices import Slice, refuse_too_many
-from reliability_checks.guards.catalog import doubts_about
-from reliability_checks.guards.copied import copied_pairs
-from reliability_checks.guards.guard import Context, Doubt
-from reliability_checks.planning.pilot import Judges, plan_items, plan_judges
+from reliability_checks.gate.together import together
+from reliability_checks.gate.trials import DoubtedGroup, Trial
+from reliability_checks.guards.copied import CopiedPair, copied_pairs
+from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bands import band_of
 from reliability_checks.stats.estimate import Counts, Estimate
@@ -40,6 +43,9 @@ EXPLAINED_SLICES = 10
 """A check's worst slices get a diagnosis; doing thousands would cost more than it tells."""
 _COPIES_NAMED = 3
 _RATERS_NAMED = 5
+_AboutGroup = tuple[tuple[CopiedPair, ...], Peers | None, tuple[Finding, ...]]
+"""A group's copied pairs, its peers' result, and the finding of raters whom nobody checked."""
+_NONE: _AboutGroup = ((), None, ())
 
 
 class Evaluation:
@@ -48,6 +54,7 @@ class Evaluation:
     ) -> None:
         self._context, self._record, self._cleaned, self._strict = context, record, cleaned, strict
         self._check, self._estimator = context.check, Estimator(context, cleaned)
+        self._about_groups: dict[Group, _AboutGroup] = {}
 
     def results(
         self,
@@ -55,112 +62,124 @@ class Evaluation:
         evidence: EvidenceBuilder | None,
         on_progress: Callable[[float], None],
     ) -> list[CheckResult]:
-        slices: list[Slice] = []
-        by_group = []
-        for group in self._cleaned.groups:
-            by_group.append(self._estimator.slices(group))
-            slices += by_group[-1]
-            refuse_too_many(len(slices))
-        drift = baseline.drift(self._record, [piece.key for piece in slices])
-        previous, skips_all = iter(drift.previous), all(map(self._is_skipped, slices))
-        results: list[CheckResult] = []
-        for group, own in zip(self._cleaned.groups, by_group, strict=True):
-            on_progress(len(results) / len(slices))
-            results += self._of_group(group, own, previous, drift, skips_all=skips_all)
-        if drift.vanished and results[0].status != "error":
-            results[0] = replace(results[0], findings=(*results[0].findings, drift.vanished))
-        unwell = [each for each in results if each.status in ("fail", "warn") and each.measured]
-        worst = set(worst_first(unwell)[:EXPLAINED_SLICES])
-        for at, (result, piece) in enumerate(zip(results, slices, strict=True)):
+        trials = self._trials()
+        keys = [each.piece.key for each in trials]
+        drift = baseline.drift(self._record, keys, self._cleaned.rater_column)
+        skips_all = all(self._is_skipped(each.piece) for each in trials)
+        outcomes: list[Outcome] = []
+        for trial in trials:
+            on_progress(len(outcomes) / len(trials))
+            skipped = self._is_skipped(trial.piece)
+            outcomes.append(Skipped(trial.piece.size, skips_all) if skipped else trial.outcome())
+        if self._check.gate_on == "upper_bound":
+            outcomes = self._allowing_for_their_number(trials, outcomes, drift.previous)
+        results = [
+            self._remarked(self._decided(trial.piece, outcome, previous), trial, drift)
+            for trial, outcome, previous in zip(trials, outcomes, drift.previous, strict=True)
+        ]
+        if drift.gone and results[0].status != "error":
+            results[0] = replace(results[0], findings=(*results[0].findings, drift.gone))
+        low = [r for r in results if r.status in ("fail", "warn") and r.measured and not r.is_held]
+        worst = set(worst_first(low)[:EXPLAINED_SLICES])
+        for at, (result, trial) in enumerate(zip(results, trials, strict=True)):
             if result in worst:
-                results[at] = self._explained(result, piece)
+                results[at] = explained(result, trial.piece, self._context, self._estimator)
             if evidence and result.measured:
-                evidence.keep(result, piece, self._context)
-        return results
+                evidence.keep(result, trial.piece, self._context)
+        return results + [self._result(key, Vanished(), before) for key, before in drift.vanished]
 
-    def _of_group(
-        self,
-        group: Group,
-        slices: Sequence[Slice],
-        previous: Iterator[Previous],
-        drift: Drift,
-        *,
-        skips_all: bool,
-    ) -> Iterator[CheckResult]:
-        doubts = [(d, self._retrial(group, d)) for d in doubts_about(group, self._context)]
-        copied = copied_pairs(group.ratings, self._context.kind)
-        peers = self._peers(group)
-        remarks = (*self._unchecked_raters(group.ratings), *self._cleaned.findings)
-        for piece, earlier in zip(slices, previous, strict=False):
-            skipped = self._is_skipped(piece)
-            outcome = Skipped(piece.size, skips_all) if skipped else self._measure(piece)
-            if isinstance(outcome, Measured):
-                trials = [
-                    (doubt, partial(retrial, piece.key))
-                    for doubt, retrial in doubts
-                    if doubt.concerns(piece.raters)
-                ]
-                outcome = replace(outcome, doubts=trials)
-            result = self._decided(piece, outcome, earlier)
-            own = tuple(pair for pair in copied if set(piece.raters) <= set(pair.raters))
-            findings = [*result.findings]
-            if peers and result.measured:
-                findings.append(Finding.of("peers", estimate=peers.estimate))
-            findings += [*(pair.finding for pair in own[:_COPIES_NAMED]), *remarks]
-            findings += [*_change_since(result, drift), *drift.notes]
-            yield replace(result, findings=tuple(findings), peers=peers, copied=own)
+    def _trials(self) -> list[Trial]:
+        """One for each slice, and one for the skipped slices if together they are enough."""
+        trials: list[Trial] = []
+        trial = partial(Trial, estimator=self._estimator, per=self._check.per)
+        for group in self._cleaned.groups:
+            doubted = DoubtedGroup(group, self._context, self._estimator)
+            trials += [trial(each, [(doubted, each)]) for each in self._estimator.slices(group)]
+            refuse_too_many(len(trials))
+        small = [t.members[0] for t in trials if t.piece.size and self._is_skipped(t.piece)]
+        if sum(piece.size for _, piece in small) >= (self._check.skip_under or math.inf):
+            joint = together([piece for _, piece in small], self._check.per)
+            trials += [] if self._is_skipped(joint) else [trial(joint, small)]
+        return trials
 
     def _is_skipped(self, piece: Slice) -> bool:
         return piece.size < (self._check.skip_under or 0)
 
-    def _measure(self, piece: Slice) -> Outcome:
-        try:
-            return Measured(self._estimator.estimate(piece, piece.ratings()), piece.all_items)
-        except UndefinedStatistic as error:
-            return Undefined(str(error))
-        except DataError as error:
-            return Refused(str(error))
+    def _allowing_for_their_number(
+        self, trials: Sequence[Trial], outcomes: Sequence[Outcome], previous: Sequence[Previous]
+    ) -> list[Outcome]:
+        """Holm's step-down: share the risk among the slices not yet shown to be too low."""
+        rule, widened = self._record.rule, list(outcomes)
+        measured = [at for at, each in enumerate(outcomes) if isinstance(each, Measured)]
+        # A wider interval only helps, so a slice that passes with its own needs no other.
+        unsure = [
+            at
+            for at in measured
+            if decide(outcomes[at], rule, previous[at], self._strict).status != "pass"
+        ]
+        remaining = len(measured)
+        while unsure and remaining > 1:
+            for at in unsure:
+                widened[at] = trials[at].outcome(1 - (1 - self._check.confidence) / remaining)
+            low = {at for at in unsure if is_too_low(widened[at], rule, previous[at])}
+            if not low:
+                return widened
+            unsure, remaining = [at for at in unsure if at not in low], remaining - len(low)
+        for at in unsure:
+            widened[at] = outcomes[at]
+        return widened
 
-    def _retrial(self, group: Group, doubt: Doubt) -> Callable[[Mapping[str, str]], Outcome]:
-        """Measures any slice of the group without the doubtful part. The group is sliced once."""
-
-        @cache
-        def slices() -> dict[tuple[str, ...], Slice]:
-            amended = self._estimator.slices(replace(group, ratings=doubt.without()))
-            return {tuple(piece.key.values()): piece for piece in amended}
-
-        def retrial(key: Mapping[str, str]) -> Outcome:
-            piece = slices().get(tuple(key.values()))
-            return self._measure(piece) if piece else Undefined("Nothing is left of the slice.")
-
-        return retrial
-
-    def _decided(self, piece: Slice, outcome: Outcome, previous: Previous) -> CheckResult:
+    def _result(self, key: Mapping[str, str], outcome: Outcome, previous: Previous) -> CheckResult:
         verdict = decide(outcome, self._record.rule, previous, self._strict)
-        estimate = outcome.estimate if isinstance(outcome, Measured) else None
-        result = CheckResult(
+        return CheckResult(
             check=self._record,
             status=verdict.status,
             reason=verdict.reason,
+            settled=verdict.settled,
             findings=verdict.findings,
-            slice=piece.key,
-            account=self._estimator.ledger(piece, estimate),
+            slice=key,
         )
-        if isinstance(outcome, Undefined):
-            return replace(result, counts=piece.counts or Counts.of(piece.ratings().shared()))
-        if estimate is None:
-            return result
-        advice = [self._more_overlap(piece, estimate)] if verdict.reason == "too_few_items" else []
-        earlier = previous.estimate
+
+    def _decided(self, piece: Slice, outcome: Outcome, previous: Previous) -> CheckResult:
+        if not isinstance(outcome, Measured):
+            result = self._result(piece.key, outcome, previous)
+            if isinstance(outcome, Undefined):
+                result = replace(result, counts=piece.counts or Counts.of(piece.ratings().shared()))
+            return replace(result, account=self._estimator.ledger(piece, None))
+        estimate, earlier = outcome.estimate, previous.estimate
+        if reaches(estimate.value, self._check.min):
+            lower = self._estimator.calibrated_lower(piece, estimate)
+            outcome = replace(outcome, calibrated_lower=lower)
+        result = self._result(piece.key, outcome, previous)
+        advice = [self._more_overlap(piece, estimate)] if result.reason == "too_few_items" else []
         return replace(
             result,
-            findings=(*verdict.findings, *advice, *estimate.findings),
+            findings=(*result.findings, *advice, *estimate.findings),
             measured=estimate,
             counts=estimate.counts,
             band=band_of(estimate.value, self._check.definition.bands),
-            judges=self._judges(estimate, None),
+            judges=judges_for(estimate, None, self._context),
             baseline=None if earlier is None else Change(earlier, estimate.value - earlier),
+            account=self._estimator.ledger(piece, estimate),
         )
+
+    def _remarked(self, result: CheckResult, trial: Trial, drift: Drift) -> CheckResult:
+        """With what there is to say of its group, its data and its baseline."""
+        copied, peers, unchecked = self._about(trial.members[0][0].group) if trial.is_one else _NONE
+        own = tuple(pair for pair in copied if set(trial.piece.raters) <= set(pair.raters))
+        findings = [*result.findings]
+        if peers and result.measured:
+            findings.append(Finding.of("peers", estimate=peers.estimate))
+        findings += [*(pair.finding for pair in own[:_COPIES_NAMED]), *unchecked]
+        findings += [*self._cleaned.findings, *_change_since(result, drift), *drift.notes]
+        return replace(result, findings=tuple(findings), peers=peers, copied=own)
+
+    def _about(self, group: Group) -> _AboutGroup:
+        if group not in self._about_groups:
+            copied = copied_pairs(group.ratings, self._context.kind)
+            unchecked = tuple(self._unchecked_raters(group.ratings))
+            self._about_groups[group] = copied, self._peers(group), unchecked
+        return self._about_groups[group]
 
     def _more_overlap(self, piece: Slice, estimate: Estimate) -> Finding:
         return Finding.of(
@@ -170,15 +189,9 @@ class Evaluation:
             could_skip=bool(piece.key) and not self._check.skip_under,
         )
 
-    def _judges(self, estimate: Estimate, ratings: Ratings | None) -> Judges | None:
-        target = self._check.judges_target or self._check.min
-        if target <= 0 or self._check.held_against:
-            return None
-        return plan_judges(estimate, ratings, target=target, kind=self._context.kind)
-
     def _peers(self, group: Group) -> Peers | None:
         piece = self._estimator.peers(group)
-        outcome = piece and self._measure(piece)
+        outcome = piece and Trial(piece, (), self._estimator, None).outcome()
         if not isinstance(outcome, Measured):
             return None
         estimate = outcome.estimate
@@ -193,38 +206,6 @@ class Evaluation:
             compared = set(shared.rater_names)
             names = [name for name in ratings.rater_names if name not in compared]
             yield Finding.of("unchecked_raters", raters=names[:_RATERS_NAMED], count=len(names))
-
-    def _explained(self, result: CheckResult, piece: Slice) -> CheckResult:
-        """With planning and diagnosis added."""
-        from reliability_checks.diagnosis.diagnose import diagnose
-
-        check, estimate = self._check, result.measured
-        if estimate is None or result.reason == "too_few_items":
-            return result
-        ratings, findings = piece.ratings(), [*result.findings]
-        more = diagnosis = None
-        if result.reason == "inconclusive":
-            more = plan_items(estimate, threshold=check.min, options=check.options)
-            findings.append(more.finding)
-        judges = self._judges(estimate, ratings)
-        if judges and result.reason in ("below_min", "inconclusive"):
-            findings += judges.findings
-        findings += estimate.advice
-        if check.held_against and not check.per and (estimate.counts.raters or 0) > 1:
-            findings.append(Finding.of("try_per_rater"))
-        # Raw scores differ by the fixed effects, which is no disagreement.
-        if not check.fixed_effects:
-            diagnosis = diagnose(
-                ratings,
-                self._context.kind,
-                refit=self._estimator.value,
-                ignore_offsets=check.ignores_offsets,
-                unit="rating" if check.held_against else "item",
-            )
-            findings += diagnosis.findings
-        return replace(
-            result, judges=judges, more_items=more, diagnosis=diagnosis, findings=tuple(findings)
-        )
 
 
 def _change_since(result: CheckResult, drift: Drift) -> Iterator[Finding]:

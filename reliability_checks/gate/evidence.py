@@ -47,7 +47,7 @@ class EvidenceBuilder:
         self, results: Sequence[CheckResult], most: int | None = None
     ) -> Iterator[Redo]:
         """Of one check's results, worst first. `most` bounds the disputes of each result."""
-        unwell = [each for each in results if each.status in ("fail", "warn")]
+        unwell = [each for each in results if each.status in ("fail", "warn") and not each.is_held]
         disputes = (
             dispute
             for result in unwell
@@ -64,7 +64,7 @@ class EvidenceBuilder:
             evidence = _as_diagnosed(result)
             if result.key in self._kept and examined < _RATINGS_EXAMINED:
                 piece, context = self._kept[result.key]
-                ratings = piece.ratings()
+                ratings = piece.unweighted()
                 examined += len(ratings.item)
                 most = _DISPUTES_MERGED if result.check.reference else _ITEMS_LISTED
                 evidence = replace(

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
+from reliability_checks.config.reasons import HeldReason
 from reliability_checks.errors import Problem
 from reliability_checks.findings import Finding
-from reliability_checks.gate.decide import WORST_FIRST, Reason, Rule, Status, reaches, run_status
+from reliability_checks.gate.decide import WORST_FIRST, Reason, Rule, Status, run_status
 from reliability_checks.gate.fingerprint import Fingerprint
 from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.stats.catalog import STATISTICS, KindName, Metric, Statistic
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from reliability_checks.stats.estimate import Counts, Estimate, Interval
 
 SCHEMA_VERSION = 1
+SKIPPED = "(skipped)"
+"""The name of the slice in which all skipped ones are judged together."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +48,7 @@ class CheckRecord:
     per: str | None
     confidence: float
     rule: Rule
+    allow: tuple[str, ...]
     fingerprint: Fingerprint
 
     @staticmethod
@@ -64,6 +68,7 @@ class CheckRecord:
             per=check.per,
             confidence=check.confidence,
             rule=Rule(**{each.name: getattr(check, each.name) for each in fields(Rule)}),
+            allow=dataset.allow,
             fingerprint=Fingerprint.of(check, dataset),
         )
 
@@ -101,6 +106,8 @@ class CheckResult(Tabular):
     check: CheckRecord
     status: Status
     reason: Reason | None = None
+    settled: bool | None = None
+    """Whether the calibrated lower limit reaches the minimum too, whichever interval is shown."""
     findings: tuple[Finding, ...] = ()
     """Why it did not pass, what else to know, and what would help."""
     slice: Mapping[str, str] = field(default_factory=dict)
@@ -151,13 +158,12 @@ class CheckResult(Tabular):
 
     @property
     def is_unsettled(self) -> bool:
-        """It passes on the estimate, although its lower limit is under the bar."""
-        passes = self.status in ("pass", "warn")
-        return (
-            passes
-            and self.interval is not None
-            and not reaches(self.interval.lower, self.check.rule.min)
-        )
+        """It passes, but the data leaves room for a true value under the minimum."""
+        return self.status in ("pass", "warn") and not self.settled
+
+    @property
+    def is_held(self) -> bool:
+        return self.reason in get_args(HeldReason)
 
     def __repr__(self) -> str:
         value = "" if self.estimate is None else f" {self.label} {self.estimate:.4f}"

@@ -53,7 +53,7 @@ def disputes_in(piece: Slice, context: Context, name: str, most: int | None) -> 
     # With fixed effects, raw scores differ for reasons that the model has taken out.
     if check.fixed_effects:
         return
-    ratings = piece.ratings()
+    ratings = piece.unweighted()
     items, disagreement = disputed_codes(
         ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most
     )
@@ -132,7 +132,7 @@ def _beside_reference(
     if source.rater is not None:
         raters = _looked_up(source.rater[comparison.row[entries]], source.rater_names.lookup)
     references = labels.lookup
-    if comparison.scale is not source.scale:
+    if comparison.scale.labels is not source.scale.labels:
         # A mean of the others' scores would show every digit.
         means = np.asarray(pairs.scale.scores)
         references = lambda value: f"{means[value]:.6g}"  # noqa: E731

@@ -36,12 +36,15 @@ class Slice:
     all_ratings: int
     counts: Counts | None = None
     """Set where `ratings` were rearranged, so that their own counts would mislead."""
-    independent_share: float = 1.0
-    """Under 1 when an item appears several times: the interval rests on this share of them."""
     raters: tuple[str, ...] = ()
     """The rater or pair that the slice is about."""
     comparison: Comparison | None = None
     """Against a reference, what each item of `ratings` stands for."""
+
+    def unweighted(self) -> Ratings:
+        """For counting and listing: against a reference, each rating counts in full."""
+        ratings = self.ratings()
+        return replace(ratings, frequency=self.comparison.frequency) if self.comparison else ratings
 
 
 def refuse_too_many(slices: int) -> None:
@@ -104,7 +107,6 @@ def _compared(
         all_items=all_items,
         all_ratings=all_ratings,
         counts=counts,
-        independent_share=comparison.independent_share(),
         comparison=comparison,
     )
 

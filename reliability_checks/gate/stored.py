@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 import orjson
@@ -19,6 +20,13 @@ MAX_REPORT_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
+class StoredInterval:
+    confidence: float
+    lower: float | None = None
+    upper: float | None = None
+
+
+@dataclass(frozen=True)
 class StoredResult:
     """The part of a result that a later run compares itself with."""
 
@@ -26,8 +34,17 @@ class StoredResult:
     slice: Mapping[str, str]
     fingerprint: Fingerprint
     estimate: float | None = None
+    interval: StoredInterval | None = None
     status: str | None = None
     config: str | None = None
+
+    @property
+    def error(self) -> float:
+        """The standard error that the distance down to the lower limit implies."""
+        if self.estimate is None or self.interval is None or self.interval.lower is None:
+            return 0.0
+        level = min(max((1 + self.interval.confidence) / 2, 0.75), 1 - 1e-9)
+        return max(self.estimate - self.interval.lower, 0) / NormalDist().inv_cdf(level)
 
 
 def read_report(path: Path) -> list[StoredResult]:

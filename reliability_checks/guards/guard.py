@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from reliability_checks.config.reasons import HeldReason
 from reliability_checks.findings import Finding
 
 if TYPE_CHECKING:
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
     from reliability_checks.config.models import Check, Dataset
     from reliability_checks.kinds.kind import RatingKind
     from reliability_checks.ratings import Ratings
-
-HeldReason = Literal["suspect_values"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,6 +104,16 @@ class RatingKind:
         """Each `judged` rating beside what the item's other voting ratings come to."""
         return against_majority(ratings, judged, votes)
 
+    def wrong_answers(self, scale: Scale, expected: Ints) -> Ints:
+        """For each expected value, the one of this scale that is as wrong as any can be."""
+        if isinstance(self.metric, tuple):
+            furthest: Ints = np.argmax(self.metric, axis=1)[expected]
+            return furthest
+        if self.is_ordered and (scores := scale.scores) is not None:
+            is_high = scores[expected] > scores.min() / 2 + scores.max() / 2
+            return np.where(is_high, scores.argmin(), scores.argmax())
+        return np.where(expected == 0, 1, 0)
+
     def members(self, scale: Scale) -> tuple[Names, Cells] | None:
         """If a value holds several labels: all those labels, and the ones in each value."""
         return None

@@ -69,6 +69,11 @@ class LabelSets(RatingKind):
             _scale_of(distinct),
         )
 
+    def wrong_answers(self, scale: Scale, expected: Ints) -> Ints:
+        if scale.unanswered is None:
+            return super().wrong_answers(scale, expected)
+        return np.full_like(expected, scale.unanswered)  # It shares no label with any set.
+
     def members(self, scale: Scale) -> tuple[Names, Cells] | None:
         if scale.sets is None:
             return None  # One label against the rest is a plain yes or no.

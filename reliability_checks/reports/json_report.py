@@ -51,6 +51,8 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "label": result.label,
         "status": result.status,
         "reason": result.reason,
+        "settled": result.settled,
+        "allow": check.allow,
         "min": check.rule.min,
         "warn_below": check.rule.warn_below,
         "gate_on": check.rule.gate_on,

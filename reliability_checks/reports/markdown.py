@@ -40,7 +40,7 @@ def render(run: RunResult) -> str:
     if rest := [each for each in run.checks if each not in shown]:
         parts.append(f"Not shown: {status_counts(rest)}. The JSON report has every result.")
     if any(each.is_unsettled for each in shown):
-        parts.append("\\* Passes on the estimate only: the lower limit is under the minimum.")
+        parts.append("\\* Not settled: the lower limit is under the minimum.")
     remarkable = [each for each in shown if each.messages and each.status != "skip"]
     for result in remarkable[:_EXPLAINED]:
         parts += [f"### {result.status.upper()} {_name(result)}", _block(result.messages)]

@@ -36,8 +36,20 @@ def interval_text(result: CheckResult, digits: int = 2) -> str:
     if result.interval is None:
         return ""
     bars = result.check.rule.bars
-    limits = (figure(each, bars, digits) for each in (result.interval.lower, result.interval.upper))
-    return " to ".join(limits)
+    shown = _number(estimate_text(result))
+
+    def limit(value: float, side: int) -> str:
+        """With more digits, if rounding would leave the estimate outside the interval."""
+        texts = (figure(value, bars, each) for each in range(digits, 14))
+        return next(
+            (t for t in texts if not side * (shown - _number(t)) > 0), estimate_text(result)
+        )
+
+    return f"{limit(result.interval.lower, -1)} to {limit(result.interval.upper, 1)}"
+
+
+def _number(text: str) -> float:
+    return float(text.replace("n/a", "nan"))
 
 
 def reference(check: CheckRecord) -> str:
@@ -85,9 +97,14 @@ def summary(run: RunResult) -> str:
     return f"{verdict.get(run.status, 'Passed')}: {counts}{strict}."
 
 
+def gated_limit(check: CheckRecord) -> str:
+    """Empty for a check that is gated on its estimate."""
+    return {"lower_bound": "lower limit", "upper_bound": "upper limit"}.get(check.rule.gate_on, "")
+
+
 def bar_text(result: CheckResult) -> str:
     check = result.check
-    return bar(check.rule.min) + (" (lower limit)" if check.rule.gate_on == "lower_bound" else "")
+    return bar(check.rule.min) + (f" ({gated_limit(check)})" if gated_limit(check) else "")
 
 
 def sentences(result: CheckResult) -> list[str]:

@@ -16,6 +16,7 @@ from reliability_checks.reports.escaping import printable
 from reliability_checks.reports.summaries import (
     causes,
     estimate_text,
+    gated_limit,
     interval_text,
     reference,
     slice_values,
@@ -125,7 +126,7 @@ class _Page:
             copied = {pair.raters: pair.finding for each in rest for pair in each.copied[:1]}
             yield from self._say([*copied.values()][:3], common)
         if any(each.is_unsettled for each in shown):
-            yield from self.sentence("* On the estimate only: the lower limit is under the bar.")
+            yield from self.sentence("* Not settled: the lower limit is under the bar.")
         yield from self._say(common)
 
     def _say(self, findings: Iterable[Finding], but: Sequence[Finding] = ()) -> Iterator[str]:
@@ -175,12 +176,14 @@ def _brief(result: CheckResult) -> list[Finding]:
 def _about(result: CheckResult, *, alone: bool) -> str:
     """What was measured, and the conventional word for the value."""
     check, parts = result.check, []
-    if alone and result.band and result.reason != "too_few_items":
+    if alone and result.band and result.reason != "too_few_items" and not result.is_held:
         parts.append(f"{result.band.name.capitalize()}, on the scale of {result.band.scale}.")
     if check.reference and result.measured:
         parts.append(f"Held against {reference(check)}.")
-    if check.rule.gate_on == "lower_bound" and result.measured:
-        parts.append("Gated on the lower limit.")
+    if gated_limit(check) and result.measured:
+        parts.append(f"Gated on the {gated_limit(check)}.")
+    if check.allow and result.measured:
+        parts.append(f"The config allows: {', '.join(check.allow)}.")
     if result.measured and result.measured.model:
         parts.append(str(result.measured.model.finding))
     return " ".join(parts)

@@ -47,7 +47,7 @@ class Column:
     @property
     def names(self) -> Names:
         values = self.values
-        return Names(len(values), lambda code: values[code].as_py())
+        return Names(len(values), lambda code: values[code].as_py(), values)
 
     @property
     def is_blank(self) -> Mask:

@@ -28,6 +28,7 @@ _HEADLINES = {
     "error": ("No verdict", "An error kept the checks from finishing, so this is not a pass."),
 }
 _STRICT = "The ratings meet the minimum but not the warning level, and here a warning fails."
+_HELD = "The figures reach the minimum, but the data may flatter them, so this is not a pass."
 Step = tuple[str, str]
 """What to do, and why."""
 
@@ -52,6 +53,8 @@ def opening(run: RunResult, page: Outline) -> Opening:
     headline, meaning = _HEADLINES[run.status]
     if fails_on_warnings(run):
         meaning = _STRICT
+    elif not run.errors and all(r.is_held for r in run.checks if r.status in ("fail", "error")):
+        meaning = meaning if run.passed else _HELD
     unwell = [each for each in page.sections if each.worst.status not in ("pass", "skip")]
     fixes = [
         Fix(each, explanation(each.worst), [*_slices_to_fix(each), *_steps(each.worst)])
@@ -68,9 +71,11 @@ def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
         )
     if unsettled := [each.worst.name for each in page.sections if each.unsettled]:
         yield (
-            f"In {listed(unsettled, 3)}, a pass is not settled: the estimate reaches the minimum, "
-            "but its interval leaves room for a true value below it."
+            f"In {listed(unsettled, 3)}, a pass is not settled: the data leaves room for a true "
+            "value below the minimum."
         )
+    if allowed := [*dict.fromkeys(a for each in page.sections for a in each.worst.check.allow)]:
+        yield f"The config switches off the guards against: {', '.join(allowed)}."
     left_out = sum(len(config.checks) for config in run.configs) - len(page.sections)
     if run.checks and left_out > 0:
         yield f"This run left out {counted(left_out, 'check')} of the config."

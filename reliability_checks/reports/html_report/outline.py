@@ -48,9 +48,7 @@ class Section:
     @property
     def gone(self) -> list[str]:
         """Slices that the baseline had and this run lacks are noted on whichever came first."""
-        return [
-            str(f) for each in self.results for f in each.findings if f.code == "slices_vanished"
-        ]
+        return [str(f) for each in self.results for f in each.findings if f.code == "slices_gone"]
 
     @property
     def unsettled(self) -> int:

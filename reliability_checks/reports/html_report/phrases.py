@@ -13,6 +13,7 @@ from reliability_checks.reports.summaries import (
     causes,
     confidence_text,
     estimate_text,
+    gated_limit,
     interval_text,
     reference,
 )
@@ -59,11 +60,14 @@ def sample(result: CheckResult) -> str:
 
 def rule(check: CheckRecord) -> str:
     subject = "estimate"
-    if check.rule.gate_on == "lower_bound":
-        subject = f"lower limit of the {confidence_text(check)} interval"
+    if gated_limit(check):
+        subject = f"{gated_limit(check)} of the {confidence_text(check)} interval"
+    if check.rule.gate_on == "upper_bound" and (check.by or check.per):
+        subject += ", widened for the number of slices,"
     text = f"To pass, the {subject} must be at least {bar(check.rule.min)}"
     if check.rule.max_drop is not None:
-        text += f", and the estimate at most {bar(check.rule.max_drop)} below the baseline"
+        clearly = "not clearly over" if check.rule.gate_on == "upper_bound" else "at most"
+        text += f", and the estimate {clearly} {bar(check.rule.max_drop)} below the baseline"
     warning = (
         ""
         if check.rule.warn_below is None

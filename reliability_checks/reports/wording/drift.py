@@ -22,7 +22,7 @@ def other_selection(keys: Sequence[str]) -> str:
     return f"The baseline was measured with another {' and '.join(f'`{key}`' for key in keys)}."
 
 
-def slices_vanished(slices: Sequence[Mapping[str, str]], count: int) -> str:
+def slices_gone(slices: Sequence[Mapping[str, str]], count: int) -> str:
     names = (", ".join(f"{k}={v}" for k, v in each.items()) or "the whole" for each in slices)
     more = f" and {count - len(slices):,} more" if count > len(slices) else ""
     return f"Gone since the baseline: {'; '.join(names)}{more}."

@@ -36,6 +36,64 @@ def declare_labels() -> str:
     return "Each label lowers the chance term, so list the real ones under `categories`."
 
 
+def unanswered(count: int, asked: int, item: str) -> str:
+    return (
+        f"{count:,} of {counted(asked, 'rating')} {'is' if count == 1 else 'are'} blank, skipped, "
+        f"invalid or absent, the first in item {quoted(item)}."
+    )
+
+
+def answer_them() -> str:
+    return "Leaving out the hard items makes the rest look better, so have them rated."
+
+
+def extra_ratings_on_disputes(items: int, usual: int) -> str:
+    return (
+        f"{counted(items, 'item')} got more than the usual {usual} ratings, and they are mostly "
+        "those on which the raters disagreed."
+    )
+
+
+def leave_out_arbitration() -> str:
+    return (
+        "A rating that settles a dispute sides with one party, which looks like agreement. "
+        "Check only the ratings that every item got: choose them with `raters` or `where`."
+    )
+
+
+def disputes_redone(items: int) -> str:
+    return f"{counted(items, 'item')} were rated again, mostly those that had gone badly."
+
+
+def measure_afresh() -> str:
+    return (
+        "A second try at those alone raises the result even if nobody has improved. "
+        "Measure on fresh items, or set `duplicates: first`."
+    )
+
+
+def ids_nearly_match(count: int, example: Sequence[str]) -> str:
+    return (
+        f"{counted(count, 'item id')} would match another but for letter case, zeros, an extension "
+        f"or a folder, as {quoted(example[1])} would match {quoted(example[0])}."
+    )
+
+
+def spell_ids_alike() -> str:
+    return "Their ratings were not compared. If they are the same items, spell the ids alike."
+
+
+def numbers_may_be_codes(column: str, count: int) -> str:
+    return f"{quoted(column)} holds {count} whole numbers, and was fitted as a slope."
+
+
+def declare_fixed_effect(column: str) -> str:
+    return (
+        f"If they only name groups, write `fixed_effects: {{{column}: factor}}`; "
+        f"if they are amounts, `{{{column}: number}}`."
+    )
+
+
 def unchecked_raters(raters: Sequence[str], count: int) -> str:
     names = listed(raters, total=count)
     return f"Nobody else rated any item of {names}, so their work was not checked."

@@ -9,7 +9,15 @@ from reliability_checks.errors import counted
 from reliability_checks.reports.wording.figures import Bars, bar, figure, movement
 
 _REMAKE = "Make a new one from a run that you accept, with --report FILE.json."
-_AT_WORST = {"suspect_values": "Without the suspect values"}
+_AT_WORST = {
+    "unanswered": "With no credit for the unanswered ratings",
+    "suspect_values": "Without the suspect values",
+    "copied": "With the copies counted as one rater",
+    "arbitrated": "Without the extra ratings",
+    "redone": "On the first ratings",
+    "unmatched_ids": "With the ids matched",
+    "coded_factor": "With the numbers taken as codes",
+}
 
 
 def error(message: str) -> str:
@@ -46,6 +54,14 @@ def below_min(value: float, bars: Bars) -> str:
     return f"{figure(value, bars)} is below the minimum of {bar(bars[0])}."
 
 
+def clearly_below_min(value: float, bars: Bars) -> str:
+    return f"{below_min(value, bars)[:-1]} by more than luck explains."
+
+
+def not_clearly_below(value: float, bars: Bars) -> str:
+    return f"{below_min(value, bars)[:-1]}, but by no more than luck explains."
+
+
 def inconclusive(value: float, lower: float, bars: Bars) -> str:
     return (
         f"Not settled: {figure(value, bars)} reaches {bar(bars[0])}, "
@@ -53,13 +69,14 @@ def inconclusive(value: float, lower: float, bars: Bars) -> str:
     )
 
 
-def passes_on_estimate(lower: float, bars: Bars) -> str:
-    shown = figure(lower, bars)
-    return f"Passes on the estimate only: the lower limit, {shown}, is under {bar(bars[0])}."
+def passes_on_estimate(lower: float, is_shown: bool, bars: Bars) -> str:
+    limit = f"the {'' if is_shown else 'calibrated '}lower limit, {figure(lower, bars)},"
+    return f"Passes on the estimate only: {limit} is under {bar(bars[0])}."
 
 
-def below_warning(value: float, is_limit: bool, bars: tuple[float, float]) -> str:
-    subject = f"The lower limit, {figure(value, bars)}," if is_limit else figure(value, bars)
+def below_warning(value: float, gate_on: str, bars: tuple[float, float]) -> str:
+    shown, limit = figure(value, bars), gate_on.removesuffix("_bound")
+    subject = shown if gate_on == "estimate" else f"The {limit} limit, {shown},"
     return f"{subject} is below the warning level of {bar(bars[1])}."
 
 
@@ -80,6 +97,17 @@ def held(reason: str, value: float | None, bars: Bars, failure: str) -> str:
 
 def warns_at_worst(reason: str, value: float, bars: Bars) -> str:
     return f"{_AT_WORST[reason]} the result would be {figure(value, bars)}, which is a warning."
+
+
+def vanished(earlier: float) -> str:
+    return (
+        f"This slice was {figure(earlier)} in the baseline and has no ratings now, so it may have "
+        "dropped by any amount. Find out what became of its data."
+    )
+
+
+def allow_if_sound(reason: str) -> str:
+    return f"If you have looked into it and it is sound, add `allow: [{reason}]` to the dataset."
 
 
 def dropped(earlier: float, change: float, max_drop: float) -> str:

@@ -15,6 +15,9 @@ ROWS, REPEATS, SIZE = "item_rows", "repeats", "item_size"
 
 
 class Engine(Protocol):
+    group_sign: str
+    """What comes before a group's number in the replacement for a regular expression."""
+
     def renamed(self, frame: Any) -> tuple[list[str], Any]:
         """The frame's headings, and the frame with names that no engine needs to quote."""
 
@@ -30,6 +33,8 @@ def _plain_names(headings: Sequence[str]) -> list[str]:
 
 
 class _Spark:
+    group_sign = "$"
+
     def renamed(self, frame: Any) -> tuple[list[str], Any]:
         return frame.columns, frame.toDF(*_plain_names(frame.columns))
 
@@ -54,6 +59,8 @@ class _Spark:
 
 
 class _DuckDB:
+    group_sign = "\\"
+
     def renamed(self, frame: Any) -> tuple[list[str], Any]:
         names = enumerate(_plain_names(frame.columns), start=1)
         return frame.columns, frame.project(", ".join(f"#{at} AS {name}" for at, name in names))
@@ -67,6 +74,8 @@ class _DuckDB:
 
 
 class _Polars:
+    group_sign = "$"
+
     def renamed(self, frame: Any) -> tuple[list[str], Any]:
         headings = frame.collect_schema().names()
         return headings, frame.rename(dict(zip(headings, _plain_names(headings), strict=True)))
@@ -82,6 +91,8 @@ class _Polars:
 
 
 class _Ibis:
+    group_sign = "\\"
+
     def renamed(self, frame: Any) -> tuple[list[str], Any]:
         names = zip(_plain_names(frame.columns), frame.columns, strict=True)
         return list(frame.columns), frame.select(**{new: frame[old] for new, old in names})

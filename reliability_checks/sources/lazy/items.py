@@ -19,6 +19,8 @@ from reliability_checks.sources.lazy.frame import (
     fetch,
     totals,
 )
+from reliability_checks.sources.loose_ids import RESPELLINGS
+from reliability_checks.sources.table import ITEM_JOINER
 from reliability_checks.text import fold
 
 ITEM = "item_id"
@@ -58,6 +60,32 @@ def summary_ids(frame: EngineFrame, columns: Sequence[EngineColumn]) -> list[str
         return []
     found = fetch(ids.filter(is_headed).select(whole_id(parts).alias(ITEM)).unique())
     return sorted(found[ITEM].to_pylist())
+
+
+def refuse_near_matches(frame: EngineFrame, columns: Sequence[EngineColumn]) -> None:
+    """Patterns keep no ids, so ids that may have been meant to match must be fetched."""
+    if not any(column.is_text for column in columns):
+        return
+    parts = [trimmed(column) for column in columns]
+    ids = frame.query.select(nw.concat_str(parts, separator=ITEM_JOINER).alias(ITEM))
+    whole, lower = nw.col(ITEM), nw.col(ITEM).str.to_lowercase()
+    styles = [whole == lower, whole == whole.str.to_uppercase()]
+    styles += [lower.str.contains(pattern) for pattern, _ in RESPELLINGS]
+    rows, shortest, longest, *uses = totals(
+        ids,
+        row_count=nw.len(),
+        shortest=whole.str.len_chars().min(),
+        longest=whole.str.len_chars().max(),
+        **{f"style{at}": style.cast(nw.Int64).sum() for at, style in enumerate(styles)},
+    )
+    # Counting distinct ids is slow, and ids of one style cannot differ in style.
+    if not any(0 < count < rows for count in (uses[:2] if shortest == longest else uses)):
+        return
+    for pattern, replacement in RESPELLINGS:
+        lower = lower.str.replace_all(pattern, replacement.replace("\\", frame.engine.group_sign))
+    bare = ids.unique().select(bare=lower)
+    if totals(bare.unique(), row_count=nw.len()) < totals(bare, row_count=nw.len()):
+        raise NoCollapse("some of its ids differ only in letter case, zeros or a file's name")
 
 
 def _refuse_uncomposed(frame: EngineFrame, ids: Query, most: int) -> None:

@@ -62,6 +62,8 @@ def collapse(frame: EngineFrame, wanted: Sequence[int], plan: ColumnPlan, rows: 
     if not ids:
         return _row_patterns(frame, cells, most)
     summaries = items.summary_ids(frame, [frame.columns[at] for at in ids])
+    if "unmatched_ids" not in plan.dataset.allow:
+        items.refuse_near_matches(frame, [frame.columns[at] for at in ids])
     grouping = _Grouping(frame, plan, ids, summaries, most)
     rater = position.get(fold(plan.rater)) if plan.dataset.layout == "long" else None
     if rater is None or rows <= ALWAYS_NAMED_ROWS:

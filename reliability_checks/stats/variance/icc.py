@@ -117,6 +117,11 @@ def icc(
             confidence,
             limits.method,
         ),
+        calibrated_lower=solution.stepped_up(
+            _limits(solution, form, confidence, "calibrated").lower
+        )
+        if interval != "calibrated"
+        else None,
         counts=counts,
         uses_single_ratings=solution.ratings is ratings,
         single=SingleRating(fit.table.ratio(float(form.agreement)), single.lower),

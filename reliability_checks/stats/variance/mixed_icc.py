@@ -64,6 +64,7 @@ def mixed_icc(
         label="Mixed ICC",
         value=value,
         interval=limits,
+        calibrated_lower=fit.limits(0.0, confidence, classic=False).lower,
         counts=Counts.of(shared),
         uses_single_ratings=not left_out,
         single=SingleRating(value, limits.lower),

@@ -1,0 +1,157 @@
+"""The ratings that were asked for and not given: blanks, skips, invalid ones and absent rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from reliability_checks.arrays import from_strings
+from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.errors import DataError
+from reliability_checks.grouped import spans
+from reliability_checks.kinds.cells import INVALID
+from reliability_checks.kinds.parsing import MISSING_MARKERS
+from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings, Scale
+from reliability_checks.sources.column import Column
+from reliability_checks.sources.table import MAX_RATINGS
+from reliability_checks.text import fold
+
+SKIP_REASONS = ("skipped", "cancelled", "ignored")
+"""Of an export's reasons why a row is no rating, those that were the rater's own choice."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unanswered:
+    count: int
+    asked: int
+    """All the ratings of the group, given or not."""
+    first_item: str
+    as_asked: Callable[[], Ratings]
+    """The group's ratings with these among them, as the scale's `unanswered` value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A group's rows. Items are numbered from zero, and include those that nobody rated."""
+
+    item: Ints
+    rater: Ints | None
+    value: Ints
+    scale: Scale
+    item_names: Names
+    rater_names: Names
+    frequency: Floats
+    """For each item; zero for the blank id of a note under the table."""
+    gold: Ints | None
+
+    def with_unanswered(self, item: Ints, rater: Ints | None, rater_names: Names) -> Ratings:
+        return Ratings.build(
+            np.concatenate([self.item, item.astype(self.item.dtype)]),
+            None if self.rater is None or rater is None else np.append(self.rater, rater),
+            np.concatenate([self.value, np.full(len(item), len(self.scale), self.value.dtype)]),
+            self.scale.with_unanswered(),
+            item_names=self.item_names,
+            rater_names=rater_names,
+            frequency=self.frequency,
+            gold=self.gold,
+        )
+
+
+def with_skips_blank(rows: RatingRows) -> tuple[RatingRows, dict[str, Mask]]:
+    """Without whatever a skipped task's row holds; and by reason, a mask of those rows."""
+    if (exclusions := rows.table.exclusions) is None:
+        return rows, {}
+    codes, reasons = exclusions.codes[rows.table_rows()], enumerate(exclusions.names)
+    skips = {reason: codes == code for code, reason in reasons if reason in SKIP_REASONS}
+    if not skips:
+        return rows, {}
+    texts = pa.concat_arrays([rows.rating.values, from_strings([""])])
+    cells = np.where(np.logical_or.reduce([*skips.values()]), len(texts) - 1, rows.rating.codes)
+    return replace(rows, rating=Column(cells, texts).take(np.arange(rows.size))), skips
+
+
+def declined_rows(rows: RatingRows, value: Ints, *, blanks_are_gaps: bool) -> Mask:
+    """Mask of the rows that name an item and a rater, but hold no usable rating.
+
+    Where a table has a cell for every item and rater, an empty one may never have been asked for.
+    """
+    declined: Mask = value < 0
+    if blanks_are_gaps:
+        usual = set(map(fold, MISSING_MARKERS))
+        is_gap = np.zeros(len(rows.rating.values), dtype=np.bool_)
+        is_gap[rows.rating.codes[declined]] = True
+        is_gap[is_gap] = [fold(rows.rating.names[c]) in usual for c in np.flatnonzero(is_gap)]
+        declined &= ~is_gap[rows.rating.codes]
+    if rows.rater and (nobody := rows.rater.rows_with(rows.rater.is_blank)) is not None:
+        declined &= ~nobody | (value == INVALID)
+    return declined
+
+
+def unanswered_in(
+    answers: Answers, item: Ints, rater: Ints | None, is_invalid: Mask, per_item: int | None
+) -> Unanswered | None:
+    """`item` and `rater` are of the declined rows. `per_item` ratings were asked of each item."""
+    frequency, given = (
+        answers.frequency,
+        np.bincount(answers.item, minlength=len(answers.frequency)),
+    )
+    is_listed = frequency > 0
+    counts = is_listed[item]
+    # Blanks that leave every item with one number of answers are a rota, not a choice of items.
+    if 2 <= given.min(where=is_listed, initial=given.max()) == given.max():
+        counts &= is_invalid
+    item, rater = _without_repeats(answers, given, item[counts], _some(rater, counts))
+    asked = np.maximum(given + np.bincount(item, minlength=len(given)), per_item or 0) * is_listed
+    if not (lacking := asked > given).any():
+        return None
+    if asked.sum() > MAX_RATINGS:
+        raise DataError(f"`ratings_per_item` comes to over {MAX_RATINGS:,} ratings. Check it.")
+    return Unanswered(
+        count=round(float(frequency @ (asked - given))),
+        asked=round(float(frequency @ asked)),
+        first_item=answers.item_names[lacking.argmax()],
+        as_asked=partial(_as_asked, answers, item, rater, asked - given, per_item),
+    )
+
+
+def _some(codes: Ints | None, rows: Mask | Ints) -> Ints | None:
+    return None if codes is None else codes[rows]
+
+
+def _without_repeats(
+    answers: Answers, given: Ints, item: Ints, rater: Ints | None
+) -> tuple[Ints, Ints | None]:
+    """A rater who left a row blank may have answered, or left it blank again, in another."""
+    if rater is None or answers.rater is None or not len(item):
+        return item, rater
+    size = len(answers.rater_names)
+    items = np.unique(item)
+    rows = spans((np.cumsum(given) - given)[items], given[items])
+    answered = answers.item[rows].astype(np.int64) * size + answers.rater[rows]
+    return np.divmod(np.setdiff1d(item.astype(np.int64) * size + rater, answered), size)
+
+
+def _as_asked(
+    answers: Answers, item: Ints, rater: Ints | None, lacking: Ints, per_item: int | None
+) -> Ratings:
+    names = answers.rater_names
+    if rater is None or answers.rater is None:
+        return answers.with_unanswered(np.arange(len(lacking)).repeat(lacking), None, names)
+    if per_item and len(panel := np.union1d(np.unique(answers.rater), rater)) <= per_item:
+        # Every item was to go to every rater, so it is known whose rating is absent.
+        absent = np.repeat(lacking > 0, len(panel)).reshape(-1, len(panel))
+        absent[answers.item, panel.searchsorted(answers.rater)] = False
+        item, place = np.nonzero(absent)
+        rater = panel[place]
+    rest = lacking - np.bincount(item, minlength=len(lacking))
+    unknown = len(names) + spans(np.zeros_like(rest), rest)
+    everyone = Names(
+        len(names) + int(rest.max()),
+        lambda code: names[code] if code < len(names) else f"(absent rater {code + 1})",
+    )
+    items = np.append(item, np.arange(len(rest)).repeat(rest))
+    return answers.with_unanswered(items, np.append(rater, unknown), everyone)

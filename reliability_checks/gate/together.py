@@ -1,0 +1,118 @@
+"""Slices that are too small to judge alone, as one. Skipping them would leave a place to hide."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from reliability_checks.gate.record import SKIPPED
+from reliability_checks.gate.slices import Slice
+from reliability_checks.ratings import Ints, Names, Ratings, Scale
+from reliability_checks.stats.estimate import Counts
+
+
+def together(slices: Sequence[Slice], per: str | None) -> Slice:
+    """An item that is in several raters' or pairs' slices still counts once."""
+    ratings = cache(partial(_joined, slices, per))
+    counts = [each.counts or Counts.of(each.ratings().shared()) for each in slices]
+    size = sum(each.size for each in slices)
+    if per in ("rater", "pair"):
+        size = round(ratings().frequency.sum())
+    raters = {name for each in slices for name in each.raters}
+    own_counts = Counts(
+        items=size if per != "category" else max(each.items for each in counts),
+        raters=len(raters) or max(each.raters or 0 for each in counts) or None,
+        ratings=sum(each.ratings for each in counts),
+    )
+    return Slice(
+        key=dict.fromkeys(slices[0].key, SKIPPED),
+        ratings=ratings,
+        size=size,
+        all_items=max(size, *(each.all_items for each in slices))
+        if per
+        else sum(each.all_items for each in slices),
+        all_ratings=sum(each.all_ratings for each in slices),
+        counts=own_counts if per or slices[0].counts else None,
+    )
+
+
+def _joined(slices: Sequence[Slice], per: str | None) -> Ratings:
+    parts = [each.ratings() for each in slices]
+    parts = [each for each in parts if each.n_items] or parts[:1]
+    if per in ("rater", "pair"):
+        sides = Names.of(["first", "second"] if per == "pair" else ["raters", "reference"])
+        parts = [replace(each, rater_names=sides) for each in parts]
+    elif per == "category":
+        yes_or_no = Scale(Names.of(["the label", "another label"]), declared=True)
+        parts = [p if p.scale.unanswered else replace(p, scale=yes_or_no) for p in parts]
+    joined = _end_to_end(parts)
+    if per not in ("rater", "pair"):
+        return joined
+    origins = [each.item_names.origins() for each in parts]
+    _, item = np.unique(np.concatenate(origins), return_inverse=True)
+    times = np.bincount(item[np.concatenate([np.diff(o, prepend=-1) != 0 for o in origins])])
+    return replace(joined, frequency=joined.frequency / times[item])
+
+
+def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
+    """All the items of the parts. Raters and values are matched by name."""
+    first, offsets = parts[0], np.cumsum([0, *(each.n_items for each in parts)])
+
+    def item_name(code: int) -> str:
+        at = int(offsets.searchsorted(code, side="right")) - 1
+        return parts[at].item_names[code - offsets[at]]
+
+    raters, rater_codes = _united([each.rater_names for each in parts])
+    scale, value_codes = _one_scale([each.scale for each in parts])
+    covariates = {}
+    for name, covariate in first.covariates.items():
+        levels, codes = _one_scale([each.covariates[name].scale for each in parts])
+        values = _recoded([each.covariates[name].value for each in parts], codes)
+        covariates[name] = replace(covariate, value=values, scale=levels)
+    return Ratings.build(
+        np.concatenate([each.item + at for each, at in zip(parts, offsets, strict=False)]),
+        None if first.rater is None else _recoded([each.rater for each in parts], rater_codes),
+        _recoded([each.value for each in parts], value_codes),
+        scale,
+        item_names=Names(int(offsets[-1]), item_name),
+        rater_names=Names.of(raters),
+        frequency=np.concatenate([each.frequency for each in parts]),
+        covariates=covariates,
+    )
+
+
+def _united(names: Sequence[Names]) -> tuple[list[str], list[Ints]]:
+    """Every name once, and the new codes of each part's names."""
+    code_of: dict[str, int] = {}
+    codes = [[code_of.setdefault(name, len(code_of)) for name in each] for each in names]
+    return [*code_of], [np.array(each, dtype=np.int32) for each in codes]
+
+
+def _one_scale(scales: Sequence[Scale]) -> tuple[Scale, list[Ints]]:
+    labels, codes = _united([each.labels for each in scales])
+    scores, sets, unanswered = np.zeros(len(labels)), [frozenset[str]()] * len(labels), None
+    for scale, code in zip(scales, codes, strict=True):
+        scores[code] = 0 if scale.scores is None else scale.scores
+        for at, members in zip(code, scale.sets or (), strict=False):
+            sets[at] = members
+        unanswered = unanswered if scale.unanswered is None else int(code[scale.unanswered])
+    first = scales[0]
+    united = Scale(
+        Names.of(labels),
+        None if first.scores is None else scores,
+        first.declared,
+        None if first.sets is None else tuple(sets),
+        unanswered,
+    )
+    if first.declared:
+        return united, codes
+    order = np.argsort(scores, kind="stable")
+    place = np.argsort(order)
+    return united.take(order), [place[code] for code in codes]
+
+
+def _recoded(values: Sequence[Ints | None], codes: Sequence[Ints]) -> Ints:
+    return np.concatenate([code[value] for value, code in zip(values, codes, strict=True)])
