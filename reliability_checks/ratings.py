@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,6 +101,12 @@ class Covariate:
 
     value: Ints
     scale: Scale
+    declared: Literal["factor", "number"] | None = None
+    """What the config, or the column's type, says that it is. Undeclared numbers are a slope."""
+
+    @property
+    def is_factor(self) -> bool:
+        return self.declared == "factor" or self.scale.scores is None
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +171,7 @@ class Ratings:
             item_names.take(items),
             rater_names,
             {
-                name: Covariate(*in_use(covariate.value[rows], covariate.scale))
+                name: Covariate(*in_use(covariate.value[rows], covariate.scale), covariate.declared)
                 for name, covariate in (covariates or {}).items()
             },
             gold,

@@ -8,7 +8,7 @@ from reliability_checks.cleaning.duplicates import UsableRows
 from reliability_checks.cleaning.names import labelled_column
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
-from reliability_checks.config.models import Dataset
+from reliability_checks.config.models import Dataset, EffectType
 from reliability_checks.kinds.parsing import parse_labels
 from reliability_checks.kinds.repeats import Repeats
 from reliability_checks.ratings import Covariate, compact
@@ -25,8 +25,9 @@ def with_covariates(
     """The measurements without duplicates, their covariates, and the column taken for the visit."""
     rows = rows if usable.row is None else rows.take(usable.row)
     visit, named = spec.visit or _likely_visit(rows, plan, spec), [*spec.fixed_effects, spec.visit]
+    types = dict(spec.effect_types)
     covariates = {
-        name: _covariate(rows, name, plan.dataset, guessed=name not in named)
+        name: _covariate(rows, name, plan.dataset, types.get(name), guessed=name not in named)
         for name in dict.fromkeys([*named, visit])
         if name
     }
@@ -46,8 +47,12 @@ def _likely_visit(rows: RatingRows, plan: ColumnPlan, spec: CleaningSpec) -> str
     return next((name for name in spec.fixed_effects if fold(name) == likely), likely)
 
 
-def _covariate(rows: RatingRows, name: str, dataset: Dataset, *, guessed: bool) -> Covariate:
+def _covariate(
+    rows: RatingRows, name: str, dataset: Dataset, declared: EffectType | None, *, guessed: bool
+) -> Covariate:
     """Numeric if every value is a number, else a factor. A `guessed` column is never refused."""
+    if declared is None and fold(name) in rows.table.categorical:
+        declared = "factor"
     cells = rows.as_cells(labelled_column(rows, name))
     plain = Dataset(decimal=dataset.decimal, case_sensitive=dataset.case_sensitive)
     parsed = parse_labels(cells.texts, plain, {}, cells.locate_text)
@@ -57,7 +62,9 @@ def _covariate(rows: RatingRows, name: str, dataset: Dataset, *, guessed: bool) 
     code, used = compact(parsed.code % len(parsed.scale), len(parsed.scale))
     scale = parsed.scale.take(used)
     is_word = np.isnan(np.asarray(scale.scores))
-    if not guessed and is_word.mean() < _STRAY_SHARE and len(scale) > 10:
+    looks_numeric = is_word.mean() < _STRAY_SHARE and len(scale) > 10
+    if declared == "number" or (looks_numeric and not declared and not guessed):
         fault = f"is text in the numeric covariate `{name}`"
         cells.refuse_texts(is_word[code], fault, "Correct it.")
-    return Covariate(code[cells.codes], replace(scale, scores=None) if is_word.any() else scale)
+    scale = replace(scale, scores=None) if is_word.any() else scale
+    return Covariate(code[cells.codes], scale, declared)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.models import Check, Dataset, EffectType
 from reliability_checks.config.reference import Gold
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.resolve import kind_of
@@ -28,6 +28,7 @@ class CleaningSpec:
     repeated_measures: bool
     """Whether an item's ratings are measurements with covariates, and raters play no part."""
     fixed_effects: tuple[str, ...]
+    effect_types: tuple[tuple[str, EffectType], ...]
     visit: str | None
 
     @property
@@ -47,6 +48,7 @@ class CleaningSpec:
             against_gold=check.held_against == Gold(),
             pools_raters=check.pools_raters,
             repeated_measures=check.definition.raters == "ignored",
-            fixed_effects=check.fixed_effects or (),
+            fixed_effects=tuple(check.fixed_effects or ()),
+            effect_types=tuple(check.effect_types.items()),
             visit=check.visit,
         )

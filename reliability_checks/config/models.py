@@ -64,6 +64,20 @@ def _as_weights(value: Any) -> Any:
     return matrix
 
 
+def _as_fixed_effects(value: Any) -> Any:
+    if isinstance(value, dict):
+        types = {str(name): str(type).lower() for name, type in value.items()}
+        if "" in types or not set(types.values()) <= {"factor", "number"}:
+            raise ValueError(
+                "Give each column as `factor` or `number`: {site: factor, age: number}."
+            )
+        return types
+    names = _as_list(value)
+    if any(name in ("", None) or isinstance(name, list | tuple | dict) for name in names):
+        raise ValueError("Give a list of columns, or a mapping: {site: factor, age: number}.")
+    return tuple(map(str, names))
+
+
 def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -109,6 +123,13 @@ WeightsKey = Annotated[
     Any,
     AfterValidator(_as_weights),
     WithJsonSchema({"anyOf": [{"enum": ["none", "linear", "quadratic"]}, _MATRIX]}),
+]
+EffectType = Literal["factor", "number"]
+_EFFECT_TYPES = {"type": "object", "additionalProperties": {"enum": ["factor", "number"]}}
+FixedEffectsKey = Annotated[
+    tuple[str, ...] | dict[str, EffectType] | None,
+    BeforeValidator(_as_fixed_effects),
+    WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], _EFFECT_TYPES]}),
 ]
 
 
@@ -255,10 +276,13 @@ class Check(_Keys):
     method: Literal["auto", "anova", "reml"] | None = _key(
         "`auto` is ANOVA on a complete design and REML on any other."
     )
-    fixed_effects: Annotated[
-        tuple[Name, ...] | None, BeforeValidator(_as_list), WithJsonSchema(_SCALARS)
-    ] = _key("Columns whose effect on the mean is taken out first.")
-    visit: Name | None = _key("The column that names the occasion, for the assumption tests.")
+    fixed_effects: FixedEffectsKey = _key(
+        "Columns whose effect on the mean is taken out first: a list, or a mapping of each to "
+        "`factor` or `number`."
+    )
+    visit: Name | None = _key(
+        "The column that names the occasion. Several values at one visit are replicates."
+    )
     weights: WeightsKey = _key(
         "`none`, `linear`, `quadratic`, or a matrix of disagreement in the order of `categories`."
     )
@@ -278,6 +302,11 @@ class Check(_Keys):
             key: default if (value := getattr(self, key)) is None else value
             for key, default in self.definition.options.items()
         }
+
+    @property
+    def effect_types(self) -> dict[str, EffectType]:
+        """The fixed effects that are declared as a factor or a number."""
+        return self.fixed_effects if isinstance(self.fixed_effects, dict) else {}
 
     @property
     def metric(self) -> Metric:

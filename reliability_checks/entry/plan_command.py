@@ -5,23 +5,32 @@ from __future__ import annotations
 import json
 import math
 import textwrap
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from reliability_checks.errors import ConfigError, counted
 from reliability_checks.planning import formulas as planning
+from reliability_checks.stats.catalog import STATISTICS
+
+if TYPE_CHECKING:
+    from reliability_checks.stats.estimate import Interval
 
 _BAR = 40
 _QUESTIONS = """Ask at least one question:
   judges needed:               --lower-bound 0.5 --target 0.8
   items for an interval:       --expected 0.8 --raters 3 --width 0.2
   items to clear a threshold:  --expected 0.8 --raters 3 --threshold 0.7"""
-_ITEMS_CAVEAT = (
-    "Item counts assume scores from raters who are alike in level. If some are harsher than "
-    "others, an agreement ICC needs more raters as well."
-)
+_STATISTICS: dict[str, dict[str, Any]] = {
+    "icc": {"model": "twoway_random", "type": "agreement", "rater_share": 0.0},
+    "cohen_kappa": {"prevalence": None},
+}
+"""The flags that describe each statistic's study, with their defaults; None if required."""
+_SLIGHT_RATER_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,32 @@ class _Answer:
 )
 @click.option("--target", type=float, metavar="R", help="The reliability to reach with judges.")
 @click.option(
-    "--expected", "--icc", type=float, metavar="R", help="The ICC expected of one rating."
+    "--expected", "--icc", type=float, metavar="R", help="One rating's expected reliability."
+)
+@click.option("--statistic", type=click.Choice(list(_STATISTICS)), help="[default: icc]")
+@click.option(
+    "--model",
+    type=click.Choice(["twoway_random", "twoway_mixed", "oneway"]),
+    help="The ICC's model, as in a check.  [default: twoway_random]",
+)
+@click.option(
+    "--type",
+    type=click.Choice(["agreement", "consistency"]),
+    help="The ICC's type.  [default: agreement]",
+)
+@click.option(
+    "--rater-share",
+    type=float,
+    metavar="P",
+    help="The share of an agreement ICC's error that is raters differing in level.  [default: 0]",
+)
+@click.option(
+    "--prevalence", type=float, metavar="P", help="For kappa: the share of the rarer label."
+)
+@click.option(
+    "--interval",
+    type=click.Choice(["calibrated", "classic"]),
+    help="By default the one that a check would use.",
 )
 @click.option("--raters", type=int, metavar="N", help="Ratings of each item.  [default: 2]")
 @click.option("--width", type=float, metavar="W", help="The interval's full width, end to end.")
@@ -72,7 +106,13 @@ def plan(output: str, **numbers: Any) -> None:
 
     \b
     How many items would show that it is above 0.7?
-      reliability-checks plan --expected 0.8 --raters 3 --threshold 0.7
+      reliability-checks plan --expected 0.8 --raters 3 --threshold 0.7 \\
+        --model twoway_mixed
+
+    \b
+    The same for two raters' kappa, when 30% of items get the rarer label?
+      reliability-checks plan --statistic cohen_kappa --prevalence 0.3 \\
+        --expected 0.8 --threshold 0.7
     """
     given = {name: value for name, value in numbers.items() if value is not None}
     _check_complete(given)
@@ -84,8 +124,7 @@ def plan(output: str, **numbers: Any) -> None:
         document = {"schema_version": 1} | {answer.key: answer.fields for answer in answers}
         click.echo(json.dumps(document, indent=2))
         return
-    caveats = [_wrapped(_ITEMS_CAVEAT)] if "expected" in given else []
-    click.echo("\n\n".join([answer.text for answer in answers] + caveats))
+    click.echo("\n\n".join(answer.text for answer in answers))
 
 
 _NEEDS = {
@@ -95,8 +134,19 @@ _NEEDS = {
     "power": ("threshold",),
     "width": ("expected",),
     "threshold": ("expected",),
-    "expected": ("width", "threshold"),
-    "raters": ("width", "threshold"),
+    **dict.fromkeys(
+        (
+            "expected",
+            "raters",
+            "statistic",
+            "interval",
+            "model",
+            "type",
+            "rater_share",
+            "prevalence",
+        ),
+        ("width", "threshold"),
+    ),
 }
 
 
@@ -158,41 +208,152 @@ def _drawn(curve: tuple[planning.CurvePoint, ...], needed: int) -> str:
 
 
 def _design(given: dict[str, Any]) -> dict[str, Any]:
-    return {"raters": given.get("raters", 2), "confidence": given["confidence"]}
+    """The study that the flags describe, with a check's defaults."""
+    statistic = given.get("statistic", "icc")
+    own = {name: given.get(name, default) for name, default in _STATISTICS[statistic].items()}
+    for name in chain(*_STATISTICS.values()):
+        if name in given and name not in own:
+            raise ConfigError(f"{_flag(name)} is not for --statistic {statistic}.")
+        if name in own and own[name] is None:
+            raise ConfigError(f"--statistic {statistic} needs {_flag(name)}.")
+    # A threshold on the lower limit is `gate_on: lower_bound`.
+    is_classic = STATISTICS[statistic].shows_classic_interval and "threshold" not in given
+    design = {
+        "statistic": statistic,
+        "expected": given["expected"],
+        "raters": given.get("raters", 2),
+        **own,
+        "interval": given.get("interval", "classic" if is_classic else "calibrated"),
+        "confidence": given["confidence"],
+    }
+    _check_design(design)
+    return design
+
+
+def _check_design(design: dict[str, Any]) -> None:
+    planning.check_design(design["expected"], design["raters"], confidence=design["confidence"])
+    if design["statistic"] == "cohen_kappa":
+        planning.check_share("prevalence", design["prevalence"])
+        if design["raters"] != 2:
+            raise ConfigError("Cohen's kappa is of two raters. Leave out --raters.")
+    elif (design["model"], design["type"]) == ("oneway", "consistency"):
+        raise ConfigError("The one-way model has no consistency form. Use --model twoway_mixed.")
+    elif design["rater_share"]:
+        planning.check_share("rater share", design["rater_share"])
+        if not _counts_rater_levels(design):
+            raise ConfigError("--rater-share is for agreement in a two-way model.")
+
+
+def _counts_rater_levels(design: dict[str, Any]) -> bool:
+    return design.get("type") == "agreement" and design["model"] != "oneway"
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """What the interval must do, with what chance, and the ICC's textbook formula for that."""
+
+    key: str
+    fields: dict[str, Any]
+    words: str
+    is_met: Callable[[Interval], bool]
+    chance: float
+    formula: Callable[..., int]
+    source: str
 
 
 def _width(given: dict[str, Any]) -> _Answer:
-    inputs = _design(given) | {"width": given["width"]}
-    assurance = given.get("assurance")
+    width, assurance = given["width"], given.get("assurance")
+    planning.check_share("width", width)
     if assurance is None:
-        needed = planning.items_for_width(given["expected"], **inputs)
-        chance = "about half the time (Bonett 2002). To be surer, add --assurance 0.9"
+        formula, source = partial(planning.items_for_width, width=width), "Bonett 2002"
     else:
-        needed = planning.items_for_assured_width(given["expected"], assurance=assurance, **inputs)
-        chance = f"{_percent(assurance)} of the time (Zou 2012)"
-    outcome = f"is at most {given['width']:g} wide {chance}"
-    return _items("items_for_width", needed, given, inputs | {"assurance": assurance}, outcome)
+        planning.check_chance("assurance", assurance)
+        formula = partial(planning.items_for_assured_width, width=width, assurance=assurance)
+        source = "Zou 2012"
+    goal = _Goal(
+        "items_for_width",
+        {"width": width, "assurance": assurance},
+        f"is at most {width:g} wide",
+        lambda limits: limits.upper - limits.lower <= width,
+        assurance or 0.5,
+        formula,
+        source,
+    )
+    return _items(_design(given), goal)
 
 
 def _threshold(given: dict[str, Any]) -> _Answer:
-    inputs = _design(given) | {"threshold": given["threshold"], "power": given.get("power", 0.8)}
-    needed = planning.items_for_threshold(given["expected"], **inputs)
-    outcome = (
-        f"lies wholly above {given['threshold']:g} in {_percent(inputs['power'])} of studies "
-        "(Walter, Eliasziw and Donner 1998)"
+    design, threshold, power = _design(given), given["threshold"], given.get("power", 0.8)
+    planning.check_threshold(design["expected"], threshold)
+    planning.check_chance("power", power)
+    goal = _Goal(
+        "items_for_threshold",
+        {"threshold": threshold, "power": power},
+        f"lies wholly above {threshold:g}",
+        lambda limits: limits.lower >= threshold,
+        power,
+        partial(planning.items_for_threshold, threshold=threshold, power=power),
+        "Walter, Eliasziw and Donner 1998",
     )
-    return _items("items_for_threshold", needed, given, inputs, outcome)
+    return _items(design, goal)
 
 
-def _items(
-    key: str, needed: int, given: dict[str, Any], inputs: dict[str, Any], outcome: str
-) -> _Answer:
-    note = (
-        f"With {counted(needed, 'item')}, {inputs['raters']:,} ratings of each and a true ICC of "
-        f"{given['expected']:g}, the {_percent(given['confidence'])} interval {outcome}."
+def _items(design: dict[str, Any], goal: _Goal) -> _Answer:
+    needed, source = _needed(design, goal)
+    interval = f"the {design['interval']} {_percent(design['confidence'])} interval"
+    outcome = f"{interval} {goal.words} in {_percent(goal.chance)} of studies ({source})"
+    explanation = None
+    if needed:
+        notes = [f"With {counted(needed, 'item')}, {_described(design)}, {outcome}."]
+    else:
+        explanation = (
+            f"With {_described(design)}, there is no size up to a million items at which {outcome}."
+        )
+        if design.get("model") == "twoway_random" and design["rater_share"]:
+            explanation += " So few raters say too little about raters in general: add raters."
+        notes = [explanation]
+    fields = {"needed": needed, **design, **goal.fields, "explanation": explanation}
+    if needed and _counts_rater_levels(design) and not design["rater_share"]:
+        notes.append(_if_raters_differ(design, goal))
+    headline = f"Items needed: {f'{needed:,}' if needed else 'no number is enough'}"
+    return _Answer(goal.key, fields, "\n\n".join([headline, *map(_wrapped, notes)]))
+
+
+def _if_raters_differ(design: dict[str, Any], goal: _Goal) -> str:
+    if (design["model"], design["interval"]) != ("twoway_random", "calibrated"):
+        return "That assumes raters who are alike in level. If not, give --rater-share."
+    needed = _needed(design | {"rater_share": _SLIGHT_RATER_SHARE}, goal)[0]
+    then = f"it takes {counted(needed, 'item')}" if needed else "no number is enough: add raters"
+    return (
+        "That holds only if raters do not differ in level at all. If such differences are a "
+        f"tenth of the error (--rater-share {_SLIGHT_RATER_SHARE}), {then}."
     )
-    fields = {"needed": needed, "expected": given["expected"], **inputs}
-    return _Answer(key, fields, f"Items needed: {needed:,}\n\n{_wrapped(note)}")
+
+
+def _needed(design: dict[str, Any], goal: _Goal) -> tuple[int | None, str]:
+    """The items, and how they were found: by formula where one holds, else by simulation."""
+    keys = dict(design)
+    statistic = keys.pop("statistic")
+    if statistic == "icc" and keys["interval"] == "classic" and not keys["rater_share"]:
+        needed = goal.formula(
+            keys["expected"], raters=keys["raters"], confidence=keys["confidence"]
+        )
+        return needed, goal.source
+    from reliability_checks.planning.studies import STUDIES, items_needed
+
+    return items_needed(STUDIES[statistic](**keys), goal.is_met, goal.chance), "simulated"
+
+
+def _described(design: dict[str, Any]) -> str:
+    if design["statistic"] == "cohen_kappa":
+        prevalence = _percent(design["prevalence"])
+        return (
+            f"two raters, a true kappa of {design['expected']:g} and a prevalence of {prevalence}"
+        )
+    return (
+        f"{design['raters']:,} ratings an item and a true ICC of {design['expected']:g} "
+        f"({design['model']}, {design['type']})"
+    )
 
 
 def _percent(share: float) -> str:

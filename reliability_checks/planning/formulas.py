@@ -1,4 +1,7 @@
-"""Judges and items needed, from numbers alone. It imports no NumPy, so `plan` starts fast."""
+"""Judges and items needed, by formula. It imports no NumPy, so `plan` starts fast.
+
+The item formulas hold for an ICC's classic interval, when raters are alike in level.
+"""
 
 from __future__ import annotations
 
@@ -75,7 +78,7 @@ def items_for_width(icc: float, *, raters: int, width: float, confidence: float 
     >>> items_for_width(0.85, raters=4, width=0.2)
     20
     """
-    _check_design(icc, raters, width=width, confidence=confidence)
+    check_design(icc, raters, width=width, confidence=confidence)
     reach = _normal_quantile((1 + confidence) / 2) * _spread(icc, raters) / width
     small_sample = 5 * icc if raters == 2 and icc >= 0.7 else 0
     return _items(8 * reach**2 / (raters * (raters - 1)) + small_sample)
@@ -89,8 +92,8 @@ def items_for_assured_width(
     >>> items_for_assured_width(0.7, raters=3, width=0.2, assurance=0.8)
     81
     """
-    _check_design(icc, raters, width=width, confidence=confidence)
-    _check_chance("assurance", assurance)
+    check_design(icc, raters, width=width, confidence=confidence)
+    check_chance("assurance", assurance)
     reach = _normal_quantile((1 + confidence) / 2) * _spread(icc, raters)
     slope = abs(raters - 2 + 2 * icc - 2 * raters * icc)
     root = math.sqrt(reach**2 + 2 * width * reach * _normal_quantile(assurance) * slope)
@@ -108,15 +111,9 @@ def items_for_threshold(
     >>> items_for_threshold(0.9, raters=2, threshold=0.7, confidence=0.9)
     18
     """
-    _check_design(icc, raters, confidence=confidence)
-    _check_chance("power", power)
-    if threshold != 0:
-        _check_share("threshold", threshold)
-    if icc - threshold < 1e-9:
-        raise ConfigError(
-            f"The expected reliability ({icc:g}) must be above the threshold ({threshold:g}): "
-            "more items narrow the interval, but do not raise the reliability."
-        )
+    check_design(icc, raters, confidence=confidence)
+    check_chance("power", power)
+    check_threshold(icc, threshold)
     gap = math.log(_variance_ratio(icc, raters) / _variance_ratio(threshold, raters))
     reach = _normal_quantile((1 + confidence) / 2) + _normal_quantile(power)
     return _items(2 * raters * (reach / gap) ** 2 / (raters - 1))
@@ -139,22 +136,32 @@ def _round_up(number: float) -> int:
     return max(1, math.ceil(number - 1e-9))
 
 
-def _check_design(icc: float, raters: int, **shares: float) -> None:
+def check_design(icc: float, raters: int, **shares: float) -> None:
     for name, value in {"expected reliability": icc, **shares}.items():
-        _check_share(name, value)
+        check_share(name, value)
     if not 2 <= raters <= _MOST_RATERS:
         raise ConfigError(f"Each item needs from 2 to {_MOST_RATERS:,} raters, not {raters}.")
 
 
-def _check_share(name: str, value: float) -> None:
+def check_threshold(expected: float, threshold: float) -> None:
+    if threshold != 0:
+        check_share("threshold", threshold)
+    if expected - threshold < 1e-9:
+        raise ConfigError(
+            f"The expected reliability ({expected:g}) must be above the threshold ({threshold:g}): "
+            "more items narrow the interval, but do not raise the reliability."
+        )
+
+
+def check_share(name: str, value: float) -> None:
     if not 1e-9 < value < 1 - 1e-9:
         raise ConfigError(
             f"The {name} must be above 0 and below 1, but it is {value:g}.{_percent_hint(value)}"
         )
 
 
-def _check_chance(name: str, value: float) -> None:
-    _check_share(name, value)
+def check_chance(name: str, value: float) -> None:
+    check_share(name, value)
     if value < 0.5:
         raise ConfigError(
             f"The {name} is the chance that the study succeeds, so it must be at least 0.5, "

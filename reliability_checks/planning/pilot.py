@@ -24,6 +24,8 @@ from reliability_checks.stats.estimate import NOT_IN_JSON, Estimate
 from reliability_checks.stats.spearman_brown import reliability_of_mean
 
 POWER = 0.8
+_FASTER_DECAY = 0.3
+"""How much faster than the standard error a small-sample allowance shrinks. Set by simulation."""
 _MOST_GROWTH = 1000
 _MOST_RATERS = 1000
 _SHARES_SAMPLE = 200_000
@@ -82,13 +84,24 @@ def plan_judges(
     needed = judges_needed(lower, target)
     from_estimate = judges_needed(value, target)
     in_use = estimate.counts.ratings / estimate.counts.items
-    figures = {"target": target, "from_estimate": from_estimate, "in_use": in_use}
+    if estimate.variance and estimate.variance.visit is not None and estimate.model:
+        in_use = estimate.model.ratings_per_item or in_use  # Replicates are no further visits.
+    checks_mean = _is_of_mean(estimate)
+    figures = {"target": target, "in_use": in_use, "checks_mean": checks_mean}
     why_none = None
-    if needed:
-        finding = Finding.of("judges_needed", needed=needed, **figures)
+    if needed and needed > in_use:
+        finding = Finding.of("judges_needed", needed=needed, from_estimate=from_estimate, **figures)
+    elif needed and checks_mean and estimate.interval.lower < target:
+        finding = Finding.of("judges_too_uneven", target=target, needed=needed)
+    elif needed:
+        finding = Finding.of("judges_suffice", needed=needed, **figures)
     else:
         why_none = _why_no_number(value, target)
-        finding = Finding.of("judges_by_estimate", **figures) if from_estimate else why_none
+        finding = (
+            Finding.of("judges_by_estimate", from_estimate=from_estimate, **figures)
+            if from_estimate
+            else why_none
+        )
     judges = Judges(
         needed=needed,
         target=target,
@@ -103,10 +116,15 @@ def plan_judges(
     # The simulated vote knows only whether two labels are the same.
     is_voted = kind.name == "labels" or kind.metric == "nominal"
     if is_voted and from_estimate not in (None, 1):
-        shares = _chance_shares(estimate, ratings)
-        judges = judges if shares is None else _with_majority(judges, value, shares)
+        judges = _with_majority(judges, value, _label_shares(ratings))
     curve = judges_curve(lower, target, estimate=value)
     return replace(judges, curve=curve, sentences=tuple(map(str, judges.findings)))
+
+
+def _is_of_mean(estimate: Estimate) -> bool:
+    """Whether the estimate is the reliability of an item's mean rating."""
+    single = estimate.single
+    return bool(estimate.model and single and not math.isclose(single.estimate, estimate.value))
 
 
 def _bounded(reliability: float) -> float:
@@ -119,20 +137,12 @@ def _why_no_number(value: float, target: float) -> Finding:
     return Finding.of("judges_uncertain" if value > 0 else "judges_cannot_help")
 
 
-def _chance_shares(estimate: Estimate, ratings: Ratings) -> Floats | None:
-    """The label shares that give the statistic's chance agreement."""
+def _label_shares(ratings: Ratings) -> Floats:
     rows: slice | np.ndarray = slice(None)
     if len(ratings.value) > _SHARES_SAMPLE:
         rows = np.random.default_rng(0).integers(len(ratings.value), size=_SHARES_SAMPLE)
     uses = np.bincount(ratings.value[rows], ratings.frequency[ratings.item[rows]])
     shares: Floats = uses / uses.sum()
-    pooled = float(shares @ shares)
-    chance = pooled if estimate.agreement is None else estimate.agreement.chance
-    if chance <= 0 or np.count_nonzero(shares) < 2:
-        return None
-    if abs(chance - pooled) > 0.05:
-        # Gwet's and Brennan and Prediger's chance is that of equally likely labels.
-        return np.ones(min(max(2, round(1 / chance)), 100))
     return shares
 
 
@@ -155,7 +165,8 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     """The items to add for the lower limit to clear `threshold`, which the estimate reaches.
 
     On a scale where the estimate's spread does not depend on its value, the distance down to the
-    limit shrinks with the root of the items, except for the part owed to having few raters.
+    limit has three parts. The standard error shrinks with the root of the items, the allowance for
+    a small sample somewhat faster, and the part owed to having few raters not at all.
     """
     raters = estimate.counts.raters or 0
     few_raters = _rater_limit(estimate, options)
@@ -167,16 +178,24 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     fixed = top - steady(few_raters(raters)) if few_raters else 0.0
     shrinking = math.sqrt(max(distance**2 - fixed**2, distance**2 / 25))
     quantile = NormalDist().inv_cdf
-    error = shrinking / quantile((1 + estimate.interval.confidence) / 2)
+    z, items = quantile((1 + estimate.interval.confidence) / 2), estimate.counts.items
+    error = shrinking / z
     if estimate.se is not None:
         error = min(error, top - steady(estimate.value - estimate.se))
-    items = estimate.counts.items
+    elif estimate.interval.method.startswith("calibrated") and not few_raters:
+        from reliability_checks.stats.variance.limits import tail_allowance
+
+        error /= math.sqrt(tail_allowance(items))
+
+    # With no disagreement seen, the whole margin is allowance, and it shrinks with the root.
+    decay = 0.5 + _FASTER_DECAY * z * error / shrinking
 
     def settles(total: int) -> bool:
         # The items already rated stay, so only the new ones can move the estimate.
         share = items / total
         drift = quantile(POWER) * error * math.sqrt(share * (1 - share))
-        return math.hypot(fixed, shrinking * math.sqrt(share)) + drift <= room
+        margin = z * error * math.sqrt(share) + (shrinking - z * error) * share**decay
+        return math.hypot(fixed, margin) + drift <= room
 
     totals = range(items + 1, items * _MOST_GROWTH)
     place = bisect_left(totals, True, key=settles)

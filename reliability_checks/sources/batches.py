@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +33,7 @@ class EncodedBatch:
     values: pa.Array
     codes: Ints | None = None
     runs: Ints | None = None
+    is_categorical: bool = False
 
     @staticmethod
     def blank(rows: int) -> EncodedBatch:
@@ -46,7 +47,7 @@ class EncodedBatch:
 
 def encode(cells: pa.Array) -> EncodedBatch:
     if pa.types.is_dictionary(cells.type):
-        cells = _as_text(cells.dictionary).take(cells.indices)
+        return replace(encode(_as_text(cells.dictionary).take(cells.indices)), is_categorical=True)
     if cells.null_count or not _is_plain(cells.type):
         cells = _as_text(cells)
     if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):

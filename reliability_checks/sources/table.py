@@ -56,6 +56,8 @@ class Table:
     """For each row, how many items, all rated alike, its item stands for. None means one."""
     exclusions: Column | None = None
     """For each row of an export, why it is no rating, such as `rejected`. Blank if it counts."""
+    categorical: frozenset[str] = frozenset()
+    """The keys of the columns that came as pandas categories or Arrow dictionaries."""
 
     def count(self, rows: Ints | None = None) -> int:
         """How many rows these stand for, given their frequencies. By default, all rows."""
@@ -169,6 +171,7 @@ def read_table(
                 raise DataError(
                     f"{source.name} takes the data past {MAX_RATINGS:,} rows. Split it."
                 )
+        categorical = frozenset(k for k in pieces if any(b.is_categorical for b in pieces[k]))
         others = {
             key: worker.submit(join, pieces[key], distinct=False)
             for key in pieces
@@ -182,6 +185,7 @@ def read_table(
         size,
         value_labels,
         frequency=np.concatenate(frequencies) if frequencies else None,
+        categorical=categorical,
         exclusions=join(exclusions, distinct=True) if exclusions else None,
     )
 

@@ -57,6 +57,8 @@ class Variance:
     item: float
     rater: float | None
     residual: float
+    visit: float | None = None
+    """Between the visits of one subject, where `mixed_icc` has replicates to tell it apart."""
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.planning import icc_plan, kappa_plan
 from reliability_checks.entry.plan_command import plan
 
 EVERYTHING = "--lower-bound 0.5 --target 0.8 --expected 0.8 --raters 3 --width 0.2 --threshold 0.7"
+KAPPA = "--statistic cohen_kappa --prevalence 0.3 --expected 0.8 --threshold 0.6"
 
 
 def ask(line):
@@ -19,7 +21,9 @@ def test_judges_come_first_and_are_marked_on_the_curve():
 
 
 def test_json_answers_every_question_asked():
-    answers = json.loads(ask(f"{EVERYTHING} --assurance 0.9 --format json").output)
+    answers = json.loads(
+        ask(f"{EVERYTHING} --assurance 0.9 --interval classic --format json").output
+    )
     assert answers["judges"]["needed"] == 4
     assert answers["judges"]["curve"][0]["lower"] == 0.5
     assert answers["items_for_width"]["needed"] > 36
@@ -51,6 +55,14 @@ def test_output_fits_eighty_columns(line):
         ("--expected 0.8 --width 0.2 --raters 1", "from 2"),
         ("--expected 0.8 --width 0.2 --power 0.9", "needs --threshold"),
         ("--expected 0.8 --width 0.2 --assurance 0.1", "at least 0.5"),
+        ("--expected 0.8 --threshold 0.7 --statistic cohen_kappa", "needs --prevalence"),
+        ("--expected 0.8 --threshold 0.7 --prevalence 0.3", "not for --statistic icc"),
+        (f"{KAPPA} --model oneway", "not for --statistic cohen_kappa"),
+        (f"{KAPPA} --raters 3", "two raters"),
+        (f"{KAPPA} --prevalence 30", "write 0.3"),
+        ("--expected 0.8 --threshold 0.7 --model oneway --rater-share 0.2", "two-way"),
+        ("--expected 0.8 --threshold 0.7 --model oneway --type consistency", "no consistency"),
+        ("--expected 0.8 --threshold 0.7 --rater-share 1", "below 1"),
         ("--expected 0.7 --threshold 0.7", "must be above the threshold"),
     ],
 )
@@ -58,3 +70,30 @@ def test_bad_numbers_are_usage_errors(line, message):
     result = ask(line)
     assert result.exit_code == 2
     assert message in result.output
+
+
+@pytest.mark.parametrize(
+    ("raters", "model", "type", "share"),
+    [
+        (2, "twoway_mixed", "consistency", 0),
+        (3, "twoway_mixed", "agreement", 0.2),
+        (8, "twoway_random", "agreement", 0.2),
+    ],
+)
+def test_an_icc_study_of_the_planned_size_has_the_planned_power(raters, model, type, share):
+    _, power = icc_plan(0.9, 0.75, raters, model, type, share, runs=400)
+    assert 0.75 <= power <= 0.9
+
+
+def test_a_kappa_study_of_the_planned_size_has_the_planned_power():
+    items, power = kappa_plan(0.8, 0.6, 0.3, runs=400)
+    assert items == pytest.approx(149, rel=0.1)  # Donner and Eliasziw (1992), by kappaSize
+    assert 0.75 <= power <= 0.9
+
+
+def test_two_random_raters_who_differ_cannot_be_made_up_for_with_items():
+    line = "--expected 0.9 --threshold 0.75"
+    answer = json.loads(ask(f"{line} --rater-share 0.1 --format json").output)
+    assert answer["items_for_threshold"]["needed"] is None
+    assert "add raters" in answer["items_for_threshold"]["explanation"]
+    assert "no number is enough" in " ".join(ask(line).output.split())

@@ -29,7 +29,9 @@ def test_judges_come_from_a_single_ratings_lower_limit(unit):
     plan = judges("icc", from_wide(SHROUT_FLEISS), interval="classic", unit=unit)
     assert (plan.needed, plan.from_estimate, plan.in_use) == (209, 10, 4)
     assert {10, 209} <= {point.judges for point in plan.curve}
-    assert plan.sentences == ("Judges needed for 0.8: 209 (10 by the estimate; 4 in use).",)
+    (sentence,) = plan.sentences
+    assert "their mean to reach 0.8: 209 (10 by the estimate; 4 in use)." in sentence
+    assert ("single rating" in sentence) == (unit == "single")
     assert plan.majority is None
 
 
@@ -41,8 +43,15 @@ def test_a_limit_under_zero_is_explained():
     assert opposed.from_estimate is None and "chance" in opposed.explanation
 
 
-def test_percent_agreement_has_no_plan():
-    assert judges("percent_agreement", labelled(0, 50, 3).ratings()) is None
+@pytest.mark.parametrize("name", ["percent_agreement", "gwet_ac", "brennan_prediger"])
+def test_no_judges_where_spearman_brown_does_not_hold(name):
+    assert judges(name, labelled(0, 50, 3).ratings()) is None
+
+
+def test_fewer_judges_than_are_in_use_are_not_called_needed():
+    plan = judges("icc", scored(0, 200, 3).ratings(), model="oneway")
+    assert (plan.needed, plan.in_use) == (2, 3)
+    assert "already reaches 0.8 (2 would do), but this check is not of" in plan.sentences[0]
 
 
 def test_only_a_detailed_plan_simulates():

@@ -100,7 +100,8 @@ def test_a_pair_that_never_varies_is_left_out_not_counted_as_perfect():
 
 @pytest.mark.parametrize("name", ["cohen_kappa", "fleiss_kappa", "krippendorff_alpha"])
 def test_a_rare_label_points_to_gwet(name):
-    assert "`gwet_ac`" in str(compute(name, from_wide(["aa"] * 49 + ["ab"])).advice[0])
+    advice = str(compute(name, from_wide(["aa"] * 49 + ["ab"])).advice[0])
+    assert "rare labels" in advice and not any(other in advice for other in STATISTICS)
     assert not compute(name, from_wide(["aa", "ab", "bb"] * 10)).advice
 
 

@@ -1,4 +1,5 @@
 import math
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -101,7 +102,8 @@ def test_many_blocks_in_any_row_order_match_the_formula(two_way):
 @pytest.mark.parametrize("rater_sd", [1.0, 1e5])
 def test_reml_equals_anova_on_complete_data(rater_sd):
     scores = simulated(30, 4, rater_sd=rater_sd)
-    assert vars(icc(scores, method="reml").variance) == approx(vars(icc(scores).variance), rel=1e-4)
+    reml, anova = (astuple(icc(scores, method=method).variance)[:3] for method in ("reml", "anova"))
+    assert reml == approx(anova, rel=1e-4)
 
 
 @pytest.mark.parametrize(("items", "raters", "gaps"), [(25, 5, 0.3), (20, 40, 0.9), (5, 260, 0.7)])
@@ -163,7 +165,7 @@ def test_an_average_with_gaps_uses_the_ratings_per_item():
     k = 1 / np.mean(1 / sizes)
     shares = rated / sizes[:, None]
     q = 1 / k - (shares @ shares.T)[~np.eye(60, dtype=bool)].mean()
-    s, r, e = vars(icc(scores).variance).values()
+    s, r, e, _ = astuple(icc(scores).variance)
     assert icc(scores, unit="average").value == approx(s / (s + (r + e) / k))
     assert icc(scores, unit="average", type="consistency").value == approx(s / (s + q * r + e / k))
 
@@ -201,7 +203,7 @@ def test_few_random_raters_point_to_the_mixed_model():
     scores = simulated(200, 3)
     random, fixed = icc(scores), icc(scores, model="twoway_mixed")
     assert random.interval.lower < fixed.interval.lower - 0.1
-    assert "twoway_mixed" in str(random.advice[0])
+    assert "More raters" in str(random.advice[0])
 
 
 @pytest.mark.parametrize(("gaps", "model"), [(0.0, "twoway_mixed"), (0.2, "oneway")])

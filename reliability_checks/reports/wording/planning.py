@@ -3,18 +3,44 @@
 from reliability_checks.errors import counted
 
 
-def judges_needed(target: float, needed: int, from_estimate: int, in_use: float) -> str:
+def judges_needed(
+    target: float, needed: int, from_estimate: int, in_use: float, checks_mean: bool
+) -> str:
     return (
-        f"Judges needed for {target:g}: {needed:,} ({from_estimate:,} by the estimate; "
-        f"{_in_use(in_use)})."
+        f"{_goal(target)}: {needed:,} ({from_estimate:,} by the estimate; {_in_use(in_use)})."
+        + _only_the_mean(checks_mean)
     )
 
 
-def judges_by_estimate(target: float, from_estimate: int, in_use: float) -> str:
+def judges_by_estimate(target: float, from_estimate: int, in_use: float, checks_mean: bool) -> str:
     return (
-        f"Judges needed for {target:g}: {from_estimate:,} by the estimate ({_in_use(in_use)}). "
+        f"{_goal(target)}: {from_estimate:,} by the estimate ({_in_use(in_use)}). "
         + judges_uncertain()
+        + _only_the_mean(checks_mean)
     )
+
+
+def judges_suffice(target: float, needed: int, in_use: float, checks_mean: bool) -> str:
+    but = "" if checks_mean else ", but this check is not of their mean"
+    return (
+        f"The mean of the {round(in_use, 1):g} ratings of an item already reaches {target:g} "
+        f"({needed:,} would do){but}."
+    )
+
+
+def judges_too_uneven(target: float, needed: int) -> str:
+    return (
+        f"The mean of {counted(needed, 'rating')} would reach {target:g} if every item had them "
+        "from the same judges. Here the judges, or their number, differ from item to item."
+    )
+
+
+def _goal(target: float) -> str:
+    return f"Judges needed for their mean to reach {target:g}"
+
+
+def _only_the_mean(checks_mean: bool) -> str:
+    return "" if checks_mean else " More judges do not make a single rating more reliable."
 
 
 def _in_use(judges: float) -> str:
@@ -68,6 +94,5 @@ def more_raters_needed(raters: int, needed: int | None) -> str:
     enough = f" (at least {needed:,} in all)" if needed else ""
     return (
         f"More items will not settle it: {raters:,} raters say too little about raters in "
-        f"general. More raters would{enough}. If only these raters matter, use "
-        "`model: twoway_mixed`."
+        f"general. More raters would{enough}."
     )

@@ -63,6 +63,13 @@ def average_icc_undefined() -> str:
     )
 
 
+def one_visit_each(column: str) -> str:
+    return (
+        f"No subject was measured at more than one {quoted(column)}, so this is the reliability of "
+        "replicates at one visit. That from visit to visit may be much lower."
+    )
+
+
 def fitted_as_oneway() -> str:
     return (
         "The raters have too few items in common to tell a rater's leniency from random error, "
@@ -94,8 +101,8 @@ def one_label_dominates(label: str, share: float, agreement: float, chance: floa
     return (
         f"Agreement is {_percent(agreement)}, but {_percent(share)} of the ratings are "
         f"{quoted(label)}, so chance alone would give {_percent(chance)} and the few rare labels "
-        "decide the result. Add items with the rare labels, or use `gwet_ac` if overall "
-        "agreement is what matters."
+        "decide the result. The raters have not shown that they agree on those: go over the "
+        "guidelines for them, and measure again on items that include more of them."
     )
 
 
@@ -103,19 +110,18 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share < 0.995 else "over 99%"
 
 
-def few_raters_widen_interval(raters: int, lower_if_fixed: float) -> str:
+def few_raters_widen_interval(raters: int) -> str:
     return (
-        f"The lower limit is low because {raters} raters say little about raters in general, and "
-        "more items will not change that. If these are the raters who matter, "
-        f"`model: twoway_mixed` gives a lower limit of {lower_if_fixed:.2f}."
+        f"The lower limit is low because `model: twoway_random` is about raters in general, of "
+        f"whom {raters} say little. More raters would narrow the interval far more than more items."
     )
 
 
 def leniency_dominates(consistency: float) -> str:
     return (
         "Most of the disagreement is that some raters score higher than others throughout. "
-        f"Without that, one rating's ICC would be {consistency:.2f}: align the raters on shared "
-        "examples, or use `type: consistency` if only the order of items matters."
+        f"Without that, one rating's ICC would be {consistency:.2f}: align the raters' levels, "
+        "and measure again on fresh items."
     )
 
 
@@ -166,8 +172,8 @@ def mean_changes_over_visits(column: str, is_trend: bool, share_of_error: float)
         change = f"The mean score differs from one {quoted(column)} to another"
     return (
         f"{change}, which the model leaves out and so counts as error ({share_of_error:.0%} of "
-        "it). If that change is expected, add the column to `fixed_effects`; as text, each visit "
-        "gets a mean."
+        "it). If that change is expected, add the column to `fixed_effects`; as a `factor`, each "
+        "visit gets a mean."
     )
 
 

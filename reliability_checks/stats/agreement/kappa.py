@@ -61,7 +61,8 @@ class Kappa:
         from_margins = self.chance_model in (chance.own_chance, chance.pooled_chance)
         return replace(
             estimate,
-            single=None if self.chance_model is chance.no_chance else estimate.single,
+            # Only with chance from the margins is it a correlation, as Spearman-Brown requires.
+            single=estimate.single if from_margins else None,
             matrices=cross_table(used, distance, self.chance_model),
             findings=estimate.findings + _incomplete_pairs(left_out),
             advice=rare_label_advice(used, estimate) if from_margins else (),

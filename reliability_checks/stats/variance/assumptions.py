@@ -46,7 +46,7 @@ class _Sample:
     residual: Floats
     predicted: Floats
     weight: Floats
-    table: MeanSquares
+    model: InterceptFit
 
     def mean(self, values: Floats) -> float:
         return float(self.weight @ values / self.weight.sum())
@@ -106,7 +106,7 @@ def _sample(model: InterceptFit, visit: str | None) -> tuple[_Sample, _Visits | 
     residual = model.adjusted[rows]
     predicted = model.scores.levels[model.scores.codes[rows]] - residual
     weight = np.repeat(chosen.frequency, chosen.sizes)
-    sample = _Sample(chosen, residual, predicted, weight, model.fit.table)
+    sample = _Sample(chosen, residual, predicted, weight, model)
     return sample, _visits(visit, ratings.covariates[visit], rows, weight) if visit else None
 
 
@@ -178,12 +178,12 @@ def _mean_by_visit(sample: _Sample, steady: _Sample, visits: _Visits) -> Assumpt
 
 
 def _spread_by_visit(sample: _Sample, visits: _Visits) -> Iterator[Assumption]:
-    ratings, table = sample.ratings, sample.table
+    ratings, model = sample.ratings, sample.model
     counts = np.bincount(visits.group, sample.weight)
     common = counts >= _FEWEST_PER_VISIT
     if common.sum() < 2:
         return
-    levels = item_means(sample.residual, ratings) * shrinkage(table, ratings.sizes)
+    levels = item_means(sample.residual, ratings) * shrinkage(model, ratings.sizes)
     distance = np.abs(sample.residual - np.repeat(levels, ratings.sizes))
     p_value, visit, wider = _odd_visit(sample, visits, within_items(distance, ratings))
     squares = within_items(sample.residual**2, ratings)
@@ -192,7 +192,7 @@ def _spread_by_visit(sample: _Sample, visits: _Visits) -> Iterator[Assumption]:
     yield _judged(
         "spread_by_visit",
         p_value,
-        float(np.ptp(excess)) > _VARIANCE_RANGE_OVER_VISITS * table.residual,
+        float(np.ptp(excess)) > _VARIANCE_RANGE_OVER_VISITS * model.row_variance,
         Finding.of(
             "spread_changes_over_visits", column=column, visit=visits.names[visit], is_wider=wider
         ),
@@ -242,9 +242,10 @@ def _correlation_by_gap(sample: _Sample, column: str, time: Floats) -> Iterator[
     )
 
 
-def shrinkage(table: MeanSquares, sizes: Ints) -> Floats:
+def shrinkage(model: InterceptFit, sizes: Ints) -> Floats:
     """The share of an item's mean residual that the model credits to the item's own level."""
-    return table.item_variance / (table.item_variance + table.residual / sizes)
+    between = model.fit.table.item_variance
+    return between / (between + model.row_variance / sizes)
 
 
 def _odd_visit(sample: _Sample, visits: _Visits, centred: Floats) -> tuple[float, int, bool]:

@@ -33,6 +33,8 @@ class VarianceFit:
     """Likelihood limits for an error share and a confidence, if the fit has a likelihood."""
     balanced: bool = False
     findings: tuple[Finding, ...] = ()
+    visit_variance: float | None = None
+    """With replicates, the part of the table's residual that lies between a subject's visits."""
 
     def limits(
         self, error_share: float, confidence: float, *, classic: bool, fixed_raters: bool = False
@@ -60,7 +62,8 @@ class VarianceFit:
         return Variance(
             self.table.item_variance * square,
             self.table.rater_variance * square if self.table.rater else None,
-            self.table.residual * square,
+            (self.table.residual - (self.visit_variance or 0.0)) * square,
+            None if self.visit_variance is None else self.visit_variance * square,
         )
 
     def measurement_error(self, error_share: float, ratings: float = 1.0) -> MeasurementError:
@@ -94,9 +97,9 @@ def redrawn(ratings: Ratings, frequency: Floats) -> Ratings:
 
 
 def single_ratings_finding(
-    ratings: Ratings, every: VarianceFit, shared: VarianceFit, error_share: float
+    items: float, every: VarianceFit, shared: VarianceFit, error_share: float
 ) -> Finding | None:
-    """The finding that items rated once must be left out, or None if they may stay.
+    """The finding that the `items` rated once must be left out, or None if they may stay.
 
     They sharpen the variance between items, but show no agreement. So they may lift the ICC of the
     shared items only by its standard error, and never by more than 0.05.
@@ -108,5 +111,6 @@ def single_ratings_finding(
         one_error = shared.limits(error_share, _ONE_STANDARD_ERROR, classic=True)
         if lifted <= one_error.upper:
             return None
-    once = round(ratings.frequency[ratings.sizes == 1].sum())
-    return Finding.of("single_ratings_left_out", items=once, icc=value, icc_with_them=lifted)
+    return Finding.of(
+        "single_ratings_left_out", items=round(items), icc=value, icc_with_them=lifted
+    )

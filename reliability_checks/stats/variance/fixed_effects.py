@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +36,7 @@ class Slope:
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A column of words. Each level but the first has an indicator."""
+    """A column of categories. Each level but the first has an indicator."""
 
     name: str
     codes: Ints
@@ -59,11 +59,23 @@ class Factor:
 Term = Slope | Factor
 
 
-def terms_of(ratings: Ratings, names: Sequence[str]) -> list[Term]:
+@dataclass(frozen=True, eq=False)
+class FittedTerms:
+    """The coefficients of the design matrix's independent `columns`, for rescaled scores."""
+
+    terms: Sequence[Term]
+    columns: Ints
+    subject_columns: int
+    """How many of the columns, with the intercept, vary only between items."""
+    coefficients: Floats
+    covariance: Floats
+
+
+def terms_of(ratings: Ratings, names: Iterable[str]) -> list[Term]:
     terms: list[Term] = []
     for name in names:
         covariate = ratings.covariates[name]
-        if covariate.scale.scores is not None:
+        if not covariate.is_factor:
             terms.append(Slope(name, ScaledScores.of(covariate.value, covariate.scale)))
         else:
             codes, used = compact(covariate.value, len(covariate.scale))
@@ -112,29 +124,20 @@ def saturated_error(terms: Sequence[Term], *, between: bool) -> DataError:
     )
 
 
-def in_users_units(
-    terms: Sequence[Term],
-    scores: ScaledScores,
-    coefficients: Floats,
-    covariance: Floats,
-    columns: Ints,
-) -> tuple[FixedEffect, ...]:
-    at_zero, units = np.zeros(len(coefficients)), np.ones(len(coefficients))
+def in_users_units(design: FittedTerms, scores: ScaledScores) -> tuple[FixedEffect, ...]:
+    terms, columns, width = design.terms, design.columns, 1 + sum(t.width for t in design.terms)
+    at_zero, units = np.zeros(width), np.ones(width)
     at_zero[0] = 1.0
     for term, place in with_columns(terms):
         if isinstance(term, Slope):
             at_zero[place], units[place] = -term.scores.origin / term.scores.unit, term.scores.unit
     labels = ["intercept", *(label for term in terms for label in term.labels())]
-    intercept = FixedEffect(
-        labels[0],
-        scores.origin + scores.unit * float(at_zero @ coefficients),
-        scores.unit * math.sqrt(max(0.0, float(at_zero @ covariance @ at_zero))),
-    )
-    return intercept, *(
-        FixedEffect(
-            labels[column],
-            scores.unit * float(coefficients[column]) / float(units[column]),
-            scores.unit * math.sqrt(max(0.0, covariance[column, column])) / float(units[column]),
-        )
-        for column in columns[1:]
+    at_zero, per_unit = at_zero[columns], scores.unit / units[columns]
+    estimates = design.coefficients * per_unit
+    errors = np.sqrt(np.maximum(design.covariance.diagonal(), 0)) * per_unit
+    # The fit's intercept is at the covariates' first values; the user's is where they are zero.
+    estimates[0] = scores.origin + scores.unit * at_zero @ design.coefficients
+    errors[0] = scores.unit * math.sqrt(max(0.0, float(at_zero @ design.covariance @ at_zero)))
+    return tuple(
+        map(FixedEffect, (labels[c] for c in columns), estimates.tolist(), errors.tolist())
     )

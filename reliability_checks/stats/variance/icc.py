@@ -160,7 +160,8 @@ def _solve_uneven(ratings: Ratings, form: _Form) -> _Solution:
     fit, shared = _fit_uneven(ratings, form, error_share), ratings.shared()
     if shared is not ratings:
         without = _fit_uneven(shared, form, error_share)
-        if finding := single_ratings_finding(ratings, fit, without, error_share):
+        once = ratings.frequency.sum() - shared.frequency.sum()
+        if finding := single_ratings_finding(once, fit, without, error_share):
             return _Solution(shared, without, error_share, per_item, form.average, (finding,))
     return _Solution(ratings, fit, error_share, per_item, form.average)
 
@@ -259,10 +260,7 @@ def _advice(
     if form.model == "twoway_random" and interval == "calibrated" and raters < 10:
         fixed = solution.fit.limits(1.0, limits.confidence, classic=False, fixed_raters=True)
         if fixed.lower > max(limits.lower, 0.0) + 0.1:
-            lower = solution.stepped_up(fixed.lower)
-            advice.append(
-                Finding.of("few_raters_widen_interval", raters=raters, lower_if_fixed=lower)
-            )
+            advice.append(Finding.of("few_raters_widen_interval", raters=raters))
     if table.rater_variance > table.residual and table.ratio(0.0) > table.ratio(1.0) + 0.05 > 0:
         advice.append(Finding.of("leniency_dominates", consistency=table.ratio(0.0)))
     return tuple(advice)

@@ -7,7 +7,7 @@ costs the same however many ratings there are.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -15,12 +15,11 @@ import numpy as np
 
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.ratings import Floats, Ints, Ratings
-from reliability_checks.stats.estimate import FixedEffect
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.fit import VarianceFit
 from reliability_checks.stats.variance.fixed_effects import (
+    FittedTerms,
     Term,
-    in_users_units,
     refuse_collinear,
     saturated_error,
     terms_of,
@@ -42,7 +41,9 @@ class InterceptFit:
     ratings: Ratings
     scores: ScaledScores
     adjusted: Floats
-    fixed_effects: tuple[FixedEffect, ...]
+    row_variance: float
+    """The variance of an adjusted score about its item's level."""
+    design: FittedTerms
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class _Products:
 
 
 def fit_intercept(
-    ratings: Ratings, names: Sequence[str] = (), *, drop_collinear: bool = False
+    ratings: Ratings, names: Collection[str] = (), *, drop_collinear: bool = False
 ) -> InterceptFit:
     scores, terms = ScaledScores.of(ratings.value, ratings.scale), terms_of(ratings, names)
     products = _sum_products(ratings, scores, terms)
@@ -89,9 +90,11 @@ def fit_intercept(
     weighted = products.weighted(ratio)
     inverse = np.linalg.inv(weighted[:-1, :-1])
     residual = float(np.linalg.cholesky(weighted)[-1, -1]) ** 2 / (count - len(columns))
-    coefficients, covariance = np.zeros(len(total) - 1), np.zeros((len(total) - 1,) * 2)
+    coefficients = np.zeros(len(total) - 1)
     coefficients[columns] = slopes + inverse @ weighted[:-1, -1]
-    covariance[np.ix_(columns, columns)] = residual * inverse
+    design = FittedTerms(
+        terms, columns, len(columns) - len(varying), coefficients[columns], residual * inverse
+    )
 
     adjusted = scores.rows() - coefficients[0]
     for term, place in with_columns(terms):
@@ -106,8 +109,7 @@ def fit_intercept(
         "REML",
         profile=None if exact else likelihood.profile,
     )
-    effects = in_users_units(terms, scores, coefficients, covariance, columns)
-    return InterceptFit(fit, ratings, scores, adjusted, effects)
+    return InterceptFit(fit, ratings, scores, adjusted, residual, design)
 
 
 def _sum_products(ratings: Ratings, scores: ScaledScores, terms: Sequence[Term]) -> _Products:

@@ -194,8 +194,12 @@ def _design_effect(items: ItemSums, table: MeanSquares) -> float:
     )
     # The two influences can cancel by chance, so never go below what the residuals alone show.
     observed = max(both, 2 / count + residuals)
-    allowance = 1 + _TAIL_ALLOWANCE / math.sqrt(max(count, _SMALL_SAMPLE))
-    return max(1.0, observed / (2 / count + 2 / df)) * allowance
+    return max(1.0, observed / (2 / count + 2 / df)) * tail_allowance(count)
+
+
+def tail_allowance(items: float) -> float:
+    """The factor by which calibrated limits inflate a variance, for tails not yet seen."""
+    return 1 + _TAIL_ALLOWANCE / math.sqrt(max(items, _SMALL_SAMPLE))
 
 
 def _unseen_residual(items: ItemSums, table: MeanSquares) -> float:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.findings import Finding
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable, ratings_per_item
@@ -18,7 +19,9 @@ from reliability_checks.stats.variance.fit import (
     resampled_limits,
     single_ratings_finding,
 )
+from reliability_checks.stats.variance.fixed_effects import in_users_units
 from reliability_checks.stats.variance.intercept import InterceptFit, fit_intercept
+from reliability_checks.stats.variance.replicates import SubjectVisits, fit_replicates
 from reliability_checks.stats.variance.scores import item_means
 
 _PLOTTED = 2000
@@ -29,36 +32,48 @@ def mixed_icc(
     *,
     confidence: float,
     interval: IntervalMethod,
-    fixed_effects: Sequence[str] = (),
+    fixed_effects: Collection[str] = (),
     visit: str | None = None,
 ) -> Estimate:
     """s / (s + e) from a REML fit of fixed effects plus a random intercept for each item.
 
-    Numeric covariates enter linearly and others as factors. The model assumes one residual
-    variance, and one correlation between any two of an item's measurements; `visit` names the
-    column by which those assumptions are tested. It is undefined without two items measured twice.
+    Covariates enter as factors or linearly, as each says. Where a subject has several values at one
+    `visit`, the model has a subject-by-visit variance v too, and the ICC is s / (s + v + e). It
+    assumes one residual variance, and one correlation between any two of a subject's visits.
+    It is undefined without two subjects measured twice.
     """
-    shared = comparable(ratings)
-    model, left_out = fit_intercept(ratings, fixed_effects), None
+    shared, findings = comparable(ratings), list[Finding]()
+    visits = SubjectVisits.of(ratings, visit) if visit else None
+    nested_in = None
+    if visits and visits.has_replicates:
+        # Replicates alone say nothing of how a subject varies from visit to visit.
+        if (returned := visits.cells.sizes > 1).any():
+            shared, nested_in = comparable(ratings.select_items(returned)), visit
+        else:
+            findings.append(Finding.of("one_visit_each", column=visit))
+    used, model = ratings, _fit(ratings, fixed_effects, nested_in, drop_collinear=False)
     if shared is not ratings:
-        without = fit_intercept(shared, fixed_effects, drop_collinear=True)
-        if left_out := single_ratings_finding(ratings, model.fit, without.fit, 0.0):
-            model = without
+        without = _fit(shared, fixed_effects, nested_in, drop_collinear=True)
+        once = ratings.frequency.sum() - shared.frequency.sum()
+        if left_out := single_ratings_finding(once, model.fit, without.fit, 0.0):
+            used, model = shared, without
+            findings.append(left_out)
     fit, value = model.fit, model.fit.table.ratio(0.0)
 
     def refit(frequency: Floats) -> float:
         try:
-            draw = redrawn(model.ratings, frequency)
-            return fit_intercept(draw, fixed_effects, drop_collinear=True).fit.table.ratio(0.0)
+            draw = redrawn(used, frequency)
+            return _fit(draw, fixed_effects, nested_in, drop_collinear=True).fit.table.ratio(0.0)
         except DataError as error:
             raise UndefinedStatistic(str(error)) from error
 
     if interval == "bootstrap" and fit.table.residual:
-        limits = resampled_limits(model.ratings, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
+        limits = resampled_limits(used, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
     else:
         limits = fit.limits(0.0, confidence, classic=interval == "classic")
     assumptions = assess(model, visit)
-    doubts = tuple(assumption.finding for assumption in assumptions if assumption.in_doubt)
+    findings += (assumption.finding for assumption in assumptions if assumption.in_doubt)
+    within = f" and each {visit} within it" if fit.visit_variance is not None else ""
     after = f", after {', '.join(fixed_effects)}" if fixed_effects else ""
     return Estimate(
         label="Mixed ICC",
@@ -66,22 +81,32 @@ def mixed_icc(
         interval=limits,
         calibrated_lower=fit.limits(0.0, confidence, classic=False).lower,
         counts=Counts.of(shared),
-        uses_single_ratings=not left_out,
+        uses_single_ratings=used is ratings,
         single=SingleRating(value, limits.lower),
         test=fit.table.test(),
         variance=fit.variance(),
         model=Model(
-            description=f"random intercept for each subject{after}",
+            description=f"random intercept for each subject{within}{after}",
             generalises_to="one measurement of other subjects like these",
             estimator=fit.estimator,
             ratings_per_item=ratings_per_item(model.ratings),
         ),
         measurement_error=fit.measurement_error(0.0),
-        fixed_effects=model.fixed_effects,
+        fixed_effects=in_users_units(model.design, model.scores),
         assumptions=assumptions,
         residuals=_residuals(model, visit),
-        findings=(left_out, *doubts) if left_out else doubts,
+        findings=tuple(findings),
     )
+
+
+def _fit(
+    ratings: Ratings, fixed_effects: Collection[str], nested_in: str | None, *, drop_collinear: bool
+) -> InterceptFit:
+    model = fit_intercept(ratings, fixed_effects, drop_collinear=drop_collinear)
+    if nested_in is None or not model.fit.table.residual:
+        return model
+    visits = SubjectVisits.of(ratings, nested_in)
+    return fit_replicates(model, visits) if visits.has_replicates else model
 
 
 def _residuals(model: InterceptFit, visit: str | None) -> Residuals:
@@ -90,7 +115,7 @@ def _residuals(model: InterceptFit, visit: str | None) -> Residuals:
     rows = np.linspace(0, count - 1, min(count, _PLOTTED)).round().astype(np.intp)
     item = ratings.item[rows]
     levels = item_means(model.adjusted, ratings)[item]
-    levels *= shrinkage(model.fit.table, ratings.sizes[item])
+    levels *= shrinkage(model, ratings.sizes[item])
     residual = model.adjusted[rows] - levels
     fitted = scores.origin + scores.unit * (scores.levels[scores.codes[rows]] - residual)
     labels = None
