@@ -17,9 +17,9 @@ from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.headings import is_named_as_derived
+from reliability_checks.sources.headings import is_named_as_derived, summary_in
 from reliability_checks.sources.table import UNNAMED, Table
-from reliability_checks.text import fold, label_key
+from reliability_checks.text import fold, label_key, name_key
 
 _SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|\.\.\.1|index|level_0|__index_level_\d+__")
 _NOTES = re.compile(r"(notes?|comments?|remarks?)")
@@ -44,29 +44,75 @@ def rater_columns(
         keys = list(dict.fromkeys(map(fold, dataset.raters)))
         return keys, _uneven_columns(table, keys)
     keys = [key for key in _unnamed_columns(table, plan) if not _NOTES.fullmatch(key)]
-    findings = []
-    named = (plan.grouping | plan.filter_only).difference(map(fold, plan.item))
-    set_aside = [key for key in table.columns if key in named]
-    ratings = _Values.of([table.columns[key] for key in keys] if set_aside else [], dataset)
-    for key in set_aside:
-        own, name = _Values.of([table.columns[key]], dataset), table.heading(key)
+    keys, findings = with_contested_columns(
+        table, plan, keys, table.columns.keys() - table.made, own_filters, _LIST_RATERS
+    )
+    return keys, findings + _uneven_columns(table, keys)
+
+
+def with_contested_columns(
+    table: Table,
+    plan: ColumnPlan,
+    keys: Sequence[str],
+    possible: Collection[str],
+    own_filters: Collection[str],
+    advice: str,
+) -> tuple[list[str], list[Finding]]:
+    """The `keys` of the ratings, with any `possible` one that only another check's filter names.
+
+    A filter says nothing about what a column is, and must not change another check's raters.
+    """
+    named = (plan.grouping | plan.filter_only).difference(map(fold, (*plan.item, plan.rater)))
+    contested = [key for key in table.columns if key in named and key in possible]
+    if not contested:
+        return list(keys), []
+    ratings = _Values.of([table.columns[key] for key in keys], plan.dataset)
+    keys, findings = list(keys), []
+    for key in contested:
+        own, name = _Values.of([table.columns[key]], plan.dataset), table.heading(key)
         share = own.share_among(ratings)
         if key in plan.grouping or key in own_filters:
-            findings += [Finding.of("column_is_no_rater", column=name)] if share == 1 else []
+            if share == 1:
+                findings.append(Finding.of("column_is_no_rater", column=name))
         elif share > 0.5 and own.words:
             keys.append(key)
             findings.append(Finding.of("filtered_column_is_rater", column=name))
         elif share:
-            raise _undecided(table, key, "a rater", _LIST_RATERS)
-    keys = _in_file_order(table, keys)
-    return keys, findings + _uneven_columns(table, keys)
+            raise _undecided(table, key, "a rater", advice)
+    return _in_file_order(table, keys), findings
+
+
+def category_columns(table: Table, plan: ColumnPlan) -> tuple[list[str], list[Finding]]:
+    """The keys of the columns of counts that `categories` picks, directly or through `recode`."""
+    dataset = plan.dataset
+
+    def as_label(text: str) -> str:
+        return name_key(label_key(text))
+
+    labels = set(map(as_label, (*dataset.categories, *dataset.recode, *dataset.missing)))
+    labels |= set(map(as_label, MISSING_MARKERS)) - {""}
+    own = [key for key in table.columns if key not in {*table.made, *map(fold, plan.item)}]
+    keys = [key for key in own if as_label(key) in labels]
+    left_out = [
+        table.heading(key)
+        for key in own
+        if key not in {*keys, *plan.named} and not (is_saved_index(key) or summary_in(key))
+        if (held := _Values.of([table.columns[key]], dataset)).numbers and not held.words
+        if all(number >= 0 and number.is_integer() for number in held.numbers)
+    ]
+    found = {*map(as_label, keys), *map(as_label, dataset.recode.values())}
+    absent = [name for name in dataset.categories if as_label(name) not in found]
+    if absent and (left_out or not keys):
+        # A label that is spelled two ways would otherwise lose its ratings.
+        table.column(absent[0], "Spell the `categories` as the header does, or use `recode`.")
+    return keys, [Finding.of("counts_not_read", columns=left_out[:8])] if left_out else []
 
 
 def label_columns(table: Table, plan: ColumnPlan, own_filters: Collection[str]) -> list[str]:
     """The keys of the columns of counts; in a cross-table, after that of the rows' labels."""
     dataset = plan.dataset
     if dataset.layout == "table":
-        extras = set(map(fold, plan.extras))
+        extras = {*map(fold, plan.extras), *table.made}
         keys = [
             key
             for key, column in table.columns.items()
@@ -74,7 +120,7 @@ def label_columns(table: Table, plan: ColumnPlan, own_filters: Collection[str]) 
         ]
     else:
         keys = _unnamed_columns(table, plan)
-    contested = plan.filter_only.difference(own_filters)
+    contested = plan.filter_only.difference(own_filters, table.made)
     for key in (key for key in table.columns if key in contested):
         if key in map(fold, dataset.categories):
             keys.append(key)
@@ -136,8 +182,8 @@ class _Values:
 def _unnamed_columns(table: Table, plan: ColumnPlan) -> list[str]:
     """The columns that the config does not name, less an index that a program added in saving."""
     items = list(map(fold, plan.item))
-    named = {*items, *map(fold, plan.extras)}
-    keys = list(table.columns)
+    named = {*items, *map(fold, plan.extras), *table.made}
+    keys = [key for key in table.columns if key not in table.made]
     first_item = min((keys.index(key) for key in items if key in keys), default=1)
     others = []
     for at, (key, column) in enumerate(table.columns.items()):

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from reliability_checks.errors import DataError
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.source import Input
 from reliability_checks.sources.table import Table
@@ -43,3 +44,13 @@ def find_copy(table: Table, inputs: Sequence[Input], columns: Sequence[Column] =
     for (first, _), (start, stop), *_ in (group for group in alike if len(group) > 1):
         return Copy(table.locate(start), table.locate(first), stop - start)
     return None
+
+
+def refuse_copy(copy: Copy | None) -> None:
+    if copy and copy.rows:
+        raise DataError(
+            f"{copy.place}: the {copy.rows:,} rows from here repeat those from "
+            f"{copy.original}. Remove the copy, or add a column that names the raters."
+        )
+    if copy:
+        raise DataError(f"{copy.place} is a copy of {copy.original}. Remove one.")

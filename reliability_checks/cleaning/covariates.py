@@ -41,8 +41,7 @@ def with_covariates(
 
 def _likely_visit(rows: RatingRows, plan: ColumnPlan, spec: CleaningSpec) -> str | None:
     """The first column that is named like a visit and has no gaps."""
-    table = rows.table
-    present = (name for name in plan.visits if table.has(name) and fold(name) in table.columns)
+    present = filter(rows.has, plan.visits)
     likely = next((name for name in present if not rows.column(name).is_blank.any()), None)
     return next((name for name in spec.fixed_effects if fold(name) == likely), likely)
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from reliability_checks.cleaning.columns import is_saved_index
-from reliability_checks.cleaning.copies import find_copy
+from reliability_checks.cleaning.copies import find_copy, refuse_copy
+from reliability_checks.cleaning.fields import with_fields
 from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.cleaning.filters import filtered
 from reliability_checks.cleaning.groups import Group, grouped
@@ -53,7 +54,8 @@ class LoadedDataset:
 
     def __init__(self, plan: ColumnPlan, table: Table, inputs: tuple[Input, ...]) -> None:
         self._plan = plan
-        self._table, self._ledger = without_filler(table, Ledger(inputs, table.count()))
+        table, self._ledger = without_filler(table, Ledger(inputs, table.count()))
+        self._table = with_fields(table, plan)
         self._rows: dict[Hashable, RatingRows] = {}
         self._cleaned: dict[Hashable, CleanedRatings] = {}
 
@@ -71,7 +73,8 @@ class LoadedDataset:
         rows, parsed = parse_values(rows, plan, spec, control)
         groups, ledger, visit = grouped(rows, parsed, plan, spec)
         findings = (*rows.findings, *table.findings)
-        if plan.dataset.rater_from and (copy := find_copy(table, ledger.inputs)):
+        raters_are_files = plan.dataset.rater_from or fold(plan.rater) in table.parts[0].fields
+        if raters_are_files and (copy := find_copy(table, ledger.inputs)):
             findings += (Finding.of("copied_file", copy=copy.place, original=copy.original),)
         return CleanedRatings(groups, ledger, findings, rows.anonymous, visit, plan.rater)
 
@@ -88,22 +91,20 @@ class LoadedDataset:
         # Only this check's columns, so that another's cannot make two copies differ.
         visits = plan.visits if spec.repeated_measures else ()
         own = map(fold, (*plan.item, rating, *spec.columns, *plan.dataset.where, *visits))
-        columns = [table.columns[key] for key in own if key in table.columns]
-        copy = find_copy(table, self._ledger.inputs, columns)
-        if copy and not copy.rows:
-            raise DataError(f"{copy.place} is a copy of {copy.original}. Remove one.")
+        # Copies differ in their paths, which matters only if that puts them in different groups.
+        from_paths = table.parts[0].fields.keys() - set(map(fold, (*plan.item, rating, *spec.by)))
+        columns = [table.columns[k] for k in own if k in table.columns and k not in from_paths]
+        refuse_copy(find_copy(table, self._ledger.inputs, columns))
         if not (plan.dataset.anonymous or spec.repeated_measures):
             _refuse_unnamed_raters(table, plan)
-        if copy:
-            raise DataError(
-                f"{copy.place}: the {copy.rows:,} rows from here repeat those from "
-                f"{copy.original}. Remove the copy, or add a column that names the raters."
-            )
 
 
 def _refuse_unnamed_raters(table: Table, plan: ColumnPlan) -> None:
     """A file with no `rater` column may name its raters under another heading."""
-    known = set(map(fold, (*plan.item, *plan.ratings, plan.dataset.gold or "")))
+    known = set(
+        map(fold, (*plan.item, *plan.ratings, *plan.dataset.extract, plan.dataset.gold or ""))
+    )
+    known |= {"file"} & table.made
     for part in table.parts:
         others = [n for k, n in part.headings.items() if k not in known and not is_saved_index(k)]
         if others:

@@ -6,7 +6,7 @@ Dropping these would be a guess, and keeping them could fake a pass, so each is 
 import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
-from reliability_checks.cleaning.summaries import MOST_SUMMARIES, Numbers, file_and_rater
+from reliability_checks.cleaning.summaries import MOST_SUMMARIES, Numbers, file_and_rater, same_item
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.kinds.numbers import numbers_in
@@ -24,7 +24,8 @@ from reliability_checks.text import fold
 _ENOUGH_ROWS = 6
 """With fewer, a row or column may equal the sum of the others by chance."""
 _SAMPLE = 2000
-_HEADER_ROWS = 3
+_SAMPLED_COLUMNS = 10
+_HEADER_ROWS = _FOOTER_ROWS = 3
 
 
 def refuse_row_of_sums(rows: RatingRows, value: Ints, scores: Floats) -> None:
@@ -64,6 +65,35 @@ def _only_largest(rows: RatingRows, value: Ints, scores: Floats) -> int | None:
     start = edges[edges.searchsorted(last, side="right") - 1]
     first = start + np.argmax(is_largest[start:])
     return last if rows.item.codes[first] == rows.item.codes[last] else None
+
+
+def doubting_last_raters(rows: RatingRows, dataset: Dataset) -> RatingRows:
+    """Where each table row is a rater, object to last ones with the sums or means of the rest."""
+    if rows.headings is None or not rows.table.ordered:
+        return rows
+    some = rows.take(rows.headings.codes < _SAMPLED_COLUMNS)
+    values = numbers_in(some.rating.values, dataset.decimal)[some.rating.codes]
+    if some.headings is None or np.isnan(values).all():
+        return rows
+    numbers, table_row, column = Numbers(some, values), some.table_rows(), some.headings.codes
+    for last in np.unique(table_row[~np.isnan(values)])[2:][-_FOOTER_ROWS:]:
+        own, above = table_row == last, table_row < last
+        # With few raters, or whole numbers, an honest rater may be the sum or mean by chance.
+        is_total = numbers.bear_out("total", own, above, column) and (
+            np.nanmax(values[own]) > np.nanmax(values[above])
+        )
+        is_mean = (
+            numbers.bear_out("mean", own, above, column)
+            and not np.isin(values[own], values[above]).all()
+        )
+        if (is_total or is_mean) and np.count_nonzero(own) > 2:
+            rows = rows.objecting(
+                rows.table_rows() == last,
+                f"{rows.table.locate(last)} holds the {'sums' if is_total else 'means'} of the "
+                "rows above, so it may not be a rater. If so, remove it or call it `Total` or "
+                "`Mean` in the `rater` column. If it is a rater, move it up.",
+            )
+    return rows
 
 
 def column_of_sums(cells: RatingRows, values: Floats) -> str | None:
@@ -123,8 +153,8 @@ def doubting_header_rows(cells: RatingRows, dataset: Dataset) -> RatingRows:
     return cells.objecting(
         np.arange(cells.size) < end,
         f"{cells.table.locate(cells.table_rows()[0])} holds {listed(words, 3)} above nothing but "
-        "numbers, so it may be part of the header. If so, remove it or list its words as "
-        "`missing`. If they are ratings, list all the labels as `categories`.",
+        "numbers, so it may be part of the header. If so, set `header_rows` or remove it. "
+        "If they are ratings, list all the labels as `categories`.",
     )
 
 
@@ -158,7 +188,7 @@ def sums_up_other_raters(rows: RatingRows, code: int, dataset: Dataset) -> bool:
         return False
     numbers = Numbers(rows, numbers_in(rows.rating.values, dataset.decimal)[rows.rating.codes])
     own = rows.rater.codes == code
-    within = rows.table_rows() if rows.rater_is_heading else rows.item.codes
+    within = same_item(rows)
     # Where all agree, each rater is the mean of the others.
     return numbers.bear_out(summary, own, ~own, within) and not all(
         numbers.bear_out(extreme, own, ~own, within) for extreme in ("min", "max")

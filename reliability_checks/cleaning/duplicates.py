@@ -28,21 +28,27 @@ class UsableRows:
     item: Ints
     """An item that is in several groups has a code in each."""
     value: Ints
+    rater: Ints | None = None
+    """Kept once it has been looked up, which is slow for many sorted rows."""
 
     @staticmethod
-    def of(item: Ints, value: Ints) -> UsableRows:
+    def of(item: Ints, value: Ints, order: Ints | None = None) -> UsableRows:
+        """`order` sorts the rows by item, if that is known already."""
         usable = UsableRows(None, item, value)
+        usable = usable if order is None else usable.take(order)
         if value.min(initial=0) < 0:
-            usable = usable.take(value >= 0)
+            usable = usable.take(usable.value >= 0)
         return usable if is_ascending(usable.item) else usable.take(stable_order(usable.item))
 
     def take(self, chosen: Ints | Mask) -> UsableRows:
         at = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else np.asarray(chosen, np.int64)
-        return UsableRows(at if self.row is None else self.row[at], self.item[at], self.value[at])
+        return UsableRows(
+            at if self.row is None else self.row[at], self.item.take(at), self.value.take(at)
+        )
 
     def beside(self, column: Ints) -> Ints:
         """A column of the `RatingRows`, for just these."""
-        return column if self.row is None else column[self.row]
+        return column if self.row is None else column.take(self.row)
 
     def row_of(self, at: int) -> int:
         return at if self.row is None else int(self.row[at])
@@ -58,9 +64,10 @@ def one_per_rater(
     rows: RatingRows, usable: UsableRows, scale: Scale, kind: RatingKind, dataset: Dataset
 ) -> tuple[UsableRows, Scale]:
     """Have the kind merge a rater's rows for an item, and refuse those that it cannot merge."""
-    repeats = Repeats.find(usable.item, usable.beside(rows.rater_codes), usable.value)
+    rater = usable.beside(rows.rater_codes)
+    repeats = Repeats.find(usable.item, rater, usable.value)
     if repeats is None:
-        return usable, scale
+        return replace(usable, rater=rater), scale
     has_order = rows.table.ordered
     needs_order = dataset.duplicates in ("first", "last")
     policy = dataset.duplicates if has_order or not needs_order else "error"

@@ -31,10 +31,10 @@ def filtered(
     for condition in (*dataset.where.items(), *spec.where):
         rows = _where(rows, condition, plan)
     for objection in rows.objections:
-        if np.isin(objection.table_rows, rows.table_rows()).any():
-            raise DataError(objection.message)
+        if len(left := np.intersect1d(objection.table_rows, rows.table_rows())):
+            raise DataError(objection.explain(int(left[0])))
     if not (rows.rater_is_heading or dataset.raters or spec.raters):
-        agreed_answers = spec.pools_raters and not dataset.rater_from
+        agreed_answers = spec.pools_raters and dataset.rater_from != "file"
         refuse_derived_raters(rows, plan, agreed_answers=agreed_answers)
     if control and not spec.against_gold:
         known = rows.column(control)

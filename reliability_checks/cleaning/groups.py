@@ -30,6 +30,7 @@ from reliability_checks.ratings import (
     Names,
     Ratings,
     Scale,
+    is_ascending,
     run_starts,
     stable_order,
 )
@@ -38,6 +39,8 @@ from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import pattern_name
 
 MAX_SLICES = 200_000
+_FEW_GROUPS = 12
+"""Up to this many, a pass over the rows for each group is faster than sorting them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,8 @@ class _GroupedItems:
     """For each group, its values of the `by` columns."""
     edges: Ints
     """Each group's first code, and then the number of codes."""
+    order: Ints | None
+    """The rows sorted by code, where that takes no sort."""
 
 
 def grouped(
@@ -71,7 +76,7 @@ def grouped(
     """The groups, the ledger with their duplicates entered, and the column taken for the visit."""
     dataset, scale = plan.dataset, parsed.scale
     items = _grouped_items(rows, spec.by, dataset.case_sensitive)
-    usable = UsableRows.of(items.codes, parsed.value)
+    usable = UsableRows.of(items.codes, parsed.value, items.order)
     if not len(usable.item):
         raise DataError(
             f"{rows.table.name} holds no ratings. Check the file, `rating` and `where`."
@@ -172,6 +177,8 @@ class _AllGroups:
     def _raters(self, rows: UsableRows, own: slice) -> Ints | None:
         if not self.are_named:
             return None
+        if rows.rater is not None:
+            return rows.rater[own]
         return self.rows.rater_codes[own if rows.row is None else rows.row[own]]
 
 
@@ -187,7 +194,8 @@ def _declined(
     if spec.repeated_measures:
         declined = value == INVALID  # A blank is a missed visit, which the model allows for.
     else:
-        declined = declined_rows(rows, value, blanks_are_gaps=plan.dataset.layout != "long")
+        is_grid = rows.headings.is_grid if rows.headings else plan.dataset.layout != "long"
+        declined = declined_rows(rows, value, blanks_are_gaps=is_grid)
     chosen = np.flatnonzero(declined)
     chosen = chosen[stable_order(items.codes[chosen])]
     return UsableRows(chosen, items.codes[chosen], value[chosen])
@@ -197,6 +205,7 @@ def _grouped_items(rows: RatingRows, by: Sequence[str], case_sensitive: bool) ->
     codes, names = rows.item.codes, rows.item.names
     keys: list[Mapping[str, str]] = [{}]
     edges: Ints = np.array([0, len(names)])
+    order = None
     if by and rows.size:
         columns = [
             merge_spellings(labelled_column(rows, name), case_sensitive=case_sensitive)
@@ -209,6 +218,8 @@ def _grouped_items(rows: RatingRows, by: Sequence[str], case_sensitive: bool) ->
                 "Group by a column with fewer values."
             )
         keys = [{n: c.text(row) for n, c in zip(by, columns, strict=True)} for row in examples]
+        if len(keys) <= _FEW_GROUPS and not is_ascending(group) and is_ascending(codes):
+            order = np.concatenate([np.flatnonzero(group == each) for each in range(len(keys))])
         codes, examples = combine([group, codes], [len(keys), len(names)])
         names = names.take(rows.item.codes[examples])
         edges = np.append(run_starts(group[examples]), len(examples))
@@ -217,7 +228,7 @@ def _grouped_items(rows: RatingRows, by: Sequence[str], case_sensitive: bool) ->
         frequency = np.ones(len(names))
         frequency[codes] = rows.frequency
         names = names if rows.table.frequency is None else _as_examples(names, frequency)
-    return _GroupedItems(codes, names, frequency, keys, edges)
+    return _GroupedItems(codes, names, frequency, keys, edges, order)
 
 
 def _as_examples(names: Names, frequency: Floats) -> Names:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 
 import numpy as np
-import pyarrow.compute as pc
 
-from reliability_checks.arrays import from_numpy, text_scalar
-from reliability_checks.cleaning.columns import label_columns, rater_columns, refuse_unlikely_raters
+from reliability_checks.cleaning.columns import (
+    category_columns,
+    label_columns,
+    rater_columns,
+    refuse_unlikely_raters,
+)
 from reliability_checks.cleaning.disguises import (
     column_of_sums,
     doubting_header_rows,
@@ -19,8 +21,17 @@ from reliability_checks.cleaning.disguises import (
     table_margin,
 )
 from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.cleaning.melting import (
+    items_of,
+    joined,
+    melt,
+    raters_of,
+    refuse_past_limit,
+    shared_value_labels,
+)
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.summaries import without_summaries
+from reliability_checks.cleaning.templated import templated_rows
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.grouped import spans
@@ -28,9 +39,9 @@ from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.numbers import counts_in, numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
 from reliability_checks.ratings import Floats
-from reliability_checks.sources.column import Column, combine
+from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.table import ITEM_JOINER, MAX_RATINGS, Table
+from reliability_checks.sources.table import Table
 from reliability_checks.text import fold, label_key
 
 _MAX_TABLE_ITEMS = 10**12
@@ -47,7 +58,7 @@ class LayoutSpec:
 
 
 def rating_rows(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
-    rows = _LAYOUTS[plan.dataset.layout](table, ledger, plan, spec)
+    rows = _LAYOUTS[plan.dataset.shape](table, ledger, plan, spec)
     if not rows.size:
         raise DataError(f"{table.name} holds no ratings. Check the export that made it.")
     return replace(rows, ledger=rows.ledger.holding(rows.count()))
@@ -56,12 +67,8 @@ def rating_rows(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec
 def _long(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
     advice = "Name the one with the ratings as `rating`, or set `layout`."
     rating = table.column(spec.rating, advice)
-    item = _items(table, plan, "Name the one with the items as `item`.")
-    dataset, rater = plan.dataset, None
-    if dataset.rater_from:
-        rater = _file_names(table)
-    elif dataset.rater or (not dataset.anonymous and fold(plan.rater) in table.columns):
-        rater = table.column(plan.rater).distinct()
+    item = items_of(table, plan, "Name the one with the items as `item`.")
+    dataset, rater = plan.dataset, raters_of(table, plan)
     rows = RatingRows(
         table,
         ledger,
@@ -79,22 +86,26 @@ def _wide(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> R
     dataset = plan.dataset
     keys, findings = rater_columns(table, plan, spec.own_filters)
     advice = "Name the one with the items as `item`, or list the raters' columns as `raters`."
-    item = _items(table, plan, advice, optional=bool(dataset.raters))
-    rows = _melt(table, ledger, item, keys)
+    item = items_of(table, plan, advice, optional=bool(dataset.raters))
+    rows = melt(table, ledger, item, keys)
     rows = rows if spec.cells_are_lists else doubting_header_rows(rows, dataset)
     rows = without_summaries(rows, dataset).noting(*findings)
     if not dataset.raters:
         refuse_unlikely_raters(rows, keys, dataset, single_values=not spec.cells_are_lists)
-    return replace(rows, value_labels=_shared_value_labels(table, keys))
+    return replace(rows, value_labels=shared_value_labels(table, keys))
 
 
 def _counts(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
     dataset = plan.dataset
     advice = "Name the one with the items as `item`, or list the labels as `categories`."
-    item = _items(table, plan, advice, optional=bool(dataset.categories))
-    cells = _melt(table, ledger, item, label_columns(table, plan, spec.own_filters))
+    item = items_of(table, plan, advice, optional=bool(dataset.categories))
+    if dataset.categories:
+        keys, findings = category_columns(table, plan)
+    else:
+        keys, findings = label_columns(table, plan, spec.own_filters), []
+    cells = melt(table, ledger, item, keys).noting(*findings)
     cells, counts = _counted(cells, dataset)
-    _refuse_past_limit(table, counts.sum())
+    refuse_past_limit(table, counts.sum())
     rows = cells.take(np.repeat(np.arange(cells.size), counts.astype(np.int64)))
     return _anonymous(rows, _headings(rows))
 
@@ -104,7 +115,7 @@ def _cross_table(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpe
     keys = label_columns(table, plan, spec.own_filters)
     if len(keys) < 2:
         raise DataError(f"{table.name} is no cross-table: it needs a column for each label.")
-    cells = _melt(table, ledger, table.columns[keys[0]].distinct(), keys[1:])
+    cells = melt(table, ledger, table.columns[keys[0]].distinct(), keys[1:])
     cells, counts = _counted(cells, plan.dataset)
     if counts.sum() > _MAX_TABLE_ITEMS:
         raise DataError(f"{table.name} counts over {_MAX_TABLE_ITEMS:,} items. Check its cells.")
@@ -112,7 +123,7 @@ def _cross_table(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpe
     cells, counts = cells.take(counts > 0), counts[counts > 0]
     down, across = cells.item, _headings(cells)
     item = Column.numbered(cells.size)
-    item = _joined([down, across, item]) if cells.size else item
+    item = joined([down, across, item]) if cells.size else item
     return replace(
         cells,
         item=item.take(np.repeat(np.arange(cells.size), 2)),
@@ -125,7 +136,7 @@ def _cross_table(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpe
 
 def _lists(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
     cells = table.column(spec.rating, "Name the one with the lists as `rating`.").distinct()
-    item = _items(table, plan, "", optional=True)
+    item = items_of(table, plan, "", optional=True)
     rows = RatingRows(table, ledger, item, None, cells, frequency=table.frequency)
     lists = split_lists(
         cells.values.to_pylist(),
@@ -137,10 +148,15 @@ def _lists(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> 
     members = [code_of.setdefault(each, len(code_of)) for one in lists for each in one or [""]]
     lengths = np.array([len(one) or 1 for one in lists], dtype=np.int64)
     sizes = lengths[cells.codes]
-    _refuse_past_limit(table, sizes.sum())
+    refuse_past_limit(table, sizes.sum())
     starts = (np.cumsum(lengths) - lengths)[cells.codes]
     rating = Column.of(np.array(members, dtype=np.int32)[spans(starts, sizes)], list(code_of))
     return _anonymous(rows.take(np.repeat(np.arange(rows.size), sizes)), rating)
+
+
+def _templated(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    as_lists = spec.cells_are_lists
+    return templated_rows(table, ledger, plan, spec.own_filters, cells_are_lists=as_lists)
 
 
 _LAYOUTS: dict[str, Callable[[Table, Ledger, ColumnPlan, LayoutSpec], RatingRows]] = {
@@ -149,80 +165,12 @@ _LAYOUTS: dict[str, Callable[[Table, Ledger, ColumnPlan, LayoutSpec], RatingRows
     "counts": _counts,
     "table": _cross_table,
     "lists": _lists,
+    "headings": _templated,
 }
-
-
-def _items(table: Table, plan: ColumnPlan, advice: str, *, optional: bool = False) -> Column:
-    """Each table row's item. If `optional` and no column names it, that is the row's number."""
-    if optional and not plan.dataset.item and not table.has(plan.item[0]):
-        numbers = Column.numbered(table.size)
-        if table.ordered:
-            return numbers
-        names = pc.binary_join_element_wise(text_scalar("no id"), numbers.values, text_scalar(" #"))
-        return replace(numbers, values=names)
-    columns = [table.column(name, advice) for name in plan.item]
-    return columns[0] if len(columns) == 1 else _joined(columns)
-
-
-def _joined(columns: Sequence[Column]) -> Column:
-    """One id from several columns. It is blank if any part is."""
-    codes, example = combine([c.codes for c in columns], [len(c.values) for c in columns])
-    parts = [column.values.take(from_numpy(column.codes[example])) for column in columns]
-    blank = np.logical_or.reduce([column.is_blank[column.codes[example]] for column in columns])
-    names = pc.binary_join_element_wise(*parts, text_scalar(ITEM_JOINER))
-    return Column(codes, pc.if_else(from_numpy(blank), text_scalar(""), names))
-
-
-def _file_names(table: Table) -> Column:
-    """Each row's file, by its name, or by its folder if all the files have one name."""
-    paths = [PurePath(part.name.removesuffix(".gz")) for part in table.parts]
-    names = [path.stem for path in paths]
-    if len(paths) > 1 and len(set(names)) == 1:
-        names = [str(path.parent) for path in paths]
-    starts = [part.start for part in table.parts]
-    codes = np.searchsorted(starts, table.positions(), side="right") - 1
-    for part, rows in zip(table.parts, np.bincount(codes, minlength=len(starts)), strict=True):
-        if not rows:
-            raise DataError(f"{part.name} holds no ratings. Get it again, or leave it out.")
-    return Column.of(codes.astype(np.int32), names).distinct()
-
-
-def _melt(table: Table, ledger: Ledger, item: Column, keys: Sequence[str]) -> RatingRows:
-    """A row for each cell of these columns, with the column's heading as its rater."""
-    if not keys:
-        names = listed(table.parts[0].headings.values())
-        raise DataError(f"{table.name} has no column of ratings beside {names}. Check `layout`.")
-    _refuse_past_limit(table, table.size * len(keys))
-    table_row = np.repeat(np.arange(table.size, dtype=np.int32), len(keys))
-    heading = np.tile(np.arange(len(keys), dtype=np.int32), table.size)
-    return RatingRows(
-        table,
-        ledger,
-        Column(item.codes.repeat(len(keys)), item.values),
-        Column.of(heading, [table.heading(key) for key in keys]),
-        Column.interleaved([table.columns[key] for key in keys]),
-        table_row,
-        rater_is_heading=True,
-        frequency=None if table.frequency is None else table.frequency[table_row],
-    )
 
 
 def _headings(cells: RatingRows) -> Column:
     return cells.rater or cells.item
-
-
-def _shared_value_labels(table: Table, keys: Sequence[str]) -> Mapping[str, str]:
-    labels = [table.value_labels[key] for key in keys if table.value_labels.get(key)]
-    if any(
-        fold(each.get(code, word)) != fold(word)
-        for each in labels
-        for code, word in labels[0].items()
-    ):
-        raise DataError(
-            f"{table.name}: the raters' columns label their codes differently. "
-            "Give them one coding, or list the raters' columns as `raters`."
-        )
-    return {code: word for each in labels for code, word in each.items()}
 
 
 def _refuse_unmatched_labels(cells: RatingRows, dataset: Dataset) -> None:
@@ -258,7 +206,7 @@ def _counted(cells: RatingRows, dataset: Dataset) -> tuple[RatingRows, Floats]:
     if total and fold(total) not in map(fold, dataset.categories):
         raise DataError(
             f"{cells.table.name}: {quoted(total)} holds the sums of the other labels, so it may "
-            "be a total. If so, remove it or call it `Total`. If it is a label, list the labels "
+            "be a total. If so, remove it or call it `Total`. Or list the labels "
             "as `categories`."
         )
     if dataset.layout == "counts" or not dataset.categories:
@@ -273,11 +221,3 @@ def _anonymous(rows: RatingRows, rating: Column) -> RatingRows:
     slot = (np.arange(len(table_row)) - np.searchsorted(table_row, table_row)).astype(np.int32)
     rater = replace(Column.numbered(int(slot.max(initial=0)) + 1), codes=slot)
     return replace(rows, rater=rater, rating=rating, anonymous=True, rater_is_heading=False)
-
-
-def _refuse_past_limit(table: Table, ratings: float) -> None:
-    if ratings > MAX_RATINGS:
-        raise DataError(
-            f"{table.name} comes to {ratings:,.0f} ratings, past the limit of {MAX_RATINGS:,}. "
-            "Check its cells and `layout`."
-        )

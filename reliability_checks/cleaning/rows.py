@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,8 +12,9 @@ from reliability_checks.errors import quoted
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.ratings import Floats, Ints, Mask
-from reliability_checks.sources.column import Column
+from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.table import Table
+from reliability_checks.text import fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,23 @@ class Objection:
     """An error about some rows of the table. It waits, since `where` may yet leave them out."""
 
     table_rows: Ints
-    message: str
+    explain: Callable[[int], str]
+    """The message about one of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Headings:
+    """Under a template, the column that each row came from, and what its heading says."""
+
+    codes: Ints
+    """For each row."""
+    names: Sequence[str]
+    fields: Mapping[str, Column]
+    """By key, the field's text in each heading."""
+    question: Ints | None
+    """For each heading, a code for the fields that name neither item nor rater."""
+    is_grid: bool
+    """Whether the headings tell items or raters apart, so that there is a cell for every pair."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +56,7 @@ class RatingRows:
     anonymous: bool = False
     """Raters have no names. A `rater` column then numbers an item's ratings, to show repeats."""
     rater_is_heading: bool = False
+    headings: Headings | None = None
     frequency: Floats | None = None
     """How many items, all rated alike, each row's item stands for. None means one."""
     value_labels: Mapping[str, str] = field(default_factory=dict)
@@ -60,8 +78,21 @@ class RatingRows:
             return self.size if rows is None else int(np.count_nonzero(rows))
         return round(float(self.frequency[slice(None) if rows is None else rows].sum()))
 
+    def per_question(self, codes: Ints) -> Ints:
+        """These codes, told apart further by the question that a template finds in the heading."""
+        if self.headings is None or (question := self.headings.question) is None:
+            return codes
+        sizes = [int(codes.max()) + 1, len(question)]
+        return combine([codes, question[self.headings.codes]], sizes)[0]
+
+    def has(self, name: str) -> bool:
+        is_field = self.headings is not None and fold(name) in self.headings.fields
+        return is_field or (self.table.has(name) and fold(name) in self.table.columns)
+
     def column(self, name: str) -> Column:
-        """One of the table's columns, beside the ratings."""
+        """One of the table's columns, or a field of the headings, beside the ratings."""
+        if self.headings and fold(name) in self.headings.fields:
+            return self.headings.fields[fold(name)].take(self.headings.codes)
         column = self.table.column(name)
         return column if self.table_row is None else column.take(self.table_row)
 
@@ -73,6 +104,8 @@ class RatingRows:
 
     def locate(self, row: int) -> str:
         place = self.table.locate(int(row if self.table_row is None else self.table_row[row]))
+        if self.headings:
+            return f"{place}, column {quoted(self.headings.names[self.headings.codes[row]])}"
         if self.rater is not None and self.rater_is_heading:
             return f"{place}, column {quoted(self.rater.text(row))}"
         return place
@@ -94,6 +127,7 @@ class RatingRows:
             rater=self.rater and self.rater.take(rows),
             rating=self.rating.take(rows),
             table_row=self.table_rows()[rows],
+            headings=self.headings and replace(self.headings, codes=self.headings.codes[rows]),
             frequency=None if self.frequency is None else self.frequency[rows],
         )
 
@@ -107,5 +141,5 @@ class RatingRows:
         return replace(self, findings=(*self.findings, *findings))
 
     def objecting(self, rows: Mask, message: str) -> RatingRows:
-        objection = Objection(self.table_rows()[rows], message)
+        objection = Objection(self.table_rows()[rows], lambda row: message)
         return replace(self, objections=(*self.objections, objection))

@@ -93,7 +93,7 @@ def without_summaries(rows: RatingRows, dataset: Dataset) -> RatingRows:
         numbers = Numbers(rows, values, rows.frequency)
         summary_items += _borne_out(numbers, rows.item.codes, items, usable, within, summary_items)
     is_summary = np.isin(rows.item.codes, summary_items)
-    within = rows.table_rows() if rows.rater_is_heading else rows.item.codes
+    within = same_item(rows)
     usable = is_filled & ~is_summary
     summary_raters = _borne_out(Numbers(rows, values), rows.rater_codes, raters, usable, within, [])
     is_summary |= np.isin(rows.rater_codes, summary_raters)
@@ -112,6 +112,11 @@ def without_summaries(rows: RatingRows, dataset: Dataset) -> RatingRows:
     return rows.without(is_summary, "summary")
 
 
+def same_item(rows: RatingRows) -> Ints:
+    """A code that is shared by the ratings which a column of means would average."""
+    return rows.table_rows() if rows.rater_is_heading else rows.per_question(rows.item.codes)
+
+
 def file_and_rater(rows: RatingRows) -> Ints:
     """A code for each rater's column in each file."""
     return next(_spans_of_a_total(rows))
@@ -120,7 +125,10 @@ def file_and_rater(rows: RatingRows) -> Ints:
 def _spans_of_a_total(rows: RatingRows) -> Iterator[Ints]:
     """What a row of totals may add up: a rater's ratings in a file, the file's, or the rater's."""
     sizes = np.diff(rows.file_edges())
-    file, rater = np.arange(len(sizes), dtype=np.int32).repeat(sizes), rows.rater_codes
+    file, rater = (
+        np.arange(len(sizes), dtype=np.int32).repeat(sizes),
+        rows.per_question(rows.rater_codes),
+    )
     yield combine([file, rater], [len(sizes), int(rater.max()) + 1])[0]
     yield file
     if len(sizes) > 1:

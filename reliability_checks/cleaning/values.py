@@ -54,7 +54,9 @@ def _invalidate_unowned(rows: RatingRows, value: Ints, dataset: Dataset) -> None
             continue
         unowned &= value != MISSING
         if dataset.invalid != "drop":
-            advice = f"Fill in the {role} on every row, or set `invalid: drop`."
+            advice = (
+                f"Fill in the {role} everywhere, remove rows of totals, or set `invalid: drop`."
+            )
             rows.cells().refuse_rows(unowned, f"is a rating with no {role}", advice)
         value[unowned] = INVALID
 

@@ -15,6 +15,7 @@ from pydantic import (
 
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.reference import Consensus, NamedRater, Reference, parse_reference
+from reliability_checks.config.templates import Template
 from reliability_checks.sources.formats import EXPORTS, FORMATS
 from reliability_checks.stats.catalog import (
     STATISTICS,
@@ -93,6 +94,11 @@ def _one_character(separator: str) -> str:
     return separator
 
 
+def _template(text: str) -> str:
+    Template.of(text)
+    return text
+
+
 def _one_of(*choices: str) -> GetPydanticSchema:
     """A `Literal` whose choices come from a table."""
     return GetPydanticSchema(lambda _, handler: handler(Literal[choices]))
@@ -100,6 +106,7 @@ def _one_of(*choices: str) -> GetPydanticSchema:
 
 Text = Annotated[str, BeforeValidator(_as_text), WithJsonSchema(_SCALAR)]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_text), WithJsonSchema(_SCALAR)]
+TemplateText = Annotated[Name, AfterValidator(_template)]
 Texts = Annotated[
     tuple[Text, ...], Field(min_length=1), BeforeValidator(_as_list), WithJsonSchema(_SCALARS)
 ]
@@ -158,7 +165,11 @@ class Sql(_Keys):
 class Dataset(_Keys):
     """Where ratings are, and how to read them."""
 
-    path: Names = _key("A file, a glob or a list of them, relative to the config.", ())
+    path: Names = _key(
+        "A file, a glob or a list of them, relative to the config. A field such as `{rater}` "
+        "matches part of a name, and becomes a column.",
+        (),
+    )
     sql: Sql | None = _key("A database query to read in place of `path`.")
     format: Annotated[str, _one_of(*FORMATS, *EXPORTS)] | None = _key(
         "The file's format, or the tool that exported it. By default, from the file itself."
@@ -173,8 +184,16 @@ class Dataset(_Keys):
     rating: Name | None = _key("The column that holds the rating. By default `rating`.")
     raters: Names = _key("The raters to use: in a wide file, their columns. By default all.", ())
     anonymous: bool = _key("No column names the rater.", False)
-    rater_from: Literal["file"] | None = _key("`file`: each file is one rater, named after it.")
-    categories: Names = _key("The allowed labels, in order.", ())
+    rater_from: Literal["file", "sheet"] | None = _key(
+        "Each file, or each sheet of a workbook, is one rater and is named after them."
+    )
+    headings: TemplateText | None = _key(
+        'A template for the headings that hold ratings, such as `"Clip {item}"`.'
+    )
+    extract: dict[Name, TemplateText] = _key(
+        "New columns from the parts of a cell, as `column: template`.", {}
+    )
+    categories: Names = _key("The allowed labels, in order. Among counts, their columns.", ())
     range: tuple[float, float] | None = _key("The lowest and highest allowed score.")
     invalid: Literal["error", "drop"] = _key(
         "What to do with a rating outside `categories` or `range`, or with no item or rater.",
@@ -183,8 +202,9 @@ class Dataset(_Keys):
     missing: Texts = _key(
         "Markers of no rating, besides an empty cell, NA, N/A, NaN, NULL and #N/A.", ()
     )
-    duplicates: Literal["error", "first", "last", "mean"] = _key(
-        "What to do when one rater gave one item different ratings.", "error"
+    duplicates: Literal["error", "first", "last", "mean", "union"] = _key(
+        "What to do when one rater gave one item different ratings. `union` makes them one set.",
+        "error",
     )
     ratings_per_item: Annotated[int, Field(ge=1, le=10**5)] | None = _key(
         "How many ratings each item was to get. Any that are lacking count as unanswered."
@@ -198,6 +218,7 @@ class Dataset(_Keys):
     recode: dict[Text, Text] = _key("Ratings to replace before anything else, as `old: new`.", {})
     case_sensitive: bool = _key("Tell labels, raters and groups apart by letter case.", False)
     columns: Names = _key("Names for the columns of a file that has no header.", ())
+    header_rows: Annotated[int, Field(ge=1, le=20)] = _key("How many rows the header has.", 1)
     sheet: Name | None = _key("The sheet of a workbook, by name or by number from 1.")
     separator: Annotated[str, AfterValidator(_one_character)] | None = _key(
         "The character between cells, or `tab`. By default it is recognised."
@@ -206,6 +227,11 @@ class Dataset(_Keys):
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = _key(
         "The text encoding. UTF-8, UTF-16 and Windows-1252 are recognised."
     )
+
+    @property
+    def shape(self) -> str:
+        """The layout, or `headings` where a template describes it."""
+        return "headings" if self.headings else self.layout
 
     @property
     def is_export(self) -> bool:

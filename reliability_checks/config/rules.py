@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.reference import Gold
+from reliability_checks.config.templates import Template
 from reliability_checks.errors import quoted
 from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import fold
@@ -26,22 +27,24 @@ _LAYOUT_HAS_NO = {
         "gold",
     ),
     "lists": ("rater", "rater_from", "raters"),
+    "headings": ("rating",),
 }
 
 
 def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     if dataset.path and dataset.sql:
         yield "sql", "A dataset reads either `path` or `sql`. Remove one."
-    for key in _LAYOUT_HAS_NO[dataset.layout]:
+    for key in _LAYOUT_HAS_NO[dataset.shape]:
         if getattr(dataset, key):
-            yield key, f"`{key}` does not apply to the {dataset.layout} layout. Remove it."
+            yield key, f"`{key}` does not apply {_in_layout(dataset)}. Remove it."
+    yield from _shape_faults(dataset)
     if dataset.is_export and dataset.layout != "long":
         yield "layout", f"A {dataset.format} export has its own layout. Remove `layout`."
     naming = [key for key in ("rater", "rater_from", "anonymous") if getattr(dataset, key)]
     if len(naming) > 1:
         yield naming[1], f"`{naming[0]}` and `{naming[1]}` contradict each other. Remove one."
     yield from _two_roles(dataset, "rating", dataset.rating)
-    for name in dataset.raters if dataset.layout == "wide" else ():
+    for name in dataset.raters if dataset.shape == "wide" else ():
         yield from _two_roles(dataset, "raters", name)
     if dataset.range and dataset.range[0] >= dataset.range[1]:
         yield "range", "`range` is [lowest, highest], such as [1, 5]."
@@ -49,6 +52,39 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
         yield "range", "`range` is for scores. Remove it, and list labels in `categories`."
     if len(dataset.categories) == 1 and not dataset.multi_label:
         yield "categories", "`categories` is a list of two labels or more, such as [yes, no]."
+
+
+def _in_layout(dataset: Dataset) -> str:
+    return "beside `headings`" if dataset.headings else f"to the {dataset.layout} layout"
+
+
+def _shape_faults(dataset: Dataset) -> Iterator[Fault]:
+    if dataset.headings and dataset.layout not in ("long", "wide"):
+        yield "layout", "`headings` describes a wide file. Remove `layout`."
+    texts = [*filter(None, [dataset.headings]), *dataset.extract.values()]
+    templates = [*map(Template.of, texts), *map(Template.of_path, dataset.path[:1])]
+    fields = [field for template in templates for field in template.fields]
+    key = "headings" if dataset.headings else "extract" if dataset.extract else "path"
+    for twice in sorted({field for field in fields if fields.count(field) > 1}):
+        yield key, f"{{{twice}}} is a field twice. Rename one, or ignore it with {{}}."
+    names_other = dataset.rater and fold(dataset.rater) != "rater"
+    if "rater" in fields and (names_other or dataset.rater_from or dataset.anonymous):
+        yield key, "{rater} names the raters. Remove `rater`, `rater_from` and `anonymous`."
+    if "rater" in fields and "rater" in _LAYOUT_HAS_NO[dataset.shape]:
+        yield key, f"{{rater}} does not apply {_in_layout(dataset)}. Give the field another name."
+    if "item" in fields and dataset.item and "item" not in map(fold, dataset.item):
+        yield "item", "{item} names the items. Remove `item`, or list it among them: [..., item]."
+    if not all(Template.of(text).fields for text in dataset.extract.values()):
+        yield "extract", 'Name a part to keep, such as "{}-{item}.jpg".'
+    if dataset.header_rows > 1 and dataset.columns:
+        yield "header_rows", "`columns` is for a file with no header. Remove one of the two."
+    if dataset.rater_from == "sheet" and dataset.sheet:
+        yield "sheet", "`rater_from: sheet` reads every sheet. Choose among them with `raters`."
+    if dataset.duplicates == "union" and (dataset.anonymous or not dataset.multi_label):
+        yield (
+            "duplicates",
+            "`union` joins a rater's labels. It needs raters, and `multi_label: true`.",
+        )
 
 
 def _two_roles(dataset: Dataset, key: str, column: str | None) -> Iterator[Fault]:
@@ -106,9 +142,9 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
     elif isinstance(check.weights, tuple) and dataset.duplicates == "mean":
         yield "weights", "A mean of duplicates has no row in the matrix. Use `duplicates: last`."
     yield from _two_roles(dataset, "rating", check.rating)
-    if check.rating and dataset.layout not in ("long", "lists"):
-        yield "rating", f"`rating` does not apply to the {dataset.layout} layout. Remove it."
-    rated = dataset.raters if dataset.layout == "wide" else [check.rating or dataset.rating or ""]
+    if check.rating and dataset.shape not in ("long", "lists"):
+        yield "rating", f"`rating` does not apply {_in_layout(dataset)}. Remove it."
+    rated = dataset.raters if dataset.shape == "wide" else [check.rating or dataset.rating or ""]
     if check.held_against == Gold() and dataset.gold and fold(dataset.gold) in map(fold, rated):
         yield "reference", f"{quoted(dataset.gold)} is both rated and `gold`. Name another column."
     if check.held_against == Gold() and not dataset.gold and dataset.format != "toloka":

@@ -167,7 +167,7 @@ def refuse_words(cells: TextColumn, code: Ints, scale: Scale, dataset: Dataset) 
     is_word = np.append(np.isnan(np.asarray(scale.scores)), False)[np.maximum(code, MISSING)]
     if np.count_nonzero(is_word) < np.count_nonzero(code >= 0):
         advice = "Correct it, or list it under `missing` if it means no rating."
-        if dataset.layout == "wide":
+        if dataset.shape == "wide":
             advice += " If its column is no rater, list the raters' columns as `raters`."
     else:
         advice = "This statistic needs an order: list the labels, lowest first, as `categories`."

@@ -14,8 +14,8 @@ from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows, Rows
 from reliability_checks.kinds.kind import RatingKind, rows_by_value
 from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.parsing import SEVERAL, Locate, ParsedTexts, parse_labels
-from reliability_checks.ratings import Ints, Names, Ratings, Scale
-from reliability_checks.sources.formats import EXPORTS
+from reliability_checks.kinds.repeats import Merged, Repeats
+from reliability_checks.ratings import Ints, Names, Ratings, Scale, run_starts
 from reliability_checks.text import fold, natural_order
 
 SET_JOINER = " + "
@@ -25,14 +25,14 @@ class LabelSets(RatingKind):
     name = "sets"
     cells_are_lists = True
     duplicates_advice = (
-        "Put all of a rater's labels for an item in one cell, as `a|b`. "
-        "If a later row replaces an earlier one, set `duplicates: last`"
+        "Set `duplicates: union` if a rater's rows hold one label each, "
+        "or `duplicates: last` if a later row replaces an earlier one"
     )
 
     def parse(self, rows: Rows, dataset: Dataset, gold: str | None) -> ParsedRows:
         parsed, cells = super().parse(rows, dataset, gold), rows.cells()
         # A row with an empty cell may be a rater's way to say that no label applies.
-        if dataset.layout == "long" and dataset.format not in EXPORTS:
+        if dataset.shape == "long" and not dataset.is_export:
             is_blank = np.diff(byte_offsets(cells.texts)) == 0
             if is_blank.any() and (parsed.value[is_blank[cells.codes]] == MISSING).any():
                 return replace(parsed, findings=(Finding.of("empty_cells_are_missing"),))
@@ -73,6 +73,24 @@ class LabelSets(RatingKind):
         if scale.unanswered is None:
             return super().wrong_answers(scale, expected)
         return np.full_like(expected, scale.unanswered)  # It shares no label with any set.
+
+    def merge(self, repeats: Repeats, scale: Scale, policy: str) -> Merged | None:
+        """A union is added to the end of the scale, so the known answers keep their codes."""
+        if policy != "union":
+            return super().merge(repeats, scale, policy)
+        sets = list(scale.sets or ())
+        code_of, size = {each: code for code, each in enumerate(sets)}, len(sets)
+        run = np.arange(len(repeats.starts)).repeat(repeats.ends - repeats.starts)
+        run, value = np.divmod(np.unique(run * size + repeats.value), size)
+        # Each round adds every run's next value, and works out each different union once.
+        at = run_starts(run)
+        united, ends = value[at], np.append(at[1:], len(run))
+        while len(at := at[at + 1 < ends[run[at]]] + 1):
+            pairs, pair = np.unique(united[run[at]] * size + value[at], return_inverse=True)
+            unions = (sets[each // size] | sets[each % size] for each in pairs.tolist())
+            codes = np.array([code_of.setdefault(each, len(code_of)) for each in unions])
+            united[run[at]], sets = codes[pair], list(code_of)
+        return Merged(repeats.first, united.astype(np.int32), _scale_of(sets))
 
     def members(self, scale: Scale) -> tuple[Names, Cells] | None:
         if scale.sets is None:

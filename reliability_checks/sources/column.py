@@ -85,9 +85,13 @@ def combine(codes: Sequence[Ints], sizes: Sequence[int]) -> tuple[Ints, Ints]:
     """Return a code for each row's combination of `codes`, and for each such code one row."""
     combined, size = codes[0], sizes[0]
     for other, other_size in zip(codes[1:], sizes[1:], strict=True):
-        combined, used = compact(combined.astype(np.int64) * other_size + other, size * other_size)
+        key: Ints = combined.astype(np.int32 if size * other_size < 2**31 else np.int64)
+        key *= other_size
+        key += other
+        combined, used = compact(key, size * other_size)
         size = len(used)
-    combined, used = compact(combined, size)
-    example = np.empty(len(used), dtype=np.int64)
-    example[combined] = np.arange(len(combined))
+    if len(codes) == 1:
+        combined, used = compact(combined, size)
+    example = np.empty(len(used), dtype=np.int32)
+    example[combined] = np.arange(len(combined), dtype=np.int32)
     return combined.astype(np.int32, copy=False), example

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.templates import Template
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.formats import EXPORTS
+from reliability_checks.sources.header import header_cells
 from reliability_checks.sources.source import Request, Source
 from reliability_checks.sources.table import Table, keys_of
-from reliability_checks.text import fold
+from reliability_checks.text import fold, tidy
 
 if TYPE_CHECKING:
     from reliability_checks.sources.exports import ExportFormat
@@ -48,7 +52,7 @@ class ColumnPlan:
 
     @property
     def ratings(self) -> tuple[str, ...]:
-        if self.dataset.layout not in ("long", "lists"):
+        if self.dataset.shape not in ("long", "lists"):
             return ()
         default = self.dataset.rating or (None if self.preset else "rating")
         named = (check.rating or default for check in self.checks)
@@ -57,15 +61,33 @@ class ColumnPlan:
     @property
     def extras(self) -> tuple[str, ...]:
         """The columns that describe a rating without being one."""
-        names = [self.dataset.gold, *self.dataset.where]
+        names = [self.dataset.gold, *self.dataset.where, *self.dataset.extract]
         for check in self.checks:
             names += [*check.by, *check.where, *(check.fixed_effects or ()), check.visit]
         return tuple(dict.fromkeys(name for name in names if name))
 
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """The keys of the columns with a role other than holding ratings."""
+        return frozenset(map(fold, (*self.item, self.rater, *self.extras, "item", "rater")))
+
+    @cached_property
+    def headings(self) -> Template | None:
+        return Template.of(self.dataset.headings) if self.dataset.headings else None
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """The keys of the columns that `headings` and `extract` make, which no file need have."""
+        templates = [
+            *filter(None, [self.headings]),
+            *map(Template.of, self.dataset.extract.values()),
+        ]
+        return frozenset(field for template in templates for field in template.fields)
+
     @property
     def reads_every_column(self) -> bool:
         """Whether the ratings are in whichever columns the config gives no other role."""
-        layout = self.dataset.layout
+        layout = self.dataset.shape
         return layout in ("counts", "table") or (layout == "wide" and not self.dataset.raters)
 
     @property
@@ -77,9 +99,11 @@ class ColumnPlan:
     @property
     def filter_only(self) -> frozenset[str]:
         """The keys of the columns that only a check's `where` names, and that may hold ratings."""
-        if not self.reads_every_column:
+        if not (self.reads_every_column or self.headings):
             return frozenset()
-        settled = map(fold, (*self.item, *self.dataset.where, self.dataset.gold or ""))
+        settled = map(
+            fold, (*self.item, *self.dataset.where, *self.dataset.extract, self.dataset.gold or "")
+        )
         named = frozenset(fold(name) for check in self.checks for name in check.where)
         return named.difference(settled, self.grouping)
 
@@ -91,18 +115,62 @@ class ColumnPlan:
             "wide": (*self.item, *dataset.raters),
             "counts": (*self.item, *dataset.categories),
             "table": dataset.categories,
+            "headings": (*self.item, self.rater),
         }
         repeated = any("visit" in check.options for check in self.checks)
         return Request(
-            required=required[dataset.layout],
-            optional=(*self.extras, *(_VISIT_COLUMNS if repeated else ())),
+            required=tuple(n for n in required[dataset.shape] if fold(n) not in self.fields),
+            optional=(
+                *(n for n in self.extras if fold(n) not in self.fields),
+                *dataset.extract,
+                *(_VISIT_COLUMNS if repeated else ()),
+            ),
             columns=dataset.columns or None,
+            header_rows=dataset.header_rows,
             sheet=dataset.sheet,
             separator=dataset.separator,
             encoding=dataset.encoding,
             multi_label=dataset.multi_label,
-            ratings=self.ratings or dataset.raters,
+            holds_ratings=self._holds_ratings,
         )
+
+    def _holds_ratings(self, heading: str) -> bool:
+        if self.headings:
+            return fold(heading) not in self.named and self._fits_headings(heading)
+        return fold(heading) in map(fold, self.ratings or self.dataset.raters)
+
+    def _fits_headings(self, heading: str) -> bool:
+        return bool(self.headings and heading and self.headings.match(tidy(heading)) is not None)
+
+    def as_named(self, source: Source) -> Source:
+        """The source with its columns called what the config calls them, ready to be read."""
+        if self.dataset.header_rows > 1:
+            source = replace(source, columns=self._by_header_cells(source))
+        if not self.headings:
+            return source
+        settled = self.named - self.filter_only - self.grouping
+        fitting = (at for at, name in enumerate(source.columns) if self._fits_headings(name))
+        return replace(
+            source, numbered=[at for at in fitting if fold(source.columns[at]) not in settled]
+        )
+
+    def _by_header_cells(self, source: Source) -> list[str]:
+        """Under a header of several rows, one cell may stand for a column's whole heading."""
+        if not source.header:
+            raise DataError(
+                f"{source.name} is no text file or sheet, so its header has one row. "
+                "Remove `header_rows`."
+            )
+        names, cells = list(source.columns), header_cells(source.header)[: len(source.columns)]
+        uses = Counter(key for each in cells for key in set(map(fold, each)))
+        wanted = {*self.named, *map(fold, self.request().required)} - set(map(fold, names))
+        is_unmatched = not any(map(self._fits_headings, names))
+        for at, own in enumerate(cells):
+            aliases = [cell for cell in own if fold(cell) in wanted and uses[fold(cell)] == 1]
+            aliases += filter(self._fits_headings, own) if is_unmatched else ()
+            if aliases and fold(names[at]) not in self.named:
+                names[at] = aliases[0]
+        return names
 
     def keys_to_read(self, source: Source) -> set[str]:
         if self.reads_every_column:
@@ -112,11 +180,12 @@ class ColumnPlan:
         if self.preset:
             questions = [*self.ratings, *self.preset.questions(source.columns)]
             names += [*questions, *filter(None, map(self.preset.gold, questions))]
-        return set(map(fold, names))
+        keys = keys_of(source)
+        return {*map(fold, names), *(keys[at] for at in source.numbered)}
 
     def rating(self, chosen: str | None, table: Table) -> str:
         named = chosen or self.dataset.rating
-        if named or not self.preset:
+        if named or self.headings or not self.preset:
             return named or "rating"
         questions = self.preset.questions(list(table.parts[0].headings.values()))
         if len(questions) != 1:

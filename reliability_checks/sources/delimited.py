@@ -14,7 +14,13 @@ import pyarrow.csv
 from reliability_checks.arrays import TEXT, from_strings
 from reliability_checks.errors import DataError, counted, quoted
 from reliability_checks.sources.decoding import utf8_blocks
-from reliability_checks.sources.header import HEADER_SEARCH_ROWS, find_header, named_in
+from reliability_checks.sources.header import (
+    HEADER_SEARCH_ROWS,
+    find_header,
+    header_span,
+    joined_header,
+    named_in,
+)
 from reliability_checks.sources.source import Batch, InputFile, Request, Source
 
 MAX_ROW_BYTES = 32 << 20
@@ -58,6 +64,7 @@ def open_delimited(file: InputFile, request: Request) -> Source:
             file, chain([head[dialect.preamble_bytes :]], blocks), dialect, wanted
         ),
         lambda row: f"row {row + len(dialect.preamble) + 1}",
+        header=dialect.preamble[-request.header_rows :] if request.header_rows > 1 else (),
     )
 
 
@@ -77,9 +84,11 @@ def _dialect(lines: list[str], separator: str, request: Request) -> _Dialect | N
     header = find_header(rows, request.required)
     if header is None:
         return None
-    names = list(request.columns or rows[header])
+    span = header_span(rows, header, request.header_rows)
+    names = list(request.columns or joined_header(rows[span]))
     # `columns` may repeat a header that the file has, which is then no data.
-    skipped = header + 1 if named_in(rows[header], names) == named_in(names, names) else 0
+    has_header = not request.columns or named_in(rows[header], names) == named_in(names, names)
+    skipped = min(span.stop, len(rows)) if has_header else 0
     body = [row for row in rows[skipped:] if _filled_width(row)]
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
     if usual == len(names) + 1 and separator != "," and _starts_with_row_numbers(body, usual):
@@ -92,8 +101,13 @@ def _dialect(lines: list[str], separator: str, request: Request) -> _Dialect | N
         names[:width],
         width,
         rows[:skipped],
-        len("".join(lines[: ends[header]]).encode()) if skipped else 0,
-        (named_in(names, request.required), width > 1, round(fitting, 1), separator != " "),
+        len("".join(lines[: ends[skipped - 1]]).encode()) if skipped else 0,
+        (
+            named_in([*names, *chain(*rows[span])] if has_header else names, request.required),
+            width > 1,
+            round(fitting, 1),
+            separator != " ",
+        ),
     )
 
 

@@ -1,10 +1,12 @@
 """Finding the header among the first rows of a text file or a sheet."""
 
 from collections.abc import Sequence
+from itertools import groupby, zip_longest
 
 from reliability_checks.text import fold
 
 HEADER_SEARCH_ROWS = 100
+HEADER_JOINER = " / "
 
 
 def named_in(row: Sequence[str], required: Sequence[str]) -> int:
@@ -35,3 +37,29 @@ def find_header(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int |
     # A title that mentions the names is narrower than the header, and has no data under it.
     is_title = full > best and (full == best + 1 or not filled[best + 1])
     return full if is_title and named_in(rows[full], required) == named else best
+
+
+def header_span(rows: Sequence[Sequence[str]], found: int, size: int) -> slice:
+    """The `size` rows of the header that `found` is one of. Titles and blank rows are not."""
+    start = found
+    while start > max(0, found - size + 1) and any(map(str.strip, rows[start - 1][1:])):
+        start -= 1
+    return slice(start, start + size)
+
+
+def header_cells(header: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Each column's header cells. A blank upper cell carries on the one to its left."""
+    columns: list[list[str]] = []
+    for written in zip_longest(*header, fillvalue=""):
+        cells = [cell.strip() for cell in written]
+        own = next((at for at, cell in enumerate(cells) if cell), 0)
+        columns.append([*columns[-1][:own], *cells[own:]] if columns else cells)
+    return columns
+
+
+def joined_header(header: Sequence[Sequence[str]]) -> list[str]:
+    """One heading for each column. A cell that is merged downward counts once."""
+    if len(header) == 1:
+        return list(header[0])
+    parts = (groupby(filter(None, cells)) for cells in header_cells(header))
+    return [HEADER_JOINER.join(cell for cell, _ in each) for each in parts]

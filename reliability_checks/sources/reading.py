@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from reliability_checks.errors import DataError, install_hint, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.formats import first_bytes, open_file
+from reliability_checks.sources.formats import WORKBOOKS, first_bytes, format_of, open_file
 from reliability_checks.sources.frames import open_frame, unwrapped
 from reliability_checks.sources.lazy.engines import Engine, engine_of
 from reliability_checks.sources.paths import find_files
 from reliability_checks.sources.source import Input, InputFile, Source
-from reliability_checks.sources.table import Table, read_table
+from reliability_checks.sources.table import Table, keys_of, read_table
 from reliability_checks.text import fold
 
 STANDARD_INPUT = "-"
@@ -62,7 +63,7 @@ def read_dataset(
             f"Dataset {quoted(name)} has no `path` or `sql`. "
             f"Add one, or supply it with --data {name}=FILE."
         )
-    table = read_table([source], plan.keys_to_read, set(map(fold, plan.item)))
+    table = read_table([plan.as_named(source)], plan.keys_to_read, set(map(fold, plan.item)))
     return table, (Input(name if supplied is not None else source.name, query=source.query),)
 
 
@@ -109,6 +110,7 @@ def _read_files(
         first_bytes(file)
     sizes = [file.path.stat().st_size for file in files]
     total, request, export = sum(sizes) or 1, plan.request(), plan.preset
+    findings: list[Finding] = []
 
     def sources() -> Iterator[Source]:
         done = 0
@@ -118,20 +120,45 @@ def _read_files(
                 on_progress((before + position) / total)
 
             file = replace(file, on_read=on_read)
-            yield (
-                export.open(file, request)
-                if export
-                else open_file(file, request, plan.dataset.format)
-            )
+            if plan.dataset.rater_from == "sheet":
+                opened = _rater_sheets(file, plan, findings)
+            elif export:
+                opened = [export.open(file, request)]
+            else:
+                opened = [open_file(file, request, plan.dataset.format)]
+            for source in opened:
+                yield _with_path(plan.as_named(source), file, plan)
             done += size
 
     hasher = ThreadPoolExecutor(1)
     try:
         digests = hasher.map(_sha256, files)
         table = read_table(sources(), plan.keys_to_read, set(map(fold, plan.item)))
+        table = replace(table, findings=(*table.findings, *findings))
         return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
     finally:
         hasher.shutdown(wait=False, cancel_futures=True)
+
+
+def _rater_sheets(file: InputFile, plan: ColumnPlan, findings: list[Finding]) -> list[Source]:
+    if (plan.dataset.format or format_of(file)) not in WORKBOOKS:
+        raise DataError(f"{file.name} is no workbook, so it has no sheets. Check `rater_from`.")
+    from reliability_checks.sources.spreadsheet import open_each_sheet
+
+    request = plan.request()
+    required = tuple(name for name in request.required if name != plan.rater)
+    sheets, others = open_each_sheet(file, replace(request, required=required))
+    if others:
+        findings.append(Finding.of("sheets_not_read", file=file.name, sheets=others))
+    return [replace(each, fields={fold(plan.rater): title}) for title, each in sheets.items()]
+
+
+def _with_path(source: Source, file: InputFile, plan: ColumnPlan) -> Source:
+    """With the fields of its path, and the column `file` if the config uses that."""
+    fields = {**file.fields, **source.fields}
+    if "file" in plan.named and "file" not in keys_of(source):
+        fields.setdefault("file", Path(file.name).as_posix())
+    return replace(source, fields=fields)
 
 
 def _sha256(file: InputFile) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gzip
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
@@ -32,6 +32,9 @@ class InputFile:
     on_read: Callable[[int], None] = lambda position: None
     """Told how far into the file a reader is."""
 
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """What each field of the template in `path` matched."""
+
     @property
     def suffix(self) -> str:
         """The extension in lower case, looking past `.gz`."""
@@ -57,12 +60,13 @@ class Request:
     """Other columns that will be read if they are there."""
     columns: tuple[str, ...] | None = None
     """Names for a file that has no header."""
+    header_rows: int = 1
     sheet: str | None = None
     separator: str | None = None
     encoding: str | None = None
     multi_label: bool = False
-    ratings: tuple[str, ...] = ()
-    """The columns that hold ratings, where one merged cell may not stand for several rows."""
+    holds_ratings: Callable[[str], bool] = lambda heading: False
+    """Whether this is a column of ratings, where one merged cell may not stand for several rows."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,12 @@ class Source:
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     """Where a user finds the row with this 0-based position among those read."""
     query: str | None = None
+    header: Sequence[Sequence[str]] = ()
+    """The rows of a header that has several. `columns` are these, joined."""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """Further columns with one value throughout, such as the parts of the file's path."""
+    numbered: Collection[int] = ()
+    """The positions of columns that may repeat an earlier heading, and are then numbered."""
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
     """By column position, the label of each code. Cells hold the codes; 1.0 is keyed as "1"."""
     close: Callable[[], None] = lambda: None

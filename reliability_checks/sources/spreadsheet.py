@@ -8,7 +8,8 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 from xml.etree import ElementTree
 
@@ -25,7 +26,13 @@ from python_calamine import (
 
 from reliability_checks.errors import DataError, counted, did_you_mean, listed, quoted
 from reliability_checks.sources.cells import cell_text, to_array
-from reliability_checks.sources.header import HEADER_SEARCH_ROWS, find_header, named_in
+from reliability_checks.sources.header import (
+    HEADER_SEARCH_ROWS,
+    find_header,
+    header_span,
+    joined_header,
+    named_in,
+)
 from reliability_checks.sources.source import (
     PYTHON_BATCH_ROWS,
     Batch,
@@ -49,6 +56,27 @@ def open_spreadsheet(file: InputFile, request: Request) -> Source:
         table = _sheet_with_the_columns(book, request)
     else:
         table = _Sheet(book, _sheet_called(request.sheet, book), request)
+    return _as_source(table)
+
+
+def open_each_sheet(file: InputFile, request: Request) -> tuple[dict[str, Source], list[str]]:
+    """By name, the visible sheets with any of the dataset's columns; and the others with cells."""
+    book = Workbook(file)
+    sheets = [sheet for title in book.sheets if (sheet := _Sheet(book, title, request)).columns]
+    tables = {
+        sheet.title: replace(_as_source(sheet), name=sheet.name, place=sheet.row_number)
+        for sheet in sheets
+        if sheet.title in book.visible and (sheet.named or not request.required)
+    }
+    if not tables:
+        raise DataError(
+            f"{book.name}: no visible sheet has the columns {listed(request.required)}. "
+            f"Its sheets are {listed(book.sheets)}. Name their columns as `item` and `rating`."
+        )
+    return tables, [sheet.title for sheet in sheets if sheet.title not in tables]
+
+
+def _as_source(table: _Sheet) -> Source:
     if not table.columns:
         raise DataError(f"{table.name} is empty.")
     if len(table.columns) < table.sheet.width:
@@ -56,7 +84,7 @@ def open_spreadsheet(file: InputFile, request: Request) -> Source:
             f"{table.name} has {counted(table.sheet.width, 'column')}, but `columns` names "
             f"{len(table.columns)}. Give each column a name."
         )
-    return Source(file.name, table.columns, table.read, table.place)
+    return Source(table.book.name, table.columns, table.read, table.place, header=table.header)
 
 
 def _sheet_called(wanted: str, book: Workbook) -> str:
@@ -75,7 +103,7 @@ def _sheet_with_the_columns(book: Workbook, request: Request) -> _Sheet:
     for sheet in book.visible:
         table = _Sheet(book, sheet, request)
         # A note on a sheet of its own does not compete with a table.
-        fit = (named_in(table.columns, request.required), table.sheet.width > 1)
+        fit = (table.named, table.sheet.width > 1)
         if table.columns and (best is None or fit > most):
             best, tied, most = table, [sheet], fit
         elif table.columns and fit == most:
@@ -101,6 +129,7 @@ class _Sheet:
         top, self.left = self.sheet.start or (0, 0)
         self.merged = self._merged_down()
         self.columns: list[str] = []
+        self.header: list[list[str]] = []
         self.first_row = top
         if self.sheet.start is None:
             return
@@ -111,15 +140,28 @@ class _Sheet:
             [cell.value if type(cell) is CellError else cell_text(cell) or "" for cell in row]
             for row in islice(self._rows(), top, top + HEADER_SEARCH_ROWS)
         ]
-        if (header := find_header(rows, request.required)) is not None:
+        header = find_header(rows, request.required)
+        if header is not None and request.header_rows > 1:
+            span = header_span(rows, header, request.header_rows)
+            self.header = rows[span]
+            self.columns, self.first_row = joined_header(self.header), top + span.stop
+        elif header is not None:
             # Headings merged downward span several rows. The last of them has every name.
             last = max((end for _, end in self.merged.get(top + header, ())), default=top + header)
             header = min(last - top, len(rows) - 1)
             self.columns, self.first_row = rows[header], top + header + 1
 
+    @property
+    def named(self) -> int:
+        """How many of the required columns it has."""
+        return named_in([*self.columns, *chain(*self.header)], self.request.required)
+
+    def row_number(self, row: int) -> str:
+        return f"row {self.first_row + row + 1}"
+
     def place(self, row: int) -> str:
         sheet = f"sheet {quoted(self.title)}, " if len(self.book.sheets) > 1 else ""
-        return f"{sheet}row {self.first_row + row + 1}"
+        return sheet + self.row_number(row)
 
     def read(self, positions: Sequence[int]) -> Iterator[Batch]:
         self._refuse_uncalculated(positions)
@@ -184,7 +226,7 @@ class _Sheet:
 
     def _refuse_merged_ratings(self, positions: Sequence[int]) -> None:
         """Repeating one rating down several raters' rows would make up their agreement."""
-        rated = {at for at in positions if named_in([self.columns[at]], self.request.ratings)}
+        rated = {at for at in positions if self.request.holds_ratings(self.columns[at])}
         for row, spans in self.merged.items():
             for column, last in spans:
                 if column in rated and row >= self.first_row:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -34,6 +34,9 @@ class SourceRows:
     headings: Mapping[str, str]
     """Every column of the source, read or not, by its key."""
     place: Callable[[int], str]
+    fields: Mapping[str, str]
+    header: Sequence[Mapping[str, str]]
+    """The rows of a header that has several, by key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,8 @@ class Table:
     """False for the rows of a lazy frame, which come in no fixed order."""
     raters_numbered: bool = False
     """The rater column names nobody: it only shows which of an item's rows share a rater."""
+    made: frozenset[str] = frozenset()
+    """The keys of the columns that templates made. They describe ratings, and hold none."""
     findings: tuple[Finding, ...] = ()
     frequency: Floats | None = None
     """For each row, how many items, all rated alike, its item stands for. None means one."""
@@ -123,7 +128,12 @@ def pattern_name(item: str, frequency: float) -> str:
 
 def keys_of(source: Source) -> list[str]:
     """The key of each column: its folded name, or what pandas calls a column that has none."""
-    return [fold(name) or f"{UNNAMED}{at}" for at, name in enumerate(source.columns)]
+    keys = [fold(name) or f"{UNNAMED}{at}" for at, name in enumerate(source.columns)]
+    seen: Counter[str] = Counter()
+    for at in source.numbered:
+        seen[key := keys[at]] += 1
+        keys[at] = key if seen[key] == 1 else f"{key}\n{seen[key]}"
+    return keys
 
 
 def read_table(
@@ -164,7 +174,10 @@ def read_table(
             if source.frequency is not None:
                 frequencies.append(source.frequency)
             headings = {key: name.strip() for key, name in zip(keys, source.columns, strict=True)}
-            parts.append(SourceRows(source.name, size, headings, source.place))
+            header = [dict(zip(keys, row, strict=False)) for row in source.header]
+            parts.append(
+                SourceRows(source.name, size, headings, source.place, source.fields, header)
+            )
             size += rows
             del encoded
             if size > MAX_RATINGS:

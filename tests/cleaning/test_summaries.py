@@ -149,6 +149,7 @@ def test_a_doubt_is_an_error_with_its_cause(tmp_path, name, statistic):
         (STALE_MEAN, RATERS),
         (with_column("Razem", sum), WIDE | RATERS),
         (UNITS, WIDE | {"missing": "points"}),
+        (UNITS, WIDE | {"header_rows": 2}),
     ],
 )
 def test_the_advice_works(tmp_path, content, dataset):

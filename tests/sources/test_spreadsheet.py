@@ -127,12 +127,12 @@ def test_a_formula_gives_its_stored_result_but_not_a_placeholder(read):
 
 
 def test_a_merged_item_names_each_of_its_rows(read):
-    assert cells(read(xlsx(s=ROWS, merged=["A2:A3"]), ratings=("rating",))) == TABLE
+    assert cells(read(xlsx(s=ROWS, merged=["A2:A3"]), holds_ratings="rating".__eq__)) == TABLE
 
 
 def test_a_merged_rating_never_becomes_agreement(read):
     with pytest.raises(DataError, match="C2 is one rating merged over 2 rows"):
-        cells(read(xlsx(s=ROWS, merged=["C2:C3"]), ratings=("rating",)))
+        cells(read(xlsx(s=ROWS, merged=["C2:C3"]), holds_ratings="rating".__eq__))
     across = read(xlsx(s=[("item", "a", "b"), (1, 3, 3)], merged=["B2:C2"]))
     assert cells(across) == {"item": ["1"], "a": ["3"], "b": [None]}
 

@@ -61,3 +61,14 @@ def filtered_column_is_rater(column: str) -> str:
         f"Column {quoted(column)} holds the raters' labels and was counted as a rater, though "
         "another check's `where` names it. If it is none, list the raters' columns as `raters`."
     )
+
+
+def sheets_not_read(file: str, sheets: Sequence[str]) -> str:
+    return f"Not read as a rater, being hidden or without the columns: {listed(sheets)} in {file}."
+
+
+def counts_not_read(columns: Sequence[str]) -> str:
+    return (
+        f"Left out, since `categories` does not list it: {listed(columns)}. "
+        "If it counts a label, add that."
+    )

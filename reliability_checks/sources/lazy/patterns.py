@@ -65,7 +65,9 @@ def collapse(frame: EngineFrame, wanted: Sequence[int], plan: ColumnPlan, rows: 
     if "unmatched_ids" not in plan.dataset.allow:
         items.refuse_near_matches(frame, [frame.columns[at] for at in ids])
     grouping = _Grouping(frame, plan, ids, summaries, most)
-    rater = position.get(fold(plan.rater)) if plan.dataset.layout == "long" else None
+    rater = position.get(fold(plan.rater)) if plan.dataset.shape == "long" else None
+    if fold(plan.rater) in {*plan.fields, *map(fold, plan.dataset.extract)}:
+        rater = None
     if rater is None or rows <= ALWAYS_NAMED_ROWS:
         return grouping.patterns(cells)
     return _with_or_without_names(grouping, cells, rater)

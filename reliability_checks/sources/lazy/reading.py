@@ -21,6 +21,7 @@ MAX_STREAMED_ROWS = 100_000_000
 def read_lazy(frame: EngineFrame, plan: ColumnPlan) -> tuple[Table, int | None]:
     """The table, and the number of patterns in it unless every row was fetched."""
     source = Source(frame.name, [column.heading for column in frame.columns], _stream(frame, 0))
+    source = plan.as_named(source)
     keys, chosen = keys_of(source), plan.keys_to_read(source)
     wanted = [at for at, key in enumerate(keys) if key in chosen]
     # Where no check could run, no row is fetched, and the layout says which column is missing.
@@ -50,7 +51,8 @@ def read_lazy(frame: EngineFrame, plan: ColumnPlan) -> tuple[Table, int | None]:
 
 def _has_columns(plan: ColumnPlan, keys: set[str]) -> bool:
     items = set(map(fold, plan.item))
-    needs_items = plan.dataset.item or plan.dataset.layout == "long"
+    items -= plan.fields
+    needs_items = plan.dataset.item or plan.dataset.shape == "long"
     return bool(keys - items) and (items <= keys or not needs_items)
 
 
@@ -61,6 +63,8 @@ def _patterns(
     try:
         if plan.dataset.layout == "table":
             raise NoCollapse("it holds counts of items already")
+        if not _engine_can_tell_items_apart(frame, plan):
+            raise NoCollapse("a template or the order of its columns names the items")
         with engine_errors(frame.name):
             return collapse(frame, wanted, plan, rows)
     except NoCollapse as error:
@@ -75,6 +79,15 @@ def _patterns(
             "checks that need raters, covariates or fine scores a dataset of their own."
         )
     return None
+
+
+def _engine_can_tell_items_apart(frame: EngineFrame, plan: ColumnPlan) -> bool:
+    """Whether each item is a row, or the rows with one id, and no template reads that id."""
+    items = set(map(fold, plan.item))
+    if not items.isdisjoint({*plan.fields, *map(fold, plan.dataset.extract)}):
+        return False
+    has_ids = items <= {fold(column.heading) for column in frame.columns}
+    return not plan.headings or has_ids or fold(plan.rater) in plan.headings.fields
 
 
 def _stream(frame: EngineFrame, rows: int) -> Callable[[Sequence[int]], Iterator[Batch]]:
