@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from reliability_checks.cleaning.columns import is_saved_index
@@ -60,10 +60,10 @@ class LoadedDataset:
         self._cleaned: dict[Hashable, CleanedRatings] = {}
 
     def clean(self, spec: CleaningSpec) -> CleanedRatings:
-        return _cached(self._cleaned, spec, lambda: self._clean(spec))
+        return self._cached(self._cleaned, spec, lambda: self._clean(spec))
 
     def _clean(self, spec: CleaningSpec) -> CleanedRatings:
-        plan, table = self._plan, self._table
+        plan, table = replace(self._plan, dataset=spec.dataset), self._table
         rating = plan.rating(spec.rating, table)
         rows = self._laid_out(rating, spec)
         if rows.rater is None:
@@ -78,10 +78,19 @@ class LoadedDataset:
             findings += (Finding.of("copied_file", copy=copy.place, original=copy.original),)
         return CleanedRatings(groups, ledger, findings, rows.anonymous, visit, plan.rater)
 
+    def _cached(
+        self, cache: dict[Hashable, _Value], key: Hashable, make: Callable[[], _Value]
+    ) -> _Value:
+        if key not in cache:
+            if len(cache) >= max(_MOST_CACHED, len(self._plan.ratings)):
+                del cache[next(iter(cache))]
+            cache[key] = make()
+        return cache[key]
+
     def _laid_out(self, rating: str, spec: CleaningSpec) -> RatingRows:
         own_filters = self._plan.filter_only & {fold(name) for name, _ in spec.where}
         layout = LayoutSpec(rating, own_filters, spec.kind.cells_are_lists)
-        return _cached(
+        return self._cached(
             self._rows, layout, lambda: rating_rows(self._table, self._ledger, self._plan, layout)
         )
 
@@ -102,7 +111,16 @@ class LoadedDataset:
 def _refuse_unnamed_raters(table: Table, plan: ColumnPlan) -> None:
     """A file with no `rater` column may name its raters under another heading."""
     known = set(
-        map(fold, (*plan.item, *plan.ratings, *plan.dataset.extract, plan.dataset.gold or ""))
+        map(
+            fold,
+            (
+                *plan.item,
+                *plan.ratings,
+                *plan.dataset.questions,
+                *plan.dataset.extract,
+                *plan.golds,
+            ),
+        )
     )
     known |= {"file"} & table.made
     for part in table.parts:
@@ -113,11 +131,3 @@ def _refuse_unnamed_raters(table: Table, plan: ColumnPlan) -> None:
                 f"{listed(others, 40)}. Name the one with the raters as `rater`; if there is "
                 "none, set `anonymous: true` or `rater_from: file`."
             )
-
-
-def _cached(cache: dict[Hashable, _Value], key: Hashable, make: Callable[[], _Value]) -> _Value:
-    if key not in cache:
-        if len(cache) == _MOST_CACHED:
-            del cache[next(iter(cache))]
-        cache[key] = make()
-    return cache[key]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reliability_checks.config.models import Check, Dataset, EffectType
 from reliability_checks.config.reference import Gold
@@ -19,6 +19,8 @@ class CleaningSpec:
 
     kind: RatingKind
     rating: str | None
+    dataset: Dataset = field(compare=False)
+    """With the keys of that question in place."""
     raters: tuple[str, ...]
     where: tuple[Filter, ...]
     by: tuple[str, ...]
@@ -39,11 +41,13 @@ class CleaningSpec:
 
     @staticmethod
     def of(check: Check, dataset: Dataset) -> CleaningSpec:
+        question = dataset.question(check.column)
         return CleaningSpec(
             kind=kind_of(check, dataset),
-            rating=check.rating,
+            rating=check.column,
+            dataset=dataset,
             raters=check.raters,
-            where=tuple(check.where.items()),
+            where=(*(question.where.items() if question else ()), *check.where.items()),
             by=check.by,
             against_gold=check.held_against == Gold(),
             pools_raters=check.pools_raters,

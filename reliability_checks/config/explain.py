@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from reliability_checks.config.models import Check, Dataset, Sql
+from reliability_checks.config.models import Check, Dataset, Question, Sql
 from reliability_checks.config.yaml_text import COMPARISON_HINT
 from reliability_checks.errors import did_you_mean, quoted
 
@@ -24,6 +24,12 @@ _SHAPES = {
 
 
 def explain(error: "ErrorDetails", model: type[Check | Dataset]) -> str:
+    if error["loc"][0] == "questions" and error["loc"][2:3] not in ((), ("[key]",)):
+        if error["type"] == "extra_forbidden":
+            keys = ", ".join(f"`{key}`" for key in Question.model_fields)
+            return f"A question has no key {quoted(str(error['loc'][2]))}. It takes {keys}."
+        error = error.copy()
+        error["loc"] = error["loc"][2:]
     key, found = str(error["loc"][0]), error["input"]
     if error["type"] == "extra_forbidden":
         return _unknown_key(str(error["loc"][-1]), Sql if len(error["loc"]) > 1 else model)

@@ -10,7 +10,9 @@ from pydantic import (
     ConfigDict,
     Field,
     GetPydanticSchema,
+    PlainSerializer,
     WithJsonSchema,
+    WrapValidator,
 )
 
 from reliability_checks.config.reasons import HeldReason
@@ -25,6 +27,7 @@ from reliability_checks.stats.catalog import (
     Metric,
     Statistic,
 )
+from reliability_checks.text import fold
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _SCALARS = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR, "minItems": 1}]}
@@ -38,6 +41,20 @@ def _as_text(value: Any) -> Any:
 def _as_list(value: Any) -> Any:
     is_many = hasattr(value, "__iter__") and not isinstance(value, str | dict)
     return list(value) if is_many else [value]
+
+
+def _as_questions(value: Any) -> Any:
+    """A question with no keys of its own may be written by its name alone."""
+    if not isinstance(value, dict):
+        if any(isinstance(name, dict | list) for name in _as_list(value)):
+            raise ValueError("Write each question as `column: {its keys}`, with no `-` before it.")
+        return {name: {} for name in _as_list(value)}
+    return {name: {} if keys in (None, "", "null", "~") else keys for name, keys in value.items()}
+
+
+def _one_or_list(value: Any, as_names: Any) -> Any:
+    names = as_names(value)
+    return names if isinstance(value, list | tuple) or len(names) > 1 else names[0]
 
 
 def _as_condition(value: Any) -> Any:
@@ -113,6 +130,13 @@ Texts = Annotated[
 Names = Annotated[
     tuple[Name, ...], Field(min_length=1), BeforeValidator(_as_list), WithJsonSchema(_SCALARS)
 ]
+NameOrNames = Annotated[
+    str | tuple[str, ...],
+    GetPydanticSchema(lambda _, handler: handler(Names)),
+    WrapValidator(_one_or_list),
+    PlainSerializer(lambda value: value),
+    WithJsonSchema(_SCALARS),
+]
 _NOT = {"properties": {"not": _SCALARS}, "required": ["not"], "additionalProperties": False}
 Condition = Annotated[
     tuple[bool, Texts],
@@ -150,8 +174,9 @@ class _Keys(BaseModel):
     def as_written(self) -> dict[str, Any]:
         """The keys that were set, for the record. A database URL may hold a password."""
         keys = self.model_dump(mode="json", exclude_defaults=True, exclude={"sql": {"url"}})
-        for name, (keep, values) in keys.get("where", {}).items():
-            keys["where"][name] = values if keep else {"not": values}
+        for owner in (keys, *keys.get("questions", {}).values()):
+            for name, (keep, values) in owner.get("where", {}).items():
+                owner["where"][name] = values if keep else {"not": values}
         return keys
 
 
@@ -160,6 +185,18 @@ class Sql(_Keys):
 
     url: str = _key("A SQLAlchemy URL. `${NAME}` is read from the environment.", ...)
     query: str = _key("The query. It runs in a transaction that is rolled back.", ...)
+
+
+class Question(_Keys):
+    """How to read one column of ratings. A key that is left out is the dataset's, except `gold`."""
+
+    categories: Names = _key("The allowed labels, in order.", ())
+    range: tuple[float, float] | None = _key("The lowest and highest allowed score.")
+    missing: Texts = _key("Markers of no rating.", ())
+    recode: dict[Text, Text] = _key("Ratings to replace before anything else, as `old: new`.", {})
+    multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
+    gold: Name | None = _key("The column of this question's known answers.")
+    where: Where = _key("The rows on which the question is asked.", {})
 
 
 class Dataset(_Keys):
@@ -213,7 +250,12 @@ class Dataset(_Keys):
         tuple[HeldReason, ...], BeforeValidator(_as_list), WithJsonSchema(_REASONS)
     ] = _key("Reasons to hold a pass that someone has looked into, and that no longer hold it.", ())
     multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
-    gold: Name | None = _key("A column of known answers, for `reference: gold`.")
+    gold: Name | None = _key("The column of known answers to `rating`, for `reference: gold`.")
+    questions: Annotated[dict[Name, Question], BeforeValidator(_as_questions)] = _key(
+        "Several columns of ratings, each with its own `categories`, `range`, `missing`, `recode`, "
+        "`multi_label`, `gold` and `where`.",
+        {},
+    )
     where: Where = _key("Rows to keep, by column: a value, a list, or `{not: [...]}`.", {})
     recode: dict[Text, Text] = _key("Ratings to replace before anything else, as `old: new`.", {})
     case_sensitive: bool = _key("Tell labels, raters and groups apart by letter case.", False)
@@ -236,6 +278,12 @@ class Dataset(_Keys):
     @property
     def is_export(self) -> bool:
         return self.format in EXPORTS
+
+    def question(self, column: str | None) -> Question | None:
+        matching = (
+            keys for name, keys in self.questions.items() if fold(name) == fold(column or "")
+        )
+        return next(matching, None)
 
 
 class Check(_Keys):
@@ -269,7 +317,10 @@ class Check(_Keys):
         "The reliability that the number of judges needed aims at. By default `min`."
     )
     raters: Names = _key("Use only these raters.", ())
-    rating: Name | None = _key("Another question's column, in place of the dataset's `rating`.")
+    rating: NameOrNames | None = _key(
+        "Another question's column, in place of the dataset's `rating`; or a list, for one result "
+        "each. By default all of the dataset's `questions`."
+    )
     where: Where = _key("A further row filter, written as the dataset's.", {})
     by: Names = _key("Columns to group by: one result for each group.", ())
     per: Literal["rater", "pair", "category"] | None = _key(
@@ -316,6 +367,11 @@ class Check(_Keys):
         "Whether items with one rating count in the chance term."
     )
     level: Level | None = _key("How far apart two ratings are; `jaccard` and `masi` are for sets.")
+
+    @property
+    def column(self) -> str | None:
+        """The column of ratings, if the check names a single one."""
+        return self.rating if isinstance(self.rating, str) else None
 
     @property
     def definition(self) -> Statistic:

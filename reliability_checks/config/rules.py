@@ -1,8 +1,15 @@
 """Rules that span several keys. Each yields the key at fault and what to do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.questions import (
+    QUESTION,
+    for_question,
+    is_own_rating,
+    question_names,
+    questions_asked,
+)
 from reliability_checks.config.reference import Gold
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import quoted
@@ -46,6 +53,36 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     yield from _two_roles(dataset, "rating", dataset.rating)
     for name in dataset.raters if dataset.shape == "wide" else ():
         yield from _two_roles(dataset, "raters", name)
+    yield from _question_faults(dataset)
+    yield from _scale_faults(dataset)
+
+
+def _question_faults(dataset: Dataset) -> Iterator[Fault]:
+    if not dataset.questions:
+        return
+    if dataset.shape not in ("long", "lists"):
+        advice = 'Name them in a template, as `headings: "{question}_{rater}"`, and use `by`.'
+        yield "questions", f"`questions` does not apply {_in_layout(dataset)}. {advice}"
+    yield from _named_twice("questions", [*dataset.questions])
+    if dataset.gold and not any(is_own_rating(dataset, name) for name in question_names(dataset)):
+        yield "gold", "Each question has its own known answers. Move `gold` under its question."
+    inherited = set(_scale_faults(dataset))
+    for name in dataset.questions:
+        own = [*_scale_faults(for_question(dataset, name)), *_two_roles(dataset, "rating", name)]
+        yield from _about(name, "questions", (fault for fault in own if fault not in inherited))
+
+
+def _about(question: str, key: str | None, faults: Iterable[Fault]) -> Iterator[Fault]:
+    return ((key or own, f"Question {quoted(question)}: {message}") for own, message in faults)
+
+
+def _named_twice(key: str, names: Sequence[str]) -> Iterator[Fault]:
+    for at, name in enumerate(names):
+        if fold(name) in map(fold, names[:at]):
+            yield key, f"`{key}` names {quoted(name)} twice. Remove one."
+
+
+def _scale_faults(dataset: Dataset) -> Iterator[Fault]:
     if dataset.range and dataset.range[0] >= dataset.range[1]:
         yield "range", "`range` is [lowest, highest], such as [1, 5]."
     if dataset.range and (dataset.categories or dataset.multi_label):
@@ -103,7 +140,31 @@ def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
         yield "warn_below", f"`warn_below` must be above `min` ({check.min:g}), or it never warns."
     yield from _slice_faults(check)
     if dataset:
-        yield from _pairing_faults(check, dataset)
+        yield from _rubric_faults(check, dataset)
+
+
+def _rubric_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
+    questions = questions_asked(check, dataset)
+    if questions[0].question and QUESTION in map(fold, check.by):
+        yield "by", f"The results already have a slice `{QUESTION}`. Rename that column."
+    if isinstance(check.rating, tuple):
+        yield from _named_twice("rating", check.rating)
+    for each in questions:
+        # An export's control tasks must not quietly take the place of the `gold` that was meant.
+        may_be_meant = dataset.format != "toloka" or not dataset.rating
+        if check.held_against == Gold() and dataset.gold and not each.dataset.gold and may_be_meant:
+            yield "reference", _foreign_gold(each.check.column or "", dataset)
+        else:
+            faults = _pairing_faults(each.check, each.dataset)
+            yield from _about(each.question, None, faults) if each.question else faults
+
+
+def _foreign_gold(question: str, dataset: Dataset) -> str:
+    return (
+        f"The dataset's `gold` answers {quoted(dataset.rating or 'rating')}, not "
+        f"{quoted(question)}. Give that question its own in the dataset, as "
+        f"`questions: {{{question}: {{gold: COLUMN}}}}`."
+    )
 
 
 def _slice_faults(check: Check) -> Iterator[Fault]:
@@ -141,10 +202,10 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
         )
     elif isinstance(check.weights, tuple) and dataset.duplicates == "mean":
         yield "weights", "A mean of duplicates has no row in the matrix. Use `duplicates: last`."
-    yield from _two_roles(dataset, "rating", check.rating)
+    yield from _two_roles(dataset, "rating", check.column)
     if check.rating and dataset.shape not in ("long", "lists"):
         yield "rating", f"`rating` does not apply {_in_layout(dataset)}. Remove it."
-    rated = dataset.raters if dataset.shape == "wide" else [check.rating or dataset.rating or ""]
+    rated = dataset.raters if dataset.shape == "wide" else [check.column or dataset.rating or ""]
     if check.held_against == Gold() and dataset.gold and fold(dataset.gold) in map(fold, rated):
         yield "reference", f"{quoted(dataset.gold)} is both rated and `gold`. Name another column."
     if check.held_against == Gold() and not dataset.gold and dataset.format != "toloka":

@@ -28,6 +28,9 @@ def config_schema() -> dict[str, Any]:
         for key in definition["properties"].values():
             if key.get("default") in (None, [], {}, ""):
                 key.pop("default", None)
+    questions = definitions["Dataset"]["properties"]["questions"]
+    keyed = {"anyOf": [questions.pop("additionalProperties"), {"type": "null"}]}
+    questions |= {"type": ["object", "array"], "additionalProperties": keyed}
     keys = definitions["Check"]["properties"]
     keys["statistic"]["enumDescriptions"] = [each.summary for each in STATISTICS.values()]
     for statistic in STATISTICS.values():

@@ -85,6 +85,8 @@ def write_report(result: RunResult, path: str | Path) -> None:
 
 def _one_check(statistic: str, keys: Mapping[str, Any]) -> Config:
     dataset = {key: value for key, value in keys.items() if key in Dataset.model_fields}
+    if "questions" in keys or isinstance(keys.get("rating"), list | tuple):
+        dataset.pop("rating", None)  # It chooses among the questions.
     check = {"name": statistic, "statistic": statistic}
     check |= {key: value for key, value in keys.items() if key not in dataset}
     return parse_config({"datasets": {_DATASET: dataset}, "checks": [check]})

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reliability_checks.config.questions import QUESTION
 from reliability_checks.findings import Finding
 from reliability_checks.gate.decide import Previous
 from reliability_checks.gate.fingerprint import SELECTION
@@ -47,9 +48,11 @@ class Baseline:
     def drift(
         self, check: CheckRecord, slices: Sequence[Mapping[str, str]], rater_column: str
     ) -> Drift:
-        stored = self.by_name.get(check.name, [])
-        # Two configs may use one name.
-        stored = [each for each in stored if each.config == check.config] or stored
+        stored = self._of_check(check)
+        if check.question and (by_question := _by_question(stored, check)):
+            stored = by_question.get(fold(check.question), [])
+            if not any(each.estimate is not None for each in stored):
+                return Drift([Previous()] * len(slices), is_compared=True)
         changes = check.fingerprint.differences(stored[0].fingerprint) if stored else {}
         if fault := self._fault(check, stored, changes):
             return Drift([Previous(fault=fault)] * len(slices))
@@ -71,12 +74,30 @@ class Baseline:
             gone=_gone([e for e, missed in zip(gone, is_missed, strict=True) if not missed]),
         )
 
+    def gone_questions(self, asked: Sequence[CheckRecord]) -> Drift:
+        """The questions that the baseline measured, and that the check no longer asks."""
+        check, names = asked[0], {fold(each.question or "") for each in asked}
+        by_question = _by_question(self._of_check(check), check) if check.question else {}
+        gone = [
+            replace(measured[0], slice={QUESTION: measured[0].slice[QUESTION]})
+            for name, results in by_question.items()
+            if name not in names and (measured := [r for r in results if r.estimate is not None])
+        ]
+        if check.rule.max_drop is None or "vanished" in check.allow:
+            return Drift([], gone=_gone(gone))
+        return Drift([], vanished=[(each.slice, _previous(each)) for each in gone])
+
+    def _of_check(self, check: CheckRecord) -> list[StoredResult]:
+        stored = self.by_name.get(check.name, [])
+        # Two configs may use one name.
+        return [each for each in stored if each.config == check.config] or stored
+
     def _fault(
         self, check: CheckRecord, stored: Sequence[StoredResult], changes: Mapping[str, object]
     ) -> Finding | None:
         if defining := {key: two for key, two in changes.items() if key not in SELECTION}:
             return Finding.of("baseline_differs", file=self.file, changes=defining)
-        grouping = {*check.by, *filter(None, [check.per])}
+        grouping = check.grouping
         is_usable = any(e.estimate is not None and e.slice.keys() == grouping for e in stored)
         if check.rule.max_drop is None or is_usable:
             return None
@@ -92,6 +113,17 @@ def load_baseline(path: str | Path | None) -> Baseline:
     for result in read_report(Path(path)):
         by_name.setdefault(result.name, []).append(result)
     return Baseline(str(path), True, by_name)
+
+
+def _by_question(
+    stored: Sequence[StoredResult], check: CheckRecord
+) -> dict[str, list[StoredResult]]:
+    """Empty unless the baseline measured some question in the slices that the check has now."""
+    found: dict[str, list[StoredResult]] = {}
+    if any(each.estimate is not None and each.slice.keys() == check.grouping for each in stored):
+        for each in stored:
+            found.setdefault(fold(each.slice.get(QUESTION, "")), []).append(each)
+    return found
 
 
 def _key(piece: Mapping[str, str]) -> SliceKey:
@@ -117,7 +149,7 @@ def _should_stay(result: StoredResult, check: CheckRecord, rater_column: str) ->
     passing = {"rater", "pair", "file", fold(rater_column)}
     return (
         result.estimate is not None
-        and result.slice.keys() == {*check.by, *filter(None, [check.per])}
+        and result.slice.keys() == check.grouping
         and not any(
             fold(column) in passing or _PERIOD_COLUMN.fullmatch(fold(column)) or is_date(value)
             for column, value in result.slice.items()

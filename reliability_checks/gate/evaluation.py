@@ -1,9 +1,9 @@
-"""One check on cleaned data: a result for each slice, and an explanation of the worst."""
+"""One question of a check: a result for each slice, and an explanation of the worst."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold
 from reliability_checks.findings import Finding
+from reliability_checks.gate.allowance import Attempt
 from reliability_checks.gate.baseline import Baseline, Drift
 from reliability_checks.gate.decide import (
     Measured,
@@ -21,7 +22,6 @@ from reliability_checks.gate.decide import (
     Undefined,
     Vanished,
     decide,
-    is_too_low,
     reaches,
 )
 from reliability_checks.gate.estimator import Estimator
@@ -55,24 +55,29 @@ class Evaluation:
         self._context, self._record, self._cleaned, self._strict = context, record, cleaned, strict
         self._check, self._estimator = context.check, Estimator(context, cleaned)
         self._about_groups: dict[Group, _AboutGroup] = {}
+        self._drift = Drift([])
+        self.attempts: list[Attempt] = []
 
-    def results(
-        self,
-        baseline: Baseline,
-        evidence: EvidenceBuilder | None,
-        on_progress: Callable[[float], None],
-    ) -> list[CheckResult]:
+    def measure(self, baseline: Baseline, on_progress: Callable[[float], None]) -> None:
         trials = self._trials()
-        keys = [each.piece.key for each in trials]
-        drift = baseline.drift(self._record, keys, self._cleaned.rater_column)
-        skips_all = all(self._is_skipped(each.piece) for each in trials)
-        outcomes: list[Outcome] = []
-        for trial in trials:
-            on_progress(len(outcomes) / len(trials))
+        keys = [{**self._record.question_slice, **each.piece.key} for each in trials]
+        self._drift = baseline.drift(self._record, keys, self._cleaned.rater_column)
+        for trial, previous in zip(trials, self._drift.previous, strict=True):
+            on_progress(len(self.attempts) / len(trials))
             skipped = self._is_skipped(trial.piece)
-            outcomes.append(Skipped(trial.piece.size, skips_all) if skipped else trial.outcome())
-        if self._check.gate_on == "upper_bound":
-            outcomes = self._allowing_for_their_number(trials, outcomes, drift.previous)
+            outcome = Skipped(trial.piece.size, False) if skipped else trial.outcome()
+            self.attempts.append(Attempt(trial, outcome, previous))
+
+    @property
+    def skips_all(self) -> bool:
+        return all(isinstance(each.outcome, Skipped) for each in self.attempts)
+
+    def results(self, evidence: EvidenceBuilder | None, *, may_skip_all: bool) -> list[CheckResult]:
+        """A rare question may be skipped as a whole, unless it is rare for want of answers."""
+        drift, trials = self._drift, [each.trial for each in self.attempts]
+        outcomes = [each.outcome for each in self.attempts]
+        if self.skips_all and (not may_skip_all or any(g.unanswered for g in self._cleaned.groups)):
+            outcomes = [Skipped(each.piece.size, True) for each in trials]
         results = [
             self._remarked(self._decided(trial.piece, outcome, previous), trial, drift)
             for trial, outcome, previous in zip(trials, outcomes, drift.previous, strict=True)
@@ -105,30 +110,6 @@ class Evaluation:
     def _is_skipped(self, piece: Slice) -> bool:
         return piece.size < (self._check.skip_under or 0)
 
-    def _allowing_for_their_number(
-        self, trials: Sequence[Trial], outcomes: Sequence[Outcome], previous: Sequence[Previous]
-    ) -> list[Outcome]:
-        """Holm's step-down: share the risk among the slices not yet shown to be too low."""
-        rule, widened = self._record.rule, list(outcomes)
-        measured = [at for at, each in enumerate(outcomes) if isinstance(each, Measured)]
-        # A wider interval only helps, so a slice that passes with its own needs no other.
-        unsure = [
-            at
-            for at in measured
-            if decide(outcomes[at], rule, previous[at], self._strict).status != "pass"
-        ]
-        remaining = len(measured)
-        while unsure and remaining > 1:
-            for at in unsure:
-                widened[at] = trials[at].outcome(1 - (1 - self._check.confidence) / remaining)
-            low = {at for at in unsure if is_too_low(widened[at], rule, previous[at])}
-            if not low:
-                return widened
-            unsure, remaining = [at for at in unsure if at not in low], remaining - len(low)
-        for at in unsure:
-            widened[at] = outcomes[at]
-        return widened
-
     def _result(self, key: Mapping[str, str], outcome: Outcome, previous: Previous) -> CheckResult:
         verdict = decide(outcome, self._record.rule, previous, self._strict)
         return CheckResult(
@@ -137,7 +118,7 @@ class Evaluation:
             reason=verdict.reason,
             settled=verdict.settled,
             findings=verdict.findings,
-            slice=key,
+            slice={**self._record.question_slice, **key},
         )
 
     def _decided(self, piece: Slice, outcome: Outcome, previous: Previous) -> CheckResult:

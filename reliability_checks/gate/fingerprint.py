@@ -31,7 +31,8 @@ class Fingerprint:
     @staticmethod
     def of(check: Check, dataset: Dataset) -> Fingerprint:
         # An export's only question is not known by name until the file is read.
-        rating = check.rating or dataset.rating or (None if dataset.is_export else "rating")
+        rating = check.column or dataset.rating or (None if dataset.is_export else "rating")
+        filters = filter(None, [dataset, dataset.question(check.column), check])
         return Fingerprint(
             check.statistic,
             defining_options(check.options),
@@ -39,7 +40,7 @@ class Fingerprint:
             _names(check.candidates),
             rating and fold(rating),
             _names(check.raters or dataset.raters),
-            dataset.as_written().get("where", {}) | check.as_written().get("where", {}),
+            {k: v for each in filters for k, v in each.as_written().get("where", {}).items()},
         )
 
     def differences(self, earlier: Fingerprint) -> dict[str, tuple[Any, Any]]:

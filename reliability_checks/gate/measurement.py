@@ -9,6 +9,7 @@ from reliability_checks.cleaning.dataset import load_dataset
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
+from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import ConfigError
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
@@ -50,9 +51,12 @@ class Measurement(Estimate, Tabular):
 def measure_check(config: Config, data: Any) -> Measurement:
     """The estimate of a config's one check."""
     (check,) = config.checks
-    if check.by or check.per:
-        raise ConfigError("`measure` gives one estimate. For `by` and `per`, use `run`.")
-    dataset = config.datasets[check.dataset]
+    asked, *others = questions_asked(check, config.datasets[check.dataset])
+    if check.by or check.per or others:
+        raise ConfigError(
+            "`measure` gives one estimate. For `by`, `per` and several questions, use `run`."
+        )
+    check, dataset = asked.check, asked.dataset
     spec = CleaningSpec.of(check, dataset)
     cleaned = load_dataset(config, check.dataset, data, lambda share: None).clean(spec)
     context, group = Context(check, dataset, spec.kind), cleaned.groups[0]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, get_args
 
+from reliability_checks.config.questions import QUESTION, Asked
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.errors import Problem
 from reliability_checks.findings import Finding
@@ -18,7 +19,6 @@ from reliability_checks.stats.catalog import STATISTICS, KindName, Metric, Stati
 if TYPE_CHECKING:
     from reliability_checks.cleaning.ledger import Ledger
     from reliability_checks.config.load import Config
-    from reliability_checks.config.models import Check
     from reliability_checks.diagnosis.records import Diagnosis
     from reliability_checks.gate.evidence import EvidenceBuilder
     from reliability_checks.guards.copied import CopiedPair
@@ -33,7 +33,7 @@ SKIPPED = "(skipped)"
 
 @dataclass(frozen=True, kw_only=True)
 class CheckRecord:
-    """What was asked. All the slices of a check share it."""
+    """What was asked. All the slices of a check share it, or those of one of its questions."""
 
     name: str
     dataset: str
@@ -50,10 +50,12 @@ class CheckRecord:
     rule: Rule
     allow: tuple[str, ...]
     fingerprint: Fingerprint
+    question: str | None = None
+    """Set if the check has a result for each question."""
 
     @staticmethod
-    def of(check: Check, config: Config) -> CheckRecord:
-        dataset = config.datasets[check.dataset]
+    def of(asked: Asked, config: Config) -> CheckRecord:
+        check, dataset = asked.check, asked.dataset
         return CheckRecord(
             name=check.name,
             dataset=check.dataset,
@@ -70,12 +72,22 @@ class CheckRecord:
             rule=Rule(**{each.name: getattr(check, each.name) for each in fields(Rule)}),
             allow=dataset.allow,
             fingerprint=Fingerprint.of(check, dataset),
+            question=asked.question,
         )
 
     @property
     def key(self) -> tuple[str | None, str]:
         """Tells it from every other check of a run."""
         return self.config, self.name
+
+    @property
+    def question_slice(self) -> dict[str, str]:
+        return {QUESTION: self.question} if self.question else {}
+
+    @property
+    def grouping(self) -> set[str]:
+        """The keys of each of its slices."""
+        return {*self.question_slice, *self.by, *filter(None, [self.per])}
 
     @property
     def definition(self) -> Statistic:

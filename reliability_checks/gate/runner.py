@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check
+from reliability_checks.config.questions import QUESTION, Asked, questions_asked
 from reliability_checks.errors import (
     ConfigError,
     DataError,
@@ -22,12 +24,13 @@ from reliability_checks.errors import (
     quoted,
 )
 from reliability_checks.gate.baseline import Baseline, load_baseline
-from reliability_checks.gate.decide import Previous, Refused, decide
+from reliability_checks.gate.decide import Outcome, Previous, Refused, Vanished, decide
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
 from reliability_checks.guards.guard import Context
 
 if TYPE_CHECKING:
     from reliability_checks.cleaning.dataset import LoadedDataset
+    from reliability_checks.gate.evaluation import Evaluation
     from reliability_checks.gate.evidence import EvidenceBuilder
 
 
@@ -95,27 +98,84 @@ class Runner:
         self._loaded: dict[str, LoadedDataset | ReliabilityError] = {}
 
     def run(self, check: Check) -> list[CheckResult]:
-        record = CheckRecord.of(check, self._config)
+        questions = questions_asked(check, self._config.datasets[check.dataset])
+        records = [CheckRecord.of(each, self._config) for each in questions]
         try:
-            return self._evaluate(check, record)
+            return self._evaluate(questions, records)
         except Exception as error:
-            refused = Refused(explain_failure(error))
-            verdict = decide(refused, record.rule, Previous(), self._options.strict)
-            return [CheckResult(check=record, status=verdict.status, findings=verdict.findings)]
+            return [self._unmeasured(records[0], {}, Refused(explain_failure(error)), Previous())]
 
-    def _evaluate(self, check: Check, record: CheckRecord) -> list[CheckResult]:
+    def _evaluate(
+        self, questions: Sequence[Asked], records: Sequence[CheckRecord]
+    ) -> list[CheckResult]:
+        """One question's error does not stop the others."""
+        from reliability_checks.gate.allowance import allow_for_their_number
+
+        check, strict = questions[0].check, self._options.strict
+        results: dict[int, list[CheckResult]] = {}
+
+        @contextmanager
+        def apart(at: int) -> Iterator[None]:
+            try:
+                yield
+            except Exception as error:
+                record, refused = records[at], Refused(explain_failure(error))
+                results[at] = [self._unmeasured(record, record.question_slice, refused, Previous())]
+
+        def progress(at: int, share: float) -> None:
+            self._options.on_progress(f"Checking {check.name}", (at + share) / len(questions))
+
+        loaded, evaluations = self._dataset(check.dataset), {}
+        progress(0, 0)
+        for at, asked in enumerate(questions):
+            with apart(at):
+                evaluations[at] = self._evaluation(loaded, asked, records[at])
+        del loaded  # After its last check, the table's memory is free for the statistic.
+        for at, evaluation in evaluations.items():
+            with apart(at):
+                evaluation.measure(self._baseline, partial(progress, at))
+        evaluations = {at: each for at, each in evaluations.items() if at not in results}
+        if check.gate_on == "upper_bound":
+            attempts = [attempt for each in evaluations.values() for attempt in each.attempts]
+            allow_for_their_number(attempts, records[0].rule, check.confidence, strict=strict)
+        shows_some = not all(each.skips_all for each in evaluations.values())
+        for at, evaluation in evaluations.items():
+            with apart(at):
+                results[at] = evaluation.results(self._evidence, may_skip_all=shows_some)
+        return self._with_gone_questions(
+            [r for at in sorted(results) for r in results[at]], records
+        )
+
+    def _evaluation(self, loaded: LoadedDataset, asked: Asked, record: CheckRecord) -> Evaluation:
         from reliability_checks.cleaning.spec import CleaningSpec
         from reliability_checks.gate.evaluation import Evaluation
 
-        progress = partial(self._options.on_progress, f"Checking {check.name}")
-        dataset, loaded = self._config.datasets[check.dataset], self._dataset(check.dataset)
-        progress(0)
-        spec = CleaningSpec.of(check, dataset)
-        cleaned = loaded.clean(spec)
-        del loaded  # After its last check, the table's memory is free for the statistic.
-        context = Context(check, dataset, spec.kind)
-        evaluation = Evaluation(context, record, cleaned, strict=self._options.strict)
-        return evaluation.results(self._baseline, self._evidence, progress)
+        spec = CleaningSpec.of(asked.check, asked.dataset)
+        context = Context(asked.check, asked.dataset, spec.kind)
+        return Evaluation(context, record, loaded.clean(spec), strict=self._options.strict)
+
+    def _with_gone_questions(
+        self, results: list[CheckResult], records: Sequence[CheckRecord]
+    ) -> list[CheckResult]:
+        drift = self._baseline.gone_questions(records)
+        if drift.gone:
+            results[0] = replace(results[0], findings=(*results[0].findings, drift.gone))
+        return results + [
+            self._unmeasured(replace(records[0], question=key[QUESTION]), key, Vanished(), before)
+            for key, before in drift.vanished
+        ]
+
+    def _unmeasured(
+        self, record: CheckRecord, key: Mapping[str, str], outcome: Outcome, previous: Previous
+    ) -> CheckResult:
+        verdict = decide(outcome, record.rule, previous, self._options.strict)
+        return CheckResult(
+            check=record,
+            status=verdict.status,
+            reason=verdict.reason,
+            findings=verdict.findings,
+            slice=key,
+        )
 
     def _dataset(self, name: str) -> LoadedDataset:
         from reliability_checks.cleaning.dataset import load_dataset

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.models import Check, Dataset, Where
+from reliability_checks.config.questions import for_question, questions_asked
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.formats import EXPORTS
@@ -50,20 +51,32 @@ class ColumnPlan:
         """The columns that may name the occasion of a repeated measurement, likeliest first."""
         return (*_VISIT_COLUMNS, self.rater)
 
-    @property
+    @cached_property
     def ratings(self) -> tuple[str, ...]:
         if self.dataset.shape not in ("long", "lists"):
             return ()
         default = self.dataset.rating or (None if self.preset else "rating")
-        named = (check.rating or default for check in self.checks)
+        asked = (each for check in self.checks for each in questions_asked(check, self.dataset))
+        named = (each.check.column or default for each in asked)
         return tuple(dict.fromkeys(name for name in named if name))
+
+    @property
+    def golds(self) -> tuple[str, ...]:
+        own = (each.gold for each in self.dataset.questions.values())
+        return tuple(filter(None, (self.dataset.gold, *own)))
+
+    @property
+    def filters(self) -> tuple[Where, ...]:
+        questions = self.dataset.questions.values()
+        return self.dataset.where, *(q.where for q in questions), *(c.where for c in self.checks)
 
     @property
     def extras(self) -> tuple[str, ...]:
         """The columns that describe a rating without being one."""
-        names = [self.dataset.gold, *self.dataset.where, *self.dataset.extract]
+        names: list[str | None] = [*self.golds, *self.dataset.extract]
+        names += [name for where in self.filters for name in where]
         for check in self.checks:
-            names += [*check.by, *check.where, *(check.fixed_effects or ()), check.visit]
+            names += [*check.by, *(check.fixed_effects or ()), check.visit]
         return tuple(dict.fromkeys(name for name in names if name))
 
     @cached_property
@@ -131,6 +144,9 @@ class ColumnPlan:
             separator=dataset.separator,
             encoding=dataset.encoding,
             multi_label=dataset.multi_label,
+            multi_label_questions={
+                fold(q): for_question(dataset, q).multi_label for q in dataset.questions
+            },
             holds_ratings=self._holds_ratings,
         )
 

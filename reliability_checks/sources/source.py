@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
+from reliability_checks.text import fold
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -65,8 +67,14 @@ class Request:
     separator: str | None = None
     encoding: str | None = None
     multi_label: bool = False
+    multi_label_questions: Mapping[str, bool] = field(default_factory=dict)
+    """By a column's key, what holds for it in place of `multi_label`."""
     holds_ratings: Callable[[str], bool] = lambda heading: False
     """Whether this is a column of ratings, where one merged cell may not stand for several rows."""
+
+    def holds_sets(self, column: str) -> bool:
+        own = self.multi_label_questions
+        return own.get(fold(column), self.multi_label) if own else self.multi_label
 
 
 @dataclass(frozen=True)

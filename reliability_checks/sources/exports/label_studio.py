@@ -90,9 +90,8 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
         "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
     }
     for name, answer in answers.items():
-        row[f"result.{name}" if _is_own(name) else name] = choices_as_rating(
-            answer, request.multi_label
-        )
+        column = f"result.{name}" if _is_own(name) else name
+        row[column] = choices_as_rating(answer, request.holds_sets(column))
     for field in ("data", "meta"):
         if task.get(field):
             row[field] = task[field]

@@ -28,7 +28,7 @@ def _open(file: InputFile, request: Request) -> Source:
 
     def blocks() -> Iterator[RecordBlock]:
         for block in read_blocks(file, replace(request, required=("_input_hash", "answer"))):
-            reasons = [_complete(record, request.multi_label) for record in block.records]
+            reasons = [_complete(record, request.holds_sets("accept")) for record in block.records]
             yield replace(block, exclusions=reasons)
 
     optional = (*request.optional, _ITEM, _RATER, "accept", "answer")

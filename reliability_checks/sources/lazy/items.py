@@ -105,10 +105,9 @@ def special_value(
     part: nw.Expr, column: EngineColumn, frame: EngineFrame, plan: ColumnPlan
 ) -> nw.Expr:
     """A part of an id if it is blank, a repeated heading or named by `where`; otherwise null."""
-    filters = (plan.dataset.where, *(check.where for check in plan.checks))
     named = [
         value
-        for where in filters
+        for where in plan.filters
         for name, (_, values) in where.items()
         if fold(name) == fold(column.heading)
         for value in values
@@ -122,7 +121,7 @@ def special_value(
 
 def is_read_as_a_cell(column: EngineColumn, plan: ColumnPlan) -> bool:
     """Whether a check uses every value of this part of the id, as `by` does."""
-    names = [plan.dataset.gold, plan.rater, *plan.ratings, *plan.dataset.raters]
+    names: list[str | None] = [*plan.golds, plan.rater, *plan.ratings, *plan.dataset.raters]
     for check in plan.checks:
         names += [*check.by, *(check.fixed_effects or ()), check.visit]
         names += plan.visits if "visit" in check.options else ()
