@@ -1,7 +1,11 @@
 """What can go wrong. A missed threshold is a result, never one of these."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+_LOGIN = r"(\w:/+[^:/\s]*:).*@"
+_SECRET_SETTING = r"(?i)((?:pass|pwd|secret|token|key|credential)\w{0,20}\s*=\s*)(\{[^}]*\}|[^&;]+)"
 
 
 class ReliabilityError(Exception):
@@ -39,7 +43,15 @@ class UndefinedStatistic(ReliabilityError):
 
 def quoted(text: str, limit: int = 60) -> str:
     """Show a user's text in a message: quoted, cut short, control characters spelled out."""
+    text = without_passwords(text[:2000])
     return repr(text if len(text) <= limit else text[: limit - 3] + "...")
+
+
+def without_passwords(text: str) -> str:
+    """Mask what stands where a URL or a connection string keeps its password."""
+    if not any(sign in text.lower() for sign in (":/", "password=", "pwd=")):
+        return text
+    return re.sub(_SECRET_SETTING, r"\1***", re.sub(_LOGIN, r"\1***@", text))
 
 
 def listed(names: Iterable[str], limit: int = 12, *, total: int = 0) -> str:

@@ -18,6 +18,7 @@ from pydantic import (
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.reference import Consensus, NamedRater, Reference, parse_reference
 from reliability_checks.config.templates import Template
+from reliability_checks.errors import without_passwords
 from reliability_checks.sources.formats import EXPORTS, FORMATS
 from reliability_checks.stats.catalog import (
     STATISTICS,
@@ -174,6 +175,8 @@ class _Keys(BaseModel):
     def as_written(self) -> dict[str, Any]:
         """The keys that were set, for the record. A database URL may hold a password."""
         keys = self.model_dump(mode="json", exclude_defaults=True, exclude={"sql": {"url"}})
+        if "path" in keys:  # Which may be such a URL, by mistake.
+            keys["path"] = [*map(without_passwords, keys["path"])]
         for owner in (keys, *keys.get("questions", {}).values()):
             for name, (keep, values) in owner.get("where", {}).items():
                 owner["where"][name] = values if keep else {"not": values}

@@ -14,12 +14,12 @@ from reliability_checks.errors import ConfigError, DataError
 from reliability_checks.sources.paths import covers, find_files
 
 _CONFIG_NAMES = ("reliability*.yaml", "reliability*.yml")
-_SQLITE_FILE = re.compile(r"sqlite(?:\+\w+)?:///(?:file:)?([^?]+)")
+_DATABASE_FILE = re.compile(r"(?:sqlite|duckdb)(?:\+\w+)?:///(?:file:)?([^?]+)")
 
 
 def file_patterns(dataset: Dataset) -> tuple[str, ...]:
     """Empty when the ratings are on a server, or come from the caller."""
-    if dataset.sql and (found := _SQLITE_FILE.match(os.path.expandvars(dataset.sql.url).strip())):
+    if dataset.sql and (found := _DATABASE_FILE.match(os.path.expandvars(dataset.sql.url).strip())):
         return (glob.escape(found[1]),)
     return dataset.path
 

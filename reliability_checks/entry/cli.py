@@ -68,7 +68,12 @@ def _interrupt(*_: object) -> NoReturn:
 
 def _outcome() -> int:
     try:
-        return int(command(prog_name="reliability-checks", standalone_mode=False) or Exit.PASSED)
+        # On Windows click expands globs, but the hook's are patterns for it to match.
+        expand = sys.argv[1:2] != ["hook"]
+        code = command(
+            prog_name="reliability-checks", standalone_mode=False, windows_expand_args=expand
+        )
+        return int(code or Exit.PASSED)
     except click.ClickException as error:
         with suppress(OSError):
             error.show()

@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from reliability_checks.errors import DataError, quoted
@@ -13,12 +14,22 @@ from reliability_checks.text import fold
 _BRACKETS = ("[]", "{}")
 _SEPARATORS = "|;\n,"
 _CALL = re.compile(
-    r"(?:c|array|list|set|frozenset)\([\[{]?(.*?)[\]}]?(?:, dtype=\S+)?\)|\(([^()]*,[^()]*|)\)",
+    r"(?:c|array|list|set|frozenset)\([\[{]?(.*?)[\]}]?(?:,\s+(?:shape|dtype)=.+)?\)|\(([^()]*,[^()]*|)\)",
     re.DOTALL,
 )
 """R's vectors, and Python's tuples and arrays."""
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _SPACED_NUMBERS = re.compile(r"-?\d+(\.\d+)?(\s+-?\d+(\.\d+)?)+")
+_DOUBLE_QUOTED, _SINGLE_QUOTED = r'"(?:[^"\\]|\\.)*+"', r"'(?:[^'\\]|\\.)*+'"
+_QUOTED = re.compile(f"{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}")
+_NUMPY_MEMBER = rf"""b?{_DOUBLE_QUOTED}|b?{_SINGLE_QUOTED}|[^\s,'"\[\]]++"""
+_NUMPY_ARRAY = re.compile(rf"[\[\s]++(?:(?:{_NUMPY_MEMBER})[\s\[\]]++)++")
+"""Members apart by white space alone: `['a' "don't"]`."""
+_POSTGRES_MEMBER = rf'{_DOUBLE_QUOTED}|[^\s,"{{}}]++'
+_POSTGRES_ARRAY = re.compile(rf"(?!\{{')\{{++(?:(?:{_POSTGRES_MEMBER})(?=[,}}])[,{{}}]++)++")
+"""Quotes only where they are needed: `{no,"yes, partly",NULL}`."""
+_ABRIDGED = re.compile(r"(?:[^\s,]+,?\s+){3}\.\.\.,?\s")
+"""Of a long array, NumPy prints only three members from each end."""
 _PAIRS = re.compile(r"""\{\s*("[^"]*"|'[^']*')\s*:""")
 
 
@@ -50,6 +61,11 @@ def split_lists(
             raise DataError(
                 f"{locate(code)}: {quoted(text)} holds names with values, not a list. "
                 "Give each name a column or a row of its own."
+            )
+        elif text[:1] == "[" and "..." in text and _ABRIDGED.match(_QUOTED.sub("x", text)):
+            raise DataError(
+                f"{locate(code)}: NumPy left members out of {quoted(text)}. "
+                "Call `tolist()` on the arrays before saving them."
             )
         elif text[:1] + text[-1:] in _BRACKETS:
             members.append(_bracketed(text, nested))
@@ -99,19 +115,49 @@ def _bracketed(text: str, nested: bool) -> list[str]:
     try:
         return [
             json.dumps(each) if nested and isinstance(each, list) else _member(each)
-            for each in _parsed(f"[{inner}]")
+            for each in _parsed(text)
         ]
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        # NumPy prints a list without commas, PostgreSQL without quotes.
+        # As people type a list: without quotes.
         return [each.strip(" \"'") for each in inner.split("," if "," in inner else None)]
 
 
 def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except ValueError:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text.replace("' '", "', '"))
+    as_list = f"[{text[1:-1]}]"
+    with suppress(ValueError):
+        return json.loads(as_list, strict=False)
+    if _POSTGRES_ARRAY.fullmatch(text):
+        return _nested(re.findall(f"{_POSTGRES_MEMBER}|[{{}}]", text), _postgres_value)
+    with warnings.catch_warnings(action="ignore"):
+        if _NUMPY_ARRAY.fullmatch(as_list):
+            return _nested(re.findall(rf"{_NUMPY_MEMBER}|[\[\]]", as_list), _numpy_value)
+        return ast.literal_eval(as_list)
+
+
+def _nested(tokens: Sequence[str], value_of: Callable[[str], str | None]) -> Any:
+    """The lists that brackets and members spell. The first and last token are the brackets."""
+    lists: list[list[Any]] = [[]]
+    for token in tokens[1:-1]:
+        if token == tokens[0]:
+            lists.append([])
+            lists[-2].append(lists[-1])
+        elif token == tokens[-1] and len(lists) > 1:
+            lists.pop()
+        else:
+            lists[-1].append(value_of(token))
+    return lists[0]
+
+
+def _postgres_value(token: str) -> str | None:
+    if token.startswith('"'):
+        return re.sub(r"\\(.)", r"\1", token[1:-1])
+    return None if token == "NULL" else token
+
+
+def _numpy_value(token: str) -> str | None:
+    if token.endswith(("'", '"')):
+        return str(ast.literal_eval(token.removeprefix("b")))
+    return None if token in ("None", "nan") else token
 
 
 def _member(value: Any) -> str:

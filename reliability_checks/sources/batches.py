@@ -18,6 +18,7 @@ from reliability_checks.arrays import (
 )
 from reliability_checks.errors import DataError
 from reliability_checks.ratings import Ints
+from reliability_checks.sources.cells import bytes_text, hex_text
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.distinct import distinct_texts
 
@@ -47,20 +48,20 @@ class EncodedBatch:
 
 def encode(cells: pa.Array) -> EncodedBatch:
     if pa.types.is_dictionary(cells.type):
-        return replace(encode(_as_text(cells.dictionary).take(cells.indices)), is_categorical=True)
+        return replace(encode(as_text(cells.dictionary).take(cells.indices)), is_categorical=True)
     if cells.null_count or not _is_plain(cells.type):
-        cells = _as_text(cells)
+        cells = as_text(cells)
     if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):
         # In a column of ids only neighbours are equal, so comparing them beats hashing.
         is_new = np.append(True, to_numpy(pc.not_equal(cells[1:], cells[:-1])))
         if is_new.all():
-            return EncodedBatch(len(cells), _tidy(cells))
+            return EncodedBatch(len(cells), tidied(cells))
         runs = np.diff(np.flatnonzero(is_new), append=len(cells))
         heads = cells.filter(from_numpy(is_new))
-        return EncodedBatch(len(cells), _tidy(heads), runs=_narrow(runs, int(runs.max())))
+        return EncodedBatch(len(cells), tidied(heads), runs=_narrow(runs, int(runs.max())))
     encoded = pc.dictionary_encode(cells)
     codes = _narrow(to_numpy(encoded.indices), len(encoded.dictionary))
-    return EncodedBatch(len(cells), _tidy(encoded.dictionary), codes=codes)
+    return EncodedBatch(len(cells), tidied(encoded.dictionary), codes=codes)
 
 
 def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:
@@ -97,8 +98,9 @@ def _is_plain(kind: pa.DataType) -> bool:
     return kind in (TEXT, pa.string(), pa.float64()) or bool(pa.types.is_integer(kind))
 
 
-def _tidy(values: pa.Array) -> pa.Array:
-    texts = _as_text(values)
+def tidied(values: pa.Array) -> pa.Array:
+    """The values as trimmed text in Unicode's composed form."""
+    texts = as_text(values)
     content = raw_bytes(texts)
     if content.max(initial=0) > 127:
         # NFKC only where there are full-width forms: it would also turn a superscript into a digit.
@@ -109,7 +111,8 @@ def _tidy(values: pa.Array) -> pa.Array:
     return pc.ascii_trim_whitespace(texts) if content.min(initial=255) <= 32 else texts
 
 
-def _as_text(cells: pa.Array) -> pa.Array:
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells of any type as text, blank for null."""
     if cells.type == TEXT and not cells.null_count:
         return cells
     try:
@@ -123,6 +126,18 @@ def _cast_to_text(cells: pa.Array) -> pa.Array:
     kind = cells.type
     if pa.types.is_floating(kind):
         return _numbers_as_text(cells)
+    if pa.types.is_decimal(kind):
+        # Without the zeros of its scale, 1.000 equals the 1 of another file or of the config.
+        return pc.replace_substring_regex(
+            cells.cast(TEXT), r"^(0)E.*|(\.\d*[1-9])0+$|\.0+$", r"\1\2"
+        )
+    if pa.types.is_fixed_size_binary(kind):
+        return from_strings([hex_text(cell) if cell else "" for cell in cells.to_pylist()])
+    if kind in (pa.binary(), pa.large_binary(), pa.binary_view()):
+        encoded = pc.dictionary_encode(cells.cast(pa.large_binary()))
+        return from_strings([*map(bytes_text, encoded.dictionary.to_pylist())]).take(
+            encoded.indices
+        )
     if pa.types.is_timestamp(kind):
         return pc.replace_substring_regex(cells.cast(TEXT), r"( 00:00:00)?(\.0+)?$", "")
     if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
@@ -149,7 +164,7 @@ def _lists_as_text(cells: pa.Array) -> pa.Array:
         lists = cells.to_pylist()
         return from_strings(["" if c is None else json.dumps(c, default=str) for c in lists])
     lists = cells.cast(pa.large_list(cells.type.value_type))
-    members = _as_text(lists.flatten())
+    members = as_text(lists.flatten())
     members = pc.replace_substring(pc.replace_substring(members, "\\", "\\\\"), '"', '\\"')
     quote = text_scalar('"')
     members = pc.binary_join_element_wise(quote, members, quote, _BLANK)

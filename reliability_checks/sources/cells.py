@@ -5,6 +5,7 @@
 
 import datetime as dt
 import json
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import chain
@@ -16,6 +17,7 @@ import pyarrow as pa
 
 from reliability_checks.arrays import TEXT, Present, from_lists, from_numpy, from_strings
 
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _EXACT_IN_FLOAT = 2**53
 _PRINTS_IN_FULL = 1e9  # Arrow writes larger floats with an exponent, which would respell an id.
 
@@ -44,8 +46,24 @@ def cell_text(value: Any) -> str | None:
             digits = f"{value:f}"
             return digits.rstrip("0").removesuffix(".") if "." in digits else digits
         case bytes() | memoryview():
-            return bytes(value).decode(errors="backslashreplace")
+            return bytes_text(bytes(value))
     return str(value)
+
+
+def bytes_text(value: bytes) -> str:
+    """Bytes as the text that they hold or, if they are not text, in hexadecimal."""
+    try:
+        return hex_text(value) if _CONTROL_BYTE.search(value) else value.decode()
+    except UnicodeDecodeError:
+        return hex_text(value)
+
+
+def hex_text(value: bytes) -> str:
+    """Sixteen bytes are spelled as a UUID, to match the same id in a column of that type."""
+    digits = value.hex()
+    if len(value) != 16:
+        return digits
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 def to_array(values: Sequence[Any]) -> pa.Array:

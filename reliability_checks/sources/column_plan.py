@@ -147,6 +147,7 @@ class ColumnPlan:
             multi_label_questions={
                 fold(q): for_question(dataset, q).multi_label for q in dataset.questions
             },
+            is_wide=dataset.layout == "wide",
             holds_ratings=self._holds_ratings,
         )
 

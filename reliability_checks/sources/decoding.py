@@ -3,13 +3,14 @@
 import codecs
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, quoted
 from reliability_checks.sources.source import InputFile
 from reliability_checks.text import encoding_of
 
@@ -53,6 +54,14 @@ def utf8_blocks(file: InputFile, encoding: str | None) -> Iterator[bytes]:
         raise DataError(
             f"{file.name} is cut short, or is not {encoding} text throughout. {_ADVICE}"
         ) from None
+
+
+def refuse_conflict_marker(line: str, where: str) -> None:
+    """For a line that does not parse. Within a cell, a marker may be the text that was rated."""
+    if re.match(r"([<>|])\1{6} |={7}\s*$", line):
+        raise DataError(
+            f"{where}: {quoted(line.strip())} marks a merge conflict. Resolve it, and run again."
+        )
 
 
 def _byte_blocks(file: InputFile) -> Iterator[bytes]:

@@ -9,11 +9,12 @@ from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from reliability_checks.arrays import TEXT, from_strings
+from reliability_checks.arrays import TEXT, from_strings, to_numpy
 from reliability_checks.errors import DataError, counted, quoted
-from reliability_checks.sources.decoding import utf8_blocks
+from reliability_checks.sources.decoding import refuse_conflict_marker, utf8_blocks
 from reliability_checks.sources.header import (
     HEADER_SEARCH_ROWS,
     find_header,
@@ -26,6 +27,8 @@ from reliability_checks.sources.source import Batch, InputFile, Request, Source
 MAX_ROW_BYTES = 32 << 20
 MAX_COLUMNS = 100_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
+_NO_SEPARATOR = "\x1f"
+"""Reads each line as one cell, for a file whose only column holds lists such as `a|b`."""
 _QUOTE = ord('"')
 _SENTINEL = "\x1eend"
 """A row added after a block with quotes. If it parses as a row, no quote was left open."""
@@ -50,8 +53,9 @@ def open_delimited(file: InputFile, request: Request) -> Source:
     blocks = utf8_blocks(file, request.encoding)
     head = next(blocks, b"")
     text = [line.decode() for line in _first_lines(head)]
-    separators = request.separator or [s for s in _SEPARATORS if any(s in line for line in text)]
-    dialects = [dialect for each in separators or "," if (dialect := _dialect(text, each, request))]
+    found = [s for s in _SEPARATORS if any(s in line for line in text)]
+    separators = request.separator or [*(found or ","), _NO_SEPARATOR]
+    dialects = [dialect for each in separators if (dialect := _dialect(text, each, request))]
     if not dialects:
         raise DataError(f"{file.name} is empty. Check the export that made it.")
     dialect = max(dialects, key=lambda dialect: dialect.fit)
@@ -198,8 +202,15 @@ class _Parser:
         if batch and has_quotes:
             closed = batch[0][-1].as_py() == _SENTINEL
             batch = [column[:-1] for column in batch] if closed else None
+        if batch and self._dialect.width == 1:
+            self._refuse_conflict(batch[0])
         self._next_row += len(batch[0]) if batch else 0
         return batch
+
+    def _refuse_conflict(self, cells: pa.Array) -> None:
+        """With one column, a conflict's markers parse like any other row."""
+        for row in np.flatnonzero(to_numpy(pc.starts_with(cells, ">" * 7 + " ")))[:1]:
+            refuse_conflict_marker(cells[row].as_py(), f"{self._name}, row {self._next_row + row}")
 
     def open_row(self, block: bytes) -> int:
         return self._next_row + sum(1 for _ in self._rows(block, strict=False)) - 1
@@ -255,6 +266,7 @@ class _Parser:
             return [""] * dialect.width
         if len(row) >= _filled_width(dialect.names) and _filled_width(row) <= len(dialect.names):
             return (row + [""] * dialect.width)[: dialect.width]
+        refuse_conflict_marker(dialect.separator.join(row), f"{self._name}, row {number}")
         advice = (
             "Put quotes around a cell that holds the separator, such as a decimal comma."
             if len(row) > dialect.width

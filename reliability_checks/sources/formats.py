@@ -35,6 +35,13 @@ FORMATS = {
 DELIMITED = tuple(name for name, each in FORMATS.items() if each.reader == _DELIMITED)
 WORKBOOKS = tuple(name for name, each in FORMATS.items() if each.reader == _SPREADSHEET)
 EXPORTS = ("mturk", "toloka", "label_studio", "prodigy")
+_NOT_READ = {
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+    b"\x93NUMPY": "a NumPy array (.npy), which names no columns. Save it as CSV or Parquet",
+    b"ARROW1\0": "an Arrow or Feather file. Save it as Parquet",
+    b"SQLite format 3\0": "a SQLite database. Read it with `sql`, in place of `path`",
+}
+"""By their first bytes, files that people name by mistake."""
 
 
 def format_of(file: InputFile) -> str:
@@ -55,8 +62,9 @@ def first_bytes(file: InputFile) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or "it is damaged or cut short"
         raise DataError(f"{file.name} cannot be read: {reason}. Check the file.") from None
-    if start.startswith(b"version https://git-lfs"):
-        raise DataError(f"{file.name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
+    for signature, what in _NOT_READ.items():
+        if start.startswith(signature):
+            raise DataError(f"{file.name} is {what}.")
     return start
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.header import HEADER_SEARCH_ROWS, named_in
+from reliability_checks.sources.source import Request
 
 Record = dict[str, Any]
 FieldPath = tuple[str, ...]
@@ -47,15 +48,16 @@ def values_at(records: Sequence[Record], path: FieldPath) -> list[Any]:
 
 
 def records_within(
-    document: Record, required: Sequence[str], is_alone: bool, name: str
+    document: Record, request: Request, is_alone: bool, name: str
 ) -> list[Record] | None:
     """The records that a top-level object holds, or None when it is itself a record."""
+    required = request.required
 
     def score(records: Sequence[Record]) -> int:
         fields = fields_of(records[:HEADER_SEARCH_ROWS], name)
         return named_in([".".join(path) for path, _ in fields], required)
 
-    if is_alone and (rows := _from_columns(document, required)):
+    if is_alone and (rows := _from_nested_keys(document, request, name)):
         return rows
     own = score([document])
     if required and (own == len(required) or (own and not is_alone)):
@@ -86,13 +88,32 @@ def _record_arrays(
             yield (*parent, key), value
 
 
-def _from_columns(document: Record, required: Sequence[str]) -> list[Record] | None:
-    """Records from {"column": {"0": value, ...}, ...}, which pandas writes by default."""
-    columns = list(document.values())
-    if len(columns) < 2 or set(map(type, columns)) != {dict}:
+def _from_nested_keys(document: Record, request: Request, name: str) -> list[Record] | None:
+    """Records from {column: {row: value}}, as pandas writes, or from {rater: {item: label}}."""
+    if len(document) < 2 or set(map(type, document.values())) != {dict}:
         return None
-    index = columns[0].keys()
-    is_by_column = named_in(list(document), required) if required else all(map(str.isdigit, index))
-    if not is_by_column or any(column.keys() != index for column in columns):
+    outer, inner = list(document), list(dict.fromkeys(chain.from_iterable(document.values())))
+    required = request.required
+    # In a wide layout that has no item column, the keys are the items.
+    lacks_item = request.is_wide and "item" in required and not named_in(outer + inner, ["item"])
+    if named_in(outer, required) or (not required and all(map(str.isdigit, inner))):
+        return _transposed(document, inner, keys_are_items=lacks_item)
+    if not lacks_item:
         return None
-    return [{key: column[row] for key, column in document.items()} for row in index]
+    if named_in(inner, required):
+        return [{"item": item, **ratings} for item, ratings in document.items()]
+    if inner == [str(row) for row in range(len(inner))] or len(outer) >= len(inner):
+        raise DataError(
+            f"{name} has the keys {listed(outer, 5)}, which hold the keys {listed(inner, 5)}. "
+            "List those that are raters as `raters`."
+        )
+    return _transposed(document, inner, keys_are_items=True)
+
+
+def _transposed(document: Record, keys: Sequence[str], *, keys_are_items: bool) -> list[Record]:
+    """A record for each of the inner `keys`. A column may lack some of them."""
+    records: dict[str, Record] = {key: {"item": key} if keys_are_items else {} for key in keys}
+    for column, values in document.items():
+        for key, value in values.items():
+            records[key][column] = value
+    return list(records.values())

@@ -11,7 +11,7 @@ from typing import IO, Any
 import orjson
 
 from reliability_checks.errors import DataError, quoted
-from reliability_checks.sources.decoding import open_utf8
+from reliability_checks.sources.decoding import open_utf8, refuse_conflict_marker
 from reliability_checks.sources.json_shapes import Record, records_within
 from reliability_checks.sources.source import InputFile, Request
 
@@ -37,7 +37,7 @@ class RecordBlock:
 
 def read_blocks(file: InputFile, request: Request) -> Iterator[RecordBlock]:
     with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
-        yield from _Scanner(file.name, text, request.required).blocks()
+        yield from _Scanner(file.name, text, request).blocks()
 
 
 class _RepeatedKey(ValueError):
@@ -110,8 +110,8 @@ class _Scanner:
     Only the second way reports faults, so that each has its exact line.
     """
 
-    def __init__(self, name: str, stream: IO[str], required: Sequence[str]) -> None:
-        self.name, self.stream, self.required = name, stream, required
+    def __init__(self, name: str, stream: IO[str], request: Request) -> None:
+        self.name, self.stream, self.request = name, stream, request
         self.text, self.at = "", 0
         self.line = 1
         self.records_seen = 0
@@ -134,7 +134,7 @@ class _Scanner:
             else:
                 line, (record, _) = self.line, self._object()
                 is_alone = not self.records_seen and not self._peek()
-                within = records_within(record, self.required, is_alone, self.name)
+                within = records_within(record, self.request, is_alone, self.name)
                 if within is None:
                     objects_are_records = True
                     yield _on_lines([record], [line])
@@ -262,4 +262,6 @@ class _Scanner:
         return self._fault("the file ends before its closing ]. It is cut short: export it again.")
 
     def _fault(self, message: str) -> DataError:
+        rest_of_line = self.text[self.at : self.at + 100].partition("\n")[0]
+        refuse_conflict_marker(rest_of_line, f"{self.name}, line {self.line}")
         return DataError(f"{self.name}, line {self.line}: {message}")

@@ -2,34 +2,93 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatch
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
+from urllib.parse import unquote
 
 from reliability_checks.config.templates import Template, as_glob
 from reliability_checks.errors import DataError, did_you_mean, quoted
+from reliability_checks.sources.formats import FORMATS
 from reliability_checks.sources.source import InputFile
-from reliability_checks.text import natural_order
+from reliability_checks.text import fold, natural_order
+
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_NOT_PLAIN_PARQUET = frozenset(("_delta_log", ".hoodie", "_temporary"))
+"""Delta Lake and Hudi keep the files of deleted rows, and Spark is still writing to the third."""
 
 
 def find_files(patterns: Iterable[str], base: Path) -> list[InputFile]:
     """Every file once: in the patterns' order, and within a glob in natural order."""
     files: dict[Path, InputFile] = {}
     for pattern in patterns:
-        for name in _matches(pattern, base):
-            files.setdefault(
-                (base / name).resolve(),
-                InputFile(name, base / name, fields=_fields(pattern, name) or {}),
-            )
+        for file in _files_of(pattern, base):
+            if file.path.is_symlink() and not file.path.exists():
+                raise DataError(
+                    f"{file.name} is a symbolic link that leads nowhere, or in a loop. Mend it."
+                )
+            files.setdefault(_real(file.path), file)
     return list(files.values())
 
 
-def _matches(pattern: str, base: Path) -> list[str]:
+def _files_of(pattern: str, base: Path) -> list[InputFile]:
+    if _URL.match(pattern) and not os.path.lexists(base / pattern):
+        raise DataError(
+            f"{quoted(pattern, 200)} is a URL, not a file. "
+            "Name a database under `sql`; download anything else first."
+        )
     pattern = os.path.expanduser(pattern)  # noqa: PTH111 (keeps the spelling for messages)
+    if (base / pattern).is_dir():
+        return _parquet_folder(pattern, base)
+    names = _matches(pattern, base)
+    return [InputFile(name, base / name, fields=_fields(pattern, name) or {}) for name in names]
+
+
+def _parquet_folder(name: str, base: Path) -> list[InputFile]:
+    """The files of one Parquet dataset. Names that start with `_` or `.` hold no data."""
+
+    def refusal(why: str = "") -> DataError:
+        example = quoted(str(Path(name, "*.csv")))
+        return DataError(
+            f"{quoted(name)} is a folder{why}. Name its files, such as {example}, "
+            "or a folder that holds only Parquet files."
+        )
+
+    def unreadable(error: OSError) -> None:
+        raise refusal(f" that cannot be read whole ({error.strerror})")
+
+    files = []
+    for folder, folders, names in os.walk(base / name, onerror=unreadable, followlinks=True):
+        if logs := _NOT_PLAIN_PARQUET.intersection(folders):
+            raise refusal(f" with {quoted(min(logs))}, so its files may be stale or incomplete")
+        folders[:] = [each for each in folders if not each.startswith(("_", "."))]
+        within = Path(folder).relative_to(base / name)
+        pairs = [map(unquote, part.split("=", 1)) for part in within.parts if "=" in part]
+        partitions = {fold(key): "" if value == _HIVE_NULL else value for key, value in pairs}
+        for each in (each for each in names if not each.startswith(("_", "."))):
+            if not _is_parquet(Path(each)):
+                raise refusal(f" that holds {quoted((within / each).as_posix())}")
+            shown = Path(name, within, each).as_posix()
+            files.append(InputFile(shown, Path(folder, each), fields=partitions))
+    if not files:
+        raise refusal()
+    return sorted(files, key=lambda file: (natural_order(file.name), file.name))
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in FORMATS["parquet"].extensions
+
+
+def _real(path: Path) -> Path:
+    """`Path.resolve` raises on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def _matches(pattern: str, base: Path) -> list[str]:
     path = base / pattern
-    if path.is_dir():
-        example = quoted(str(Path(pattern, "*.csv")))
-        raise DataError(f"{quoted(pattern)} is a folder. Name its files, such as {example}.")
     if path.exists():
         return [pattern]
     names = glob.glob(as_glob(pattern), root_dir=base, recursive=True)  # noqa: PTH207 (takes absolute ones)
@@ -54,15 +113,21 @@ def _fields(pattern: str, name: str) -> dict[str, str] | None:
 
 def covers(patterns: Iterable[str], base: Path, path: Path) -> bool:
     """Whether `path` is, was or would be among the files, whether or not it exists."""
-    target = path.resolve()
+    target = _real(path)
     for pattern in patterns:
-        wanted = (base / Path(as_glob(pattern)).expanduser()).resolve()
-        shared = len(Path(os.path.commonpath([wanted, base.resolve()])).parts)
-        # The config's own folder is no pattern, even with brackets in its name.
-        parts = [*map(glob.escape, wanted.parts[:shared]), *wanted.parts[shared:]]
-        if wanted == target or _fits(tuple(parts), target.parts):
+        wanted = _real(base / Path(as_glob(pattern)).expanduser())
+        is_in_folder = wanted in target.parents and _is_parquet(target)
+        if is_in_folder or matches_glob(target, wanted, _real(base)):
             return True
     return False
+
+
+def matches_glob(path: PurePath, pattern: PurePath, base: PurePath) -> bool:
+    """All three are absolute. The `base` folder is no pattern, even with brackets in its name."""
+    pairs = zip(pattern.parts, base.parts, strict=False)
+    shared = [own for own, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    parts = (*map(glob.escape, shared), *pattern.parts[len(shared) :])
+    return path == pattern or _fits(parts, path.parts)
 
 
 def _fits(pattern: tuple[str, ...], parts: tuple[str, ...]) -> bool:

@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -132,10 +132,11 @@ def _read_files(
 
     hasher = ThreadPoolExecutor(1)
     try:
-        digests = hasher.map(_sha256, files)
-        table = read_table(sources(), plan.keys_to_read, set(map(fold, plan.item)))
-        table = replace(table, findings=(*table.findings, *findings))
-        return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
+        with _unchanged(files):
+            digests = hasher.map(_sha256, files)
+            table = read_table(sources(), plan.keys_to_read, set(map(fold, plan.item)))
+            table = replace(table, findings=(*table.findings, *findings))
+            return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
     finally:
         hasher.shutdown(wait=False, cancel_futures=True)
 
@@ -159,6 +160,35 @@ def _with_path(source: Source, file: InputFile, plan: ColumnPlan) -> Source:
     if "file" in plan.named and "file" not in keys_of(source):
         fields.setdefault("file", Path(file.name).as_posix())
     return replace(source, fields=fields)
+
+
+@contextmanager
+def _unchanged(files: Sequence[InputFile]) -> Iterator[None]:
+    """Refuse files that are written to meanwhile, so that each hash is of the bytes used."""
+    before = list(map(_version, files))
+
+    def refuse_changes() -> None:
+        for file, version in zip(files, before, strict=True):
+            if _version(file) != version:
+                raise DataError(
+                    f"{file.name} changed while it was being read. "
+                    "Run again once the program that writes it has finished."
+                ) from None
+
+    try:
+        yield
+    except Exception:
+        refuse_changes()  # A file that is half written also looks damaged.
+        raise
+    refuse_changes()
+
+
+def _version(file: InputFile) -> tuple[int, ...] | None:
+    try:
+        status = file.path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _sha256(file: InputFile) -> str:

@@ -33,9 +33,8 @@ class InputFile:
     path: Path
     on_read: Callable[[int], None] = lambda position: None
     """Told how far into the file a reader is."""
-
     fields: Mapping[str, str] = field(default_factory=dict)
-    """What each field of the template in `path` matched."""
+    """Columns that the path gives: the fields of a template, or Hive's `key=value` folders."""
 
     @property
     def suffix(self) -> str:
@@ -69,6 +68,7 @@ class Request:
     multi_label: bool = False
     multi_label_questions: Mapping[str, bool] = field(default_factory=dict)
     """By a column's key, what holds for it in place of `multi_label`."""
+    is_wide: bool = False
     holds_ratings: Callable[[str], bool] = lambda heading: False
     """Whether this is a column of ratings, where one merged cell may not stand for several rows."""
 
@@ -105,6 +105,9 @@ class Source:
     """For each row, how many items, all rated alike, its item stands for. None means one."""
     exclusions_at: int | None = None
     """A position past the columns, at which `read` gives why each row is no rating, or null."""
+
+    def position(self, column: str) -> int | None:
+        return next((at for at, n in enumerate(self.columns) if fold(n) == fold(column)), None)
 
 
 @dataclass(frozen=True)

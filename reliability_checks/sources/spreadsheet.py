@@ -45,8 +45,10 @@ from reliability_checks.text import fold
 _BATCH_CELLS = 500_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 
+# .NET writes each tag with a prefix, as in <x:c>.
 _FORMULA_CELL = re.compile(
-    rb'<c r="([A-Z]+\d+)"([^<>]*)>\s*<f(?:[^<>]*/>|[^<>]*>[^<]*</f>)\s*(?:<v>([^<]*))?'
+    rb'<(?:\w+:)?c r="([A-Z]+\d+)"([^<>]*)>\s*'
+    rb"<(?:\w+:)?f(?:[^<>]*/>|[^<>]*>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
 
 
@@ -288,7 +290,7 @@ class Workbook:
         with self._read_errors():
             book = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
             content = self._archive.read(_part_of(sheet, book, self._archive))
-        if b"</f>" not in content:
+        if b"</f>" not in content and b":f>" not in content:
             return []
         # XlsxWriter stores 0 for every result, and asks for the real ones on the next opening.
         is_stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None

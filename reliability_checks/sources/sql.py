@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
+import socket
 import sqlite3
+import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from reliability_checks.errors import DataError, install_hint
+from reliability_checks.errors import DataError, counted, install_hint
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.source import PYTHON_BATCH_ROWS, Batch, Source
 
@@ -19,12 +22,23 @@ if TYPE_CHECKING:
 
     from reliability_checks.sources.sql_url import Address
 
-CONNECT_SECONDS = 30
+READ_SECONDS = 600
+"""How long PostgreSQL may take over one batch of rows, unless the URL sets `read_timeout`."""
+_CLOSE_SECONDS = 5
+_POSTGRES_SETTINGS = {
+    "connect_timeout": "30",
+    # A host that has gone is noticed within a minute.
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
+_DUCKDB_NO_FILE = re.compile(r"$|:memory:|\w{2,}:")
+"""In memory, or a service such as `md:`."""
 T = TypeVar("T")
 
 
 def open_sql(url: str, query: str, base: Path) -> Source:
-    """Run the query, once. A relative SQLite path starts at `base`."""
+    """Run the query, once. The relative path of a database file starts at `base`."""
     _require("sqlalchemy", "a database", extra="sql")
     from reliability_checks.sources.sql_url import parse_address
 
@@ -44,11 +58,12 @@ class _Rows:
     """Holds the connection until its rows are read, it is closed, or nothing refers to it."""
 
     def __init__(self, address: Address, query: str, base: Path) -> None:
-        self.address = address
+        self.address, self.query = address, query
         self.is_unread = True
-        engine = _engine_maker(address, base)
+        self.watchdog = _Watchdog(address)
+        engine = _engine_maker(address, base, self.watchdog)
         cleanup = ExitStack()
-        self._finalizer = weakref.finalize(self, _release, cleanup)
+        self._finalizer = weakref.finalize(self, _release, cleanup, self.watchdog)
         connection = self._attempt("cannot connect", lambda: _connect(engine(), cleanup))
         self.result = self._attempt("the query failed", lambda: _run(connection, query, cleanup))
         if not self.result.returns_rows:
@@ -74,13 +89,58 @@ class _Rows:
 
     def _attempt(self, failure: str, step: Callable[[], T]) -> T:
         try:
-            return step()
+            with self.watchdog.waiting(self.watchdog.seconds):
+                return step()
         except Exception as error:  # Each driver has errors of its own.
-            reason = self.address.censor(str(getattr(error, "orig", None) or error))
+            cause = getattr(error, "orig", None) or error
+            if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None  # sqlite3 discards the one that stopped it.
+            reason = self.address.censor(str(cause), self.query)
+        if self.watchdog.has_fired:
+            reason = (
+                f"the server sent no rows for {counted(self.watchdog.seconds, 'second')}. "
+                "If the query is that slow, add `?read_timeout=SECONDS` to the URL"
+            )
         # Raised out here so that the driver's error, which may hold the password, is not chained.
         self.close()
         reason = reason.strip().partition("\n")[0].rstrip(".")
         raise DataError(f"{self.address.name}: {failure}: {reason}.")
+
+
+class _Watchdog:
+    """Cuts a PostgreSQL connection that goes silent. Its driver would wait for ever."""
+
+    def __init__(self, address: Address) -> None:
+        self.connection: Any = None
+        self.has_fired = False
+        is_postgres = address.url.get_backend_name() == "postgresql"
+        given = str(address.url.query.get("read_timeout", "")) if is_postgres else ""
+        if given and not (given.isdecimal() and 0 < int(given[:8]) <= 1_000_000):
+            raise DataError(f"{address.name}: `read_timeout` is whole seconds, from 1 to 1000000.")
+        self.seconds = int(given or READ_SECONDS)
+
+    def watch(self, connection: Any, _: object) -> None:
+        self.connection = connection
+
+    @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        timer = threading.Timer(seconds, self._cut)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    def _cut(self) -> None:
+        if self.connection is None or self.connection.closed:
+            return
+        self.has_fired = True
+        with (
+            suppress(OSError),
+            socket.fromfd(self.connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as copy,
+        ):
+            copy.shutdown(socket.SHUT_RDWR)
 
 
 def _require(module: str, purpose: str, extra: str) -> None:
@@ -88,28 +148,55 @@ def _require(module: str, purpose: str, extra: str) -> None:
         raise DataError(f"Reading from {purpose} needs an extra. {install_hint(extra)}")
 
 
-def _engine_maker(address: Address, base: Path) -> Callable[[], Engine]:
-    from sqlalchemy import NullPool, create_engine, make_url
+def _engine_maker(address: Address, base: Path, watchdog: _Watchdog) -> Callable[[], Engine]:
+    from sqlalchemy import NullPool, create_engine, event, make_url
 
-    url = address.url
+    url, backend = address.url, address.url.get_backend_name()
     options: dict[str, Any] = {}
-    if url.get_backend_name() == "sqlite":
-        path = base / Path((url.database or "").removeprefix("file:")).expanduser()
-        if not path.is_file():
-            raise DataError(
-                f"{address.name}: there is no such SQLite file. After sqlite:/// a path starts at "
-                "the config's folder; an absolute one makes four slashes."
-            )
-        uri = f"{path.resolve().as_uri()}?mode=ro"
+    if backend == "sqlite":
+        path = _database_file(address, base, "SQLite")
         url = make_url("sqlite://")
-        options["creator"] = lambda: sqlite3.connect(uri, uri=True, check_same_thread=False)
-    elif url.get_backend_name() == "postgresql":
+        options["creator"] = lambda: _connect_sqlite(path)
+    elif backend == "duckdb" and not _DUCKDB_NO_FILE.match(url.database or ""):
+        url = url.set(database=str(_database_file(address, base, "DuckDB")))
+        options["connect_args"] = {"read_only": True}
+    elif backend == "postgresql":
         _require("psycopg", "PostgreSQL", extra="postgres")
         options["execution_options"] = {"postgresql_readonly": True}
         # In autocommit mode there would be no transaction to make read-only.
-        url = url.difference_update_query(["autocommit"])
-        url = url.update_query_dict({"connect_timeout": str(CONNECT_SECONDS), **url.query})
-    return lambda: create_engine(url, poolclass=NullPool, **options)
+        url = url.difference_update_query(["autocommit", "read_timeout"])
+        url = url.set(query={**_POSTGRES_SETTINGS, **url.query})
+
+    def make() -> Engine:
+        engine = create_engine(url, poolclass=NullPool, **options)
+        if backend == "postgresql":
+            # Ahead of SQLAlchemy's own first queries.
+            event.listen(engine, "connect", watchdog.watch, insert=True)
+        return engine
+
+    return make
+
+
+def _database_file(address: Address, base: Path, product: str) -> Path:
+    path = base / Path((address.url.database or "").removeprefix("file:")).expanduser()
+    if not path.is_file():
+        raise DataError(
+            f"{address.name}: there is no such {product} file. After {product.lower()}:/// a path "
+            "starts at the config's folder; an absolute one makes four slashes."
+        )
+    return path.resolve()
+
+
+def _connect_sqlite(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, check_same_thread=False)
+    # SQLite notices a missing page, but fills a part of one with zeros.
+    (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+    if path.stat().st_size % page_size:
+        connection.close()
+        raise sqlite3.DatabaseError("the file is cut short, or is no database. Get it again")
+    # Python handles Ctrl-C and SIGTERM only while it runs code of its own.
+    connection.set_progress_handler(lambda: 0, 100_000)
+    return connection
 
 
 def _connect(engine: Engine, cleanup: ExitStack) -> Connection:
@@ -137,7 +224,7 @@ def _run(connection: Connection, query: str, cleanup: ExitStack) -> CursorResult
     return cleanup.enter_context(connection.exec_driver_sql(query, execution_options=options))
 
 
-def _release(cleanup: ExitStack) -> None:
+def _release(cleanup: ExitStack, watchdog: _Watchdog) -> None:
     # A connection that is already lost cannot be rolled back; its server does that.
-    with suppress(Exception):
+    with suppress(Exception), watchdog.waiting(_CLOSE_SECONDS):
         cleanup.close()

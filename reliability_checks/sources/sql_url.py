@@ -8,14 +8,11 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 from sqlalchemy.engine import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, without_passwords
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _UP_TO_PASSWORD = re.compile(r"[^:]+://[^:/]*:[^@]*")
 _LOGIN_PASSWORD = re.compile(r"://[^:]*:(.+)@")
-_SECRET_SETTING = re.compile(
-    r"(?:pass|pwd|secret|token|key|credential)\w*\s*=\s*(?:\{([^}]*)\}|([^&;]+))", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -25,15 +22,21 @@ class Address:
 
     @property
     def name(self) -> str:
-        url = self.url
-        if url.get_backend_name() == "sqlite":
-            return self.censor(url.database or "sqlite")
-        return self.censor(f"{url.get_backend_name()}://{url.host or ''}/{url.database or ''}")
+        url, backend = self.url, self.url.get_backend_name()
+        name = without_passwords(f"{backend}://{url.host or ''}/{url.database or ''}")
+        return name.removeprefix("sqlite:///") or backend
 
-    def censor(self, text: str) -> str:
+    def censor(self, message: str, query: str) -> str:
+        """A driver's message, without the password.
+
+        A password is masked by its place in a URL. It is also masked by its value, unless it could
+        be there by chance: `***ql://` would give `postgres` away.
+        """
+        public = f"{self.name} {self.url.username} {self.url.port} {query}"
         for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return text
+            if len(secret) >= 8 and not secret.isalpha() and secret not in public:
+                message = message.replace(secret, "***")
+        return without_passwords(message)
 
 
 def parse_address(template: str) -> Address:
@@ -48,11 +51,14 @@ def parse_address(template: str) -> Address:
     if url.get_backend_name() in ("postgres", "postgresql"):
         # Other drivers let a query hold several statements, and so end the read-only transaction.
         url = url.set(drivername="postgresql+psycopg")
-    settings = [text, *(f"{key}={value}" for key, value in url.query.items())]
-    secrets = {"".join(found) for part in settings for found in _SECRET_SETTING.findall(part)}
+    secrets = {str(value) for key, value in url.query.items() if _is_secret(key)}
     secrets |= {url.password or "", *_LOGIN_PASSWORD.findall(text)}
     spellings = (str, quote, quote_plus, unquote, unquote_plus, lambda text: repr(text)[1:-1])
     return Address(url, frozenset(spell(s) for s in secrets if s for spell in spellings))
+
+
+def _is_secret(setting: str) -> bool:
+    return without_passwords(f"db://?{setting}=x").endswith("***")
 
 
 def _from_environment(variable: re.Match[str]) -> str:
@@ -65,7 +71,7 @@ def _from_environment(variable: re.Match[str]) -> str:
     is_password = (_UP_TO_PASSWORD.fullmatch(before) and "@" in after) or before.endswith(
         "password="
     )
-    return quote(value, safe="%") if is_password else value
+    return quote(value, safe="") if is_password else value
 
 
 def _parse(text: str) -> URL | None:

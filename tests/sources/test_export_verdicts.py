@@ -1,5 +1,7 @@
 """Exports through the real gate: what is no rating must not reach the verdict."""
 
+import csv
+import io
 import json
 
 import pytest
@@ -100,3 +102,141 @@ def test_no_column_of_a_plain_file_has_a_meaning_of_its_own(tmp_path, heading):
     rows = "".join(f"{item},{rater},{tone},500\n" for item, rater, tone in HALF)
     (result,) = gate(tmp_path, f"item,rater,rating,{heading}\n{rows}")
     assert (result.estimate, result.counts.items) == (pytest.approx(0.5), 4)
+
+
+def csv_text(rows):
+    stream = io.StringIO()
+    csv.writer(stream).writerows(rows)
+    return stream.getvalue()
+
+
+def assert_half(result):
+    assert result.estimate == pytest.approx(0.5), said(result)
+    assert (result.counts.items, result.counts.raters) == (4, 2)
+
+
+@pytest.mark.parametrize("export", [mturk, label_studio])
+def test_nothing_ticked_is_the_empty_set(tmp_path, export):
+    rows = [(item, rater, "" if tone == "a" else tone) for item, rater, tone in HALF]
+    content = export([*marked(rows), (1, "z", "", "Rejected" if export is mturk else "skipped")])
+    content = content.replace('{"from_name": "tone", "value": {"choices": [""]}}', "")
+    dataset = {"format": export.__name__}
+    (result,) = gate(tmp_path, content, dataset | {"multi_label": True})
+    assert_half(result)
+    (result,) = gate(tmp_path, content, dataset)
+    assert result.account.ratings_dropped["missing"] == 3
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        [{"from_name": "tone", "value": {"choices": ["a"], "imageDataURL": "data:"}}],
+        [
+            {"id": "r", "from_name": "tone", "value": {"choices": ["a"]}},
+            {"id": "r", "from_name": "mask", "value": {"imageDataURL": "data:"}},
+        ],
+    ],
+)
+def test_an_answer_about_a_region_is_no_rating(tmp_path, results):
+    tasks = [{"id": 1, "annotations": [{"completed_by": 1, "result": results}]}]
+    (result,) = gate(tmp_path, json.dumps(tasks), {"format": "label_studio", "rating": "tone"})
+    assert result.status == "error"
+    assert "'tone' marks regions" in said(result)
+
+
+def packed(answer):
+    rows = [
+        (f"h{item}", rater, "Approved", json.dumps([{"doc": item, **answer(tone)}]))
+        for item, rater, tone in HALF
+    ]
+    header = ("HITId", "WorkerId", "AssignmentStatus", "Answer.taskAnswers", "Approve", "Reject")
+    return csv_text([header, ("h1", "z", "Rejected", ""), *rows])
+
+
+@pytest.mark.parametrize(
+    ("answer", "rating"),
+    [
+        (lambda tone: {"tone": tone}, "Answer.tone"),
+        (lambda tone: {"tone": {"label": tone}}, "Answer.tone.label"),
+        (lambda tone: {"tone": {"a": tone == "a", "b": tone == "b"}}, "Answer.tone"),
+        (lambda tone: {"a": {"on": tone == "a"}, "b": {"on": tone == "b"}}, "Answer.a.on"),
+    ],
+)
+def test_packed_answers_are_columns(tmp_path, answer, rating):
+    (result,) = gate(tmp_path, packed(answer), {"format": "mturk", "rating": rating})
+    assert_half(result)
+    assert result.account.ratings_dropped == {"rejected": 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "rating", "cause"),
+    [
+        (packed(lambda tone: {"tone": tone}), None, "'Answer.doc', 'Answer.tone'"),
+        (packed(lambda tone: {"tone": tone}), "Answer.taskAnswers", "'Answer.tone'"),
+        (packed(lambda _: {"tone": {"a": True, "b": True}}), "Answer.tone", "multi_label"),
+        (packed(lambda _: {}).replace("}]", "}", 1), "Answer.doc", "row 3: Answer.taskAnswers"),
+    ],
+    ids=range(4),
+)
+def test_packed_answers_are_never_one_label(tmp_path, content, rating, cause):
+    (result,) = gate(
+        tmp_path, content, {"format": "mturk"} | ({"rating": rating} if rating else {})
+    )
+    assert result.status == "error"
+    assert cause in said(result)
+
+
+def test_tolokas_inputs_name_the_task_where_it_has_no_id(tmp_path):
+    header = ("INPUT:left", "INPUT:right", "OUTPUT:tone", "ASSIGNMENT:worker_id")
+    rows = [(item % 2, "" if item > 2 else "r", tone, rater) for item, rater, tone in HALF]
+    (result,) = gate(tmp_path, csv_text([header, *rows, ("",) * 4]), {"format": "toloka"})
+    assert_half(result)
+    assert result.account.rows_dropped == {"empty": 1}
+
+
+def jsonl(records):
+    return "\n".join(map(json.dumps, records))
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        lambda item, rater: {"label": item},
+        lambda item, rater: {"spans": [{"start": item, "end": 9}], "_view_id": "choice"},
+        lambda item, rater: {"spans": [{"points": [[0, item], [5, 5]]}]},
+        lambda item, rater: {"arcs": [{"head": 0, "child": item}]},
+        lambda item, rater: {
+            "options": [{"id": i} for i in ("a", "b", item)][:: -(rater == "x") or 1]
+        },
+        lambda item, rater: {"_input_hash": item, "_view_id": "blocks", "spans": [{"end": rater}]},
+    ],
+)
+def test_a_prodigy_item_is_the_question_that_was_asked(tmp_path, question):
+    records = (
+        {"_input_hash": 1, "_annotator_id": rater, "answer": "accept", "accept": [tone]}
+        | question(item, rater)
+        for item, rater, tone in HALF
+    )
+    assert_half(*gate(tmp_path, jsonl(records), {"format": "prodigy"}))
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_rating"),
+    [
+        ({"_view_id": "blocks", "spans": []}, False),
+        ({"_view_id": "blocks", "tokens": []}, False),
+        ({"_view_id": "blocks", "config": {"blocks": [{"view_id": "image_manual"}]}}, False),
+        ({"_view_id": "pages"}, False),
+        ({"_view_id": "blocks"}, True),
+        ({"_view_id": "blocks", "spans": [], "config": {"blocks": [{"view_id": "ner"}]}}, True),
+    ],
+)
+def test_accepting_a_drawing_is_no_rating(tmp_path, shown, is_rating):
+    answer = {"a": "accept", "b": "reject"}
+    records = (
+        {"_input_hash": item, "_annotator_id": rater, "answer": answer[tone], **shown}
+        for item, rater, tone in HALF
+    )
+    (result,) = gate(tmp_path, jsonl(records), {"format": "prodigy"})
+    assert result.estimate == (pytest.approx(0.5) if is_rating else None)
+    assert result.status == ("fail" if is_rating else "error")

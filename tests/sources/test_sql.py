@@ -1,25 +1,31 @@
+import json
 import os
+import select
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import traceback
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import psycopg
 import pytest
 
+import reliability_checks
 from reliability_checks.errors import DataError
 from reliability_checks.sources import sql
 from reliability_checks.sources.sql import open_sql
+from tests.command import COMMAND, said
 from tests.sources.reading import cells
 
-PASSWORD = "tr0ub@dor/h0rse"
+PASSWORD = "tr0ub@dor/h0rse%41"
 SETUP = """
 DROP TABLE IF EXISTS ratings;
 CREATE TABLE ratings (item integer, rater text, rating numeric);
@@ -224,3 +230,118 @@ def test_the_extra_is_named_when_absent(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sqlalchemy", None)
     with pytest.raises(DataError, match=r"install .\.\[sql\]"):
         open_sql("sqlite:///r.db", ALL, tmp_path)
+
+
+@pytest.mark.parametrize("password", ["postgres", "password", "127", "gate"])
+def test_masking_does_not_give_a_common_password_away(postgres_port, tmp_path, password):
+    def refusal(password):
+        with pytest.raises(DataError) as caught:
+            url = f"postgresql://gate:{password}@127.0.0.1:{postgres_port}/postgres"
+            open_sql(url, ALL, tmp_path)
+        return str(caught.value)
+
+    assert refusal(password) == refusal("an0ther-0ne")
+
+
+def sql_gate(folder, url, query):
+    config = {
+        "datasets": {"d": {"sql": {"url": url, "query": query}}},
+        "checks": [{"name": "c", "statistic": "cohen_kappa", "min": 0.6}],
+    }
+    (path := folder / "reliability.yaml").write_text(json.dumps(config))
+    return path
+
+
+@pytest.mark.parametrize("lost", [1, 100, 4096, 5000])
+def test_a_sqlite_file_that_is_cut_short_gives_no_verdict(tmp_path, lost):
+    with closing(sqlite3.connect(path := tmp_path / "r.db")) as connection, connection:
+        connection.execute("CREATE TABLE ratings (item, rater, rating)")
+        rows = [(item, rater, item % 3) for item in range(2000) for rater in "xy"]
+        connection.executemany("INSERT INTO ratings VALUES (?, ?, ?)", rows)
+    config = sql_gate(tmp_path, "sqlite:///r.db", ALL)
+    assert reliability_checks.run(config).checks[0].estimate == 1
+    path.write_bytes(path.read_bytes()[:-lost])
+    (result,) = reliability_checks.run(config).checks
+    assert result.status == "error"
+    assert "cut short" in said(result) or "malformed" in said(result)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_slow_sqlite_query_can_be_stopped(sqlite, tmp_path, stop):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+    query = f"SELECT * FROM ratings WHERE item < ({endless})"
+    config = sql_gate(tmp_path, sqlite, query)
+    with (
+        subprocess.Popen(
+            [*COMMAND, "run", config],
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        ) as process,
+        closing(sqlite3.connect(tmp_path / "my #1.db", timeout=0)) as writer,
+    ):
+        try:
+            # A running query keeps a writer out, again and again.
+            refusals = 0
+            while refusals < 10 and process.poll() is None:
+                try:
+                    writer.executescript("BEGIN EXCLUSIVE; ROLLBACK")
+                    refusals = 0
+                except sqlite3.OperationalError:
+                    refusals += 1
+                time.sleep(0.02)
+            process.send_signal(stop)
+            assert process.wait(30) == 2
+            assert b"Interrupted" in process.stderr.read()
+        finally:
+            process.kill()
+
+
+@contextmanager
+def relay_that_goes_silent(port, trigger):
+    """Passes bytes to and from the server until the client sends `trigger`."""
+
+    def relay():
+        with (
+            suppress(OSError),
+            listener.accept()[0] as client,
+            socket.create_connection(("127.0.0.1", port)) as server,
+        ):
+            while True:
+                sender = select.select([client, server], [], [])[0][0]
+                if not (data := sender.recv(65536)) or (sender is client and trigger in data):
+                    break
+                (server if sender is client else client).sendall(data)
+            finished.wait()
+
+    finished = threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay, daemon=True).start()
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            finished.set()
+
+
+@pytest.mark.parametrize("trigger", [b"version()", b"DECLARE", b"FETCH"])
+def test_a_connection_that_goes_silent_is_given_up(postgres, postgres_port, tmp_path, trigger):
+    with relay_that_goes_silent(postgres_port, trigger) as port:
+        url = postgres.replace(f":{postgres_port}/", f":{port}/") + "?read_timeout=1"
+        with pytest.raises(DataError, match="no rows for 1 second"):
+            cells(open_sql(url, ALL, tmp_path))
+
+
+def test_the_time_limit_is_not_on_the_whole_read(postgres, tmp_path):
+    source = open_sql(f"{postgres}?read_timeout=2", ALL, tmp_path)
+    time.sleep(2.1)
+    assert cells(source) == TABLE
+    with pytest.raises(DataError, match="whole seconds"):
+        open_sql(f"{postgres}?read_timeout=soon", ALL, tmp_path)
+
+
+def test_a_duckdb_file_starts_at_the_config_and_is_never_created(tmp_path, monkeypatch):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(elsewhere)
+    with pytest.raises(DataError, match="no such DuckDB file"):
+        open_sql("duckdb:///r.duckdb", ALL, tmp_path)
+    assert [*tmp_path.rglob("*")] == [elsewhere]

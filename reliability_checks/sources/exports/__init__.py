@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from reliability_checks.errors import DataError
-from reliability_checks.sources.exports.crowds import MTURK, TOLOKA
 from reliability_checks.sources.exports.export_format import ExportFormat
 from reliability_checks.sources.exports.label_studio import LABEL_STUDIO
+from reliability_checks.sources.exports.mturk import MTURK
 from reliability_checks.sources.exports.prodigy import PRODIGY
+from reliability_checks.sources.exports.toloka import TOLOKA
 from reliability_checks.sources.formats import WORKBOOKS, format_of, open_file
 from reliability_checks.sources.source import InputFile, Request
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reliability_checks.sources.source import InputFile, Request, Source
+from reliability_checks.text import fold
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,18 @@ class ExportFormat:
     """Whether a file that starts with this text is the tool's."""
     gold: Callable[[str], str | None] = lambda rating: None
     """The column of known answers that would go with a rating column. A file may lack it."""
+
+
+def starting_with(prefix: str) -> Callable[[Sequence[str]], list[str]]:
+    return lambda columns: [column for column in columns if fold(column).startswith(prefix)]
+
+
+def header_has(*names: str) -> Callable[[str], bool]:
+    def is_its_file(head: str) -> bool:
+        header = head.partition("\n")[0]
+        return not head.startswith(("[", "{")) and all(name in header for name in names)
+
+    return is_its_file
 
 
 def is_json_with(head: str, *keys: str) -> bool:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from reliability_checks.sources.json_shapes import Record
 
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "selected")
-_REGION_KEYS = frozenset(("start", "x", "points", "rle", "sequence", "ranges"))
+_WHOLE_TASK_KEYS = frozenset((*_ANSWER_KEYS, "text", "datetime"))
+"""A result whose value has any other key is a region, or is about one."""
 _OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation"))
 _ANNOTATION_COLUMNS = [
     (field, f"annotation.{field}")
@@ -29,6 +30,7 @@ _ANNOTATION_COLUMNS = [
 
 
 def _open(file: InputFile, request: Request) -> Source:
+    from reliability_checks.sources.exports.derived import with_empty_sets
     from reliability_checks.sources.json_records import records_source
     from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 
@@ -63,7 +65,7 @@ def _open(file: InputFile, request: Request) -> Source:
                 f"{file.name}: {quoted(name)} marks regions or holds free text. Only a choice, "
                 "rating, number, taxonomy or pairwise answer about a whole task is a rating."
             )
-    return source
+    return with_empty_sets(source, request, _questions(source.columns))
 
 
 def _exclusion(annotation: Record) -> str | None:
@@ -77,10 +79,16 @@ def _place(tasks: Sequence[Any], at: int) -> str:
 def _row(task: Record, annotation: Record, request: Request, other_controls: set[str]) -> Record:
     rater = annotation.get("completed_by")
     answers: dict[str, list[Any]] = {}
-    for result in annotation["result"] or ():
+    results = annotation["result"] or ()
+    regions = {
+        r.get("id") for r in results if not _WHOLE_TASK_KEYS.issuperset(r.get("value") or ())
+    }
+    regions.discard(None)
+    for result in results:
         if "from_name" not in result:
             continue  # A relation between regions.
-        name, answer = str(result["from_name"]), _answer(result)
+        name = str(result["from_name"])
+        answer = None if regions and result.get("id") in regions else _answer(result)
         if answer is None:
             other_controls.add(name)
         else:
@@ -104,7 +112,7 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
 def _answer(result: Record) -> list[Any] | None:
     """What was chosen for the task as a whole; None for any other kind of result."""
     value = result.get("value") or {}
-    if "item_index" in result or not _REGION_KEYS.isdisjoint(value):
+    if "item_index" in result or not _WHOLE_TASK_KEYS.issuperset(value):
         return None
     for key in _ANSWER_KEYS:
         if key in value:

@@ -1,5 +1,6 @@
 """Prodigy's `db-out` export: one record for each answer."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,10 @@ _DRAWING_VIEWS = (
     "image_manual",
     "audio_manual",
     "relations",
+    "pages",
 )
+_DRAWING_FIELDS = frozenset(("spans", "tokens", "audio_spans", "relations", "width"))
+"""What a drawing view saves. It saves `tokens` or an image's `width` even if nothing is drawn."""
 
 
 def _open(file: InputFile, request: Request) -> Source:
@@ -37,30 +41,62 @@ def _open(file: InputFile, request: Request) -> Source:
 
 def _complete(record: dict[str, Any], multi_label: bool) -> str | None:
     """Add the item, the rater and the choice. Returns any reason why the record is no rating."""
-    answer, reason = record.get("answer"), None
-    if "options" in record or "accept" in record:
-        record[_ITEM] = record.get("_input_hash")
-        record["accept"] = choices_as_rating(record.get("accept", []), multi_label)
-        reason = "rejected" if answer == "reject" else None
-    else:
-        record[_ITEM] = _question_asked(record)
-        # There "accept" only submits what was drawn, so agreeing on it shows nothing.
-        reason = "region_task" if record.get("_view_id") in _DRAWING_VIEWS else None
+    answer, is_drawn = record.get("answer"), _may_be_drawn(record)
+    record[_ITEM] = _question_asked(record, is_drawn)
     if rater := record.get(_RATER) or record.get("_session_id"):
         record[_RATER] = rater
-    return "ignored" if answer == "ignore" else reason
+    is_choice = "options" in record or "accept" in record
+    if is_choice:
+        record["accept"] = choices_as_rating(record.get("accept", []), multi_label)
+    if answer == "ignore":
+        return "ignored"
+    if is_choice:
+        return "rejected" if answer == "reject" else None
+    # "accept" only submits what was drawn, so agreeing on it shows nothing.
+    return "region_task" if is_drawn else None
 
 
-def _question_asked(record: dict[str, Any]) -> Any:
-    """A binary task can ask about one input several times, with another label or span each."""
-    about = [record.get("_input_hash"), record.get("label")]
-    if isinstance(spans := record.get("spans"), list):
+def _may_be_drawn(record: dict[str, Any]) -> bool:
+    """Whether the rater may have drawn the record's spans, rather than been asked about them."""
+    view = record.get("_view_id")
+    if view != "blocks":
+        return view in _DRAWING_VIEWS
+    config = record.get("config")
+    if blocks := _objects(config.get("blocks") if isinstance(config, dict) else None):
+        return any(block.get("view_id") in _DRAWING_VIEWS for block in blocks)
+    # An export seldom says which blocks were shown.
+    return not _DRAWING_FIELDS.isdisjoint(record)
+
+
+def _question_asked(record: dict[str, Any], is_drawn: bool) -> str | None:
+    """One input can be asked about several times, with another label, span or options each."""
+    if record.get("_input_hash") is None:
+        return None
+    about = [record["_input_hash"], record.get("label")]
+    if not is_drawn:
+        about += map(_span_name, _objects(record.get("spans")))
         about += [
-            f"{span.get('label')}:{span.get('start')}-{span.get('end')}"
-            for span in spans
-            if isinstance(span, dict)
+            f"{arc.get('label')}:{arc.get('head')}>{arc.get('child')}"
+            for arc in _objects(record.get("arcs"))
         ]
-    return None if about[0] is None else " ".join(str(part) for part in about if part is not None)
+    if options := _objects(record.get("options")):
+        # Options may be shuffled for each rater.
+        about.append(_digest(sorted(str(option.get("id")) for option in options)))
+    return " ".join(str(part) for part in about if part is not None)
+
+
+def _span_name(span: dict[str, Any]) -> str:
+    if "points" in span:  # A part of an image.
+        return f"{span.get('label')}:{_digest(span['points'])}"
+    return f"{span.get('label')}:{span.get('start')}-{span.get('end')}"
+
+
+def _digest(value: Any) -> str:
+    return f"#{zlib.crc32(ascii(value).encode()):08x}"
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _questions(columns: Sequence[str]) -> list[str]:
