@@ -1,6 +1,6 @@
 """The simulations behind docs/diagnosis.md and docs/planning.md. Prints Markdown tables.
 
-python -m benchmarks.diagnosis [raters] [copies] [majority] [items] [--runs N]
+python -m benchmarks.diagnosis [raters] [majority] [items] [--runs N]
 """
 
 import argparse
@@ -9,7 +9,6 @@ import numpy as np
 
 from benchmarks.crowds import EVEN, FIVE, RARE, labelled, scored
 from reliability_checks.diagnosis.diagnose import diagnose
-from reliability_checks.guards.copied import copied_pairs
 from reliability_checks.kinds.labels import Grades, Labels
 from reliability_checks.kinds.scores import Scores
 from reliability_checks.planning.pilot import plan_items, plan_judges
@@ -83,47 +82,6 @@ def raters_study(runs):
             right += sum(faults.get(each.rater) == each.fault for each in found)
             accused += any(each.rater not in faults for each in found)
         row(design, f"{named / 3 / runs:.0%}", f"{right / 3 / runs:.0%}", f"{accused / runs:.1%}")
-
-
-def experts(crowd, accuracy):
-    return crowd.excel(0, accuracy).excel(1, accuracy)
-
-
-def precise_pair(crowd):
-    crowd.value[:, :2] = crowd.truth[:, None] + crowd.rng.normal(0, 0.1, (len(crowd.truth), 2))
-    return crowd
-
-
-PAIRS = {
-    "A copy: 5 raters, 100 items": lambda s: labelled(s, 100, 5).copy(0, 1),
-    "A copy: 5 raters, 50 items": lambda s: labelled(s, 50, 5).copy(0, 1),
-    "A copy: 4 raters, 200 items, 2 labels": lambda s: labelled(s, 200, 4, shares=EVEN).copy(0, 1),
-    "A copy: 3 raters, 100 items": lambda s: labelled(s, 100, 3).copy(0, 1),
-    "A copy of 90%: 5 raters, 300 items": lambda s: labelled(s, 300, 5).copy(0, 1, 0.9),
-    "A copy: crowd of 60, 150 items shared": lambda s: labelled(s, 1800, 60, 5).copy(0, 1),
-    "A copy: 200 raters of 300 items": lambda s: labelled(s, 300, 200).copy(0, 1),
-    "A copy: 5 raters, 100 items, 1 to 5": lambda s: scored(s, 100, 5).likert().copy(0, 1),
-    "A copy: 2 raters, 30 continuous scores": lambda s: scored(s, 30, 2).copy(0, 1),
-    "Honest: 100 raters of 60 items": lambda s: labelled(s, 60, 100, skill=(0.6, 0.98)),
-    "Honest: crowd of 60": lambda s: labelled(s, 3000, 60, 5, hard=0.3),
-    "Honest: two near-constant of 5": lambda s: labelled(s, 500, 5).repeat(0).repeat(1),
-    "Honest: two 99% right of 5": lambda s: experts(labelled(s, 300, 5), 0.99),
-    "Honest: two perfect of 5": lambda s: experts(labelled(s, 1000, 5), 1),
-    "Honest: two precise of 5, 1 to 5": lambda s: precise_pair(scored(s, 300, 5)).likert(),
-    "Honest: two 97% right of 3": lambda s: experts(labelled(s, 200, 3), 0.97),
-    "Honest: two 99% right of 3": lambda s: experts(labelled(s, 200, 3), 0.99),
-    "Honest: two 99% right of 5, even on hard items": lambda s: experts(
-        labelled(s, 300, 5, hard=0.3), 0.99
-    ),
-}
-
-
-def copies_study(runs):
-    header("Design", "Runs that report a pair")
-    for design, make in PAIRS.items():
-        samples = (make(seed).ratings() for seed in range(runs))
-        found = sum(bool(copied_pairs(ratings, kind_for(ratings))) for ratings in samples)
-        row(design, f"{found / runs:.1%}")
 
 
 def wrong_at_random(seed, items, raters, shares, accuracy):
@@ -224,7 +182,6 @@ def items_study(runs):
 
 STUDIES = {
     "raters": raters_study,
-    "copies": copies_study,
     "majority": majority_study,
     "items": items_study,
 }

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.source import Input
@@ -18,6 +19,26 @@ class Copy:
     original: str
     rows: int | None = None
     """How many rows repeat from `place` on; None if these are files with the same bytes."""
+
+
+def raters_with_same_files(rows: RatingRows) -> tuple[tuple[str, str], ...]:
+    """Where each file is one rater's: pairs of raters all of whose files have the same bytes."""
+    digests = {each.name: each.sha256 for each in rows.ledger.inputs if each.sha256}
+    if rows.rater is None or rows.anonymous or len(set(digests.values())) == len(digests):
+        return ()
+    parts, raters = rows.table.parts, len(rows.rater.names)
+    starts = np.array([part.start for part in parts])
+    part_of = starts.searchsorted(rows.table.positions()[rows.table_rows()], side="right") - 1
+    part_of, rater_of = np.divmod(np.unique(part_of * raters + rows.rater.codes), raters)
+    if len(np.unique(part_of)) < len(part_of):
+        return ()
+    files: dict[str, list[str]] = {}
+    for part, rater in zip(part_of.tolist(), rater_of.tolist(), strict=True):
+        name = parts[part].name
+        files.setdefault(rows.rater.names[rater], []).append(digests.get(name, name))
+    first_with: dict[tuple[str, ...], str] = {}
+    pairs = ((first_with.setdefault(tuple(sorted(own)), name), name) for name, own in files.items())
+    return tuple(pair for pair in pairs if pair[0] != pair[1])
 
 
 def find_copy(table: Table, inputs: Sequence[Input], columns: Sequence[Column] = ()) -> Copy | None:

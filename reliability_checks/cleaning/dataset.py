@@ -73,9 +73,6 @@ class LoadedDataset:
         rows, parsed = parse_values(rows, plan, spec, control)
         groups, ledger, visit = grouped(rows, parsed, plan, spec)
         findings = (*rows.findings, *table.findings)
-        raters_are_files = plan.dataset.rater_from or fold(plan.rater) in table.parts[0].fields
-        if raters_are_files and (copy := find_copy(table, ledger.inputs)):
-            findings += (Finding.of("copied_file", copy=copy.place, original=copy.original),)
         return CleanedRatings(groups, ledger, findings, rows.anonymous, visit, plan.rater)
 
     def _cached(

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from reliability_checks.cleaning.copies import raters_with_same_files
 from reliability_checks.cleaning.covariates import with_covariates
 from reliability_checks.cleaning.duplicates import (
     UsableRows,
@@ -52,6 +53,8 @@ class Group:
     unanswered: Unanswered | None = None
     first_tries: Callable[[], tuple[Ratings, Mask]] | None = None
     """Where later ratings took the place of first ones: those, and which items were redone."""
+    same_files: Sequence[tuple[str, str]] = ()
+    """Pairs of raters all of whose files are identical."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +105,9 @@ def grouped(
     declined = listed = None
     if parsed.value.min() < 0 or per_item:
         listed, declined = _listed(rows, items), _declined(rows, items, parsed, plan, spec)
-    groups = []
+    groups, same_files = [], raters_with_same_files(rows)
     for at, key in enumerate(items.keys):
-        group = Group(key, table.ratings(at))
+        group = Group(key, table.ratings(at), same_files=same_files)
         if listed is not None and declined is not None:
             weight = listed[items.edges[at] : items.edges[at + 1]]
             if "other_raters" not in rows.ledger.ratings_dropped:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from reliability_checks.diagnosis.distances import ItemDistances
+from reliability_checks.diagnosis.gold import GoldEvidence
 from reliability_checks.diagnosis.items import diagnose_items
 from reliability_checks.diagnosis.labels import label_findings
 from reliability_checks.diagnosis.raters import Refit, diagnose_raters
@@ -29,33 +30,47 @@ def diagnose(
     *,
     refit: Refit,
     ignore_offsets: bool = False,
-    unit: str = "item",
+    against_reference: bool = False,
+    gold: GoldEvidence | None = None,
 ) -> Diagnosis:
     """Find the raters, labels and items behind a low estimate, among the items rated twice.
 
     `refit` is the check's own statistic. It is called at most once, without the suspects.
     `ignore_offsets` is for statistics to which a harsh or lenient rater makes no difference.
-    `unit` is what to call an item: against a reference, each is one rating.
+    `against_reference` says that each item is one rating beside its reference.
+    `gold` is what the known answers show, in a check between raters.
     """
     if ratings.sizes.max(initial=0) < 2:
         return Diagnosis(None, None, ItemDiagnosis(0, ()), (), ())
     distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
     labels = label_findings(ratings, kind)
     items = diagnose_items(ratings.shared(), distances)
-    raters = diagnose_raters(ratings, distances, refit) if ratings.n_raters else None
+    raters = diagnose_raters(ratings, distances, refit, gold) if ratings.n_raters else None
     diagnosis = Diagnosis(raters, labels, items, (), ())
     findings = (
-        *(_about_raters(raters) if raters else ()),
+        *(_about_gold(raters, kind) if raters else ()),
+        *(_about_raters(raters, against_reference) if raters else ()),
         *(_about_labels(labels, kind) if labels else ()),
-        *_about_items(diagnosis, unit),
+        *_about_items(diagnosis, "rating" if against_reference else "item"),
         *(_about_workloads(raters) if raters else ()),
     )
     return replace(diagnosis, findings=findings, sentences=tuple(map(str, findings)))
 
 
-def _about_raters(raters: RaterDiagnosis) -> Iterator[Finding]:
+def _about_gold(raters: RaterDiagnosis, kind: RatingKind) -> Iterator[Finding]:
+    if accurate := raters.nearest_to_gold:
+        yield Finding.of(
+            "gold_sides_with",
+            **asdict(accurate[0]),
+            are_scores=kind.is_ordered,
+            also=[each.rater for each in accurate[1:_NAMED]],
+        )
+
+
+def _about_raters(raters: RaterDiagnosis, against_reference: bool) -> Iterator[Finding]:
     if raters.offset:
-        yield Finding.of("raters_differ_in_level", **asdict(raters.offset))
+        code = "level_differs_from_reference" if against_reference else "raters_differ_in_level"
+        yield Finding.of(code, **asdict(raters.offset))
     if not (suspects := raters.suspects):
         return
     yield Finding.of(
@@ -108,6 +123,7 @@ def _about_items(diagnosis: Diagnosis, unit: str) -> Iterator[Finding]:
         yield Finding.of("scores_far_apart", item=slip.item, scores=slip.distinct_ratings)
     if (items := diagnosis.items).to_redo:
         yield Finding.of("redo_disputed", count=items.to_redo, unit=unit, first=items.first_to_redo)
+        yield Finding.of("measure_on_fresh_items")
 
 
 def _about_workloads(raters: RaterDiagnosis) -> Iterator[Finding]:

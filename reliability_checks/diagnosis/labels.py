@@ -159,7 +159,7 @@ def _least_reliable(
     usable = np.flatnonzero((uses >= _FEWEST_USES) & (by_chance > 0))
     return tuple(
         LabelReliability(names[label], round(uses[label]), float(reliability[label]))
-        for label in usable[np.lexsort((-uses[usable], reliability[usable]))][:_LISTED]
+        for label in usable[np.lexsort((-uses[usable], reliability[usable].round(12)))][:_LISTED]
     )
 
 

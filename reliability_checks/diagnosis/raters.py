@@ -8,8 +8,10 @@ from collections.abc import Callable
 import numpy as np
 
 from reliability_checks.diagnosis.distances import ItemDistances, StandardScores
+from reliability_checks.diagnosis.gold import GoldEvidence
 from reliability_checks.diagnosis.peers import critical_value, score_moments
 from reliability_checks.diagnosis.records import (
+    AccurateRater,
     Fault,
     Offset,
     RaterDiagnosis,
@@ -25,6 +27,7 @@ from reliability_checks.stats.item_blocks import ItemBlocks, ratio, sampling_key
 
 Refit = Callable[[Ratings], float | None]
 TABLE_ROWS = 200
+_SMALL_PANEL = 10
 _ENOUGH_EACH = 500
 _ENOUGH_IN_ALL = 500_000
 _MOST_REFITTED = 25_000_000
@@ -38,13 +41,18 @@ def rater_findings(
     return diagnose_raters(ratings, distances, refit)
 
 
-def diagnose_raters(ratings: Ratings, distances: ItemDistances, refit: Refit) -> RaterDiagnosis:
+def diagnose_raters(
+    ratings: Ratings, distances: ItemDistances, refit: Refit, gold: GoldEvidence | None = None
+) -> RaterDiagnosis:
     shared = ratings.shared()
     every = ItemBlocks(shared)
     rows, workload = _workloads(every)
     blocks = every if every.rows <= _ENOUGH_IN_ALL else _sample_for_each_rater(every, rows)
     screening = screen_raters(blocks, distances)
     named = screening.suspects()
+    accurate = _worth_naming(gold, shared, named) if gold else ()
+    cleared = {each.rater for each in accurate}
+    named = [rater for rater in named if shared.rater_names[rater] not in cleared]
     offsets, offset = _rater_levels(blocks, distances, screening)
     faults = {rater: screening.fault(rater) for rater in named}
     findings = {rater: _fault_finding(shared, screening, offsets, rater) for rater in named}
@@ -68,8 +76,19 @@ def diagnose_raters(ratings: Ratings, distances: ItemDistances, refit: Refit) ->
         estimate_is_sampled=bool(named) and len(ratings.item) > _MOST_REFITTED,
         too_few_ratings=int((workload < FEWEST_RATINGS).sum()),
         offset=None if named else offset,
+        nearest_to_gold=accurate,
         table=_table(shared, screening, workload, offsets, faults),
     )
+
+
+def _worth_naming(
+    gold: GoldEvidence, ratings: Ratings, suspects: list[int]
+) -> tuple[AccurateRater, ...]:
+    """The suspects whom the known answers clear; with no suspects, the best of a small panel."""
+    names = {ratings.rater_names[rater] for rater in suspects}
+    if not suspects and ratings.n_raters <= _SMALL_PANEL:
+        names = set(ratings.rater_names) & gold.certain
+    return tuple(each for each in gold.likely if each.rater in names)
 
 
 def _workloads(every: ItemBlocks) -> tuple[Floats, Floats]:

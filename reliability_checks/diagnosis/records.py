@@ -52,6 +52,17 @@ class Offset:
 
 
 @dataclass(frozen=True)
+class AccurateRater:
+    """A rater who is much nearer to the known answers than the others are."""
+
+    rater: str
+    known_answers: int
+    error: float
+    """For labels, the share of them that the rater got wrong. For scores, the mean difference."""
+    others_error: float
+
+
+@dataclass(frozen=True)
 class RaterDiagnosis:
     count: int
     suspects: tuple[Suspect, ...]
@@ -64,6 +75,8 @@ class RaterDiagnosis:
     too_few_ratings: int
     """How many raters rated too few items to be judged."""
     offset: Offset | None
+    nearest_to_gold: tuple[AccurateRater, ...]
+    """Best first. They are never suspects, however much they disagree with the others."""
     table: tuple[RaterRow, ...] = field(repr=False, metadata=NOT_IN_JSON)
     """A bounded number of raters: suspects, then the rest worst first, then the unjudged."""
 

@@ -30,7 +30,7 @@ from reliability_checks.gate.record import Change, CheckRecord, CheckResult, Pee
 from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.gate.together import together
 from reliability_checks.gate.trials import DoubtedGroup, Trial
-from reliability_checks.guards.copied import CopiedPair, copied_pairs
+from reliability_checks.guards.copied import CopiedPair
 from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bands import band_of
@@ -50,11 +50,18 @@ _NONE: _AboutGroup = ((), None, ())
 
 class Evaluation:
     def __init__(
-        self, context: Context, record: CheckRecord, cleaned: CleanedRatings, *, strict: bool
+        self,
+        context: Context,
+        record: CheckRecord,
+        cleaned: CleanedRatings,
+        *,
+        strict: bool,
+        with_gold: Callable[[], CleanedRatings] | None,
     ) -> None:
         self._context, self._record, self._cleaned, self._strict = context, record, cleaned, strict
         self._check, self._estimator = context.check, Estimator(context, cleaned)
-        self._about_groups: dict[Group, _AboutGroup] = {}
+        self._with_gold = with_gold
+        self._about_groups: dict[DoubtedGroup, _AboutGroup] = {}
         self._drift = Drift([])
         self.attempts: list[Attempt] = []
 
@@ -88,7 +95,9 @@ class Evaluation:
         worst = set(worst_first(low)[:EXPLAINED_SLICES])
         for at, (result, trial) in enumerate(zip(results, trials, strict=True)):
             if result in worst:
-                results[at] = explained(result, trial.piece, self._context, self._estimator)
+                results[at] = explained(
+                    result, trial.piece, self._context, self._estimator, self._with_gold
+                )
             if evidence and result.measured:
                 evidence.keep(result, trial.piece, self._context)
         return results + [self._result(key, Vanished(), before) for key, before in drift.vanished]
@@ -146,21 +155,22 @@ class Evaluation:
 
     def _remarked(self, result: CheckResult, trial: Trial, drift: Drift) -> CheckResult:
         """With what there is to say of its group, its data and its baseline."""
-        copied, peers, unchecked = self._about(trial.members[0][0].group) if trial.is_one else _NONE
+        copied, peers, unchecked = self._about(trial.members[0][0]) if trial.is_one else _NONE
         own = tuple(pair for pair in copied if set(trial.piece.raters) <= set(pair.raters))
         findings = [*result.findings]
         if peers and result.measured:
             findings.append(Finding.of("peers", estimate=peers.estimate))
-        findings += [*(pair.finding for pair in own[:_COPIES_NAMED]), *unchecked]
+        named = own[: _COPIES_NAMED if result.reason == "copied" else 1]
+        findings += [*(pair.finding for pair in named if pair.finding not in findings), *unchecked]
         findings += [*self._cleaned.findings, *_change_since(result, drift), *drift.notes]
         return replace(result, findings=tuple(findings), peers=peers, copied=own)
 
-    def _about(self, group: Group) -> _AboutGroup:
-        if group not in self._about_groups:
-            copied = copied_pairs(group.ratings, self._context.kind)
-            unchecked = tuple(self._unchecked_raters(group.ratings))
-            self._about_groups[group] = copied, self._peers(group), unchecked
-        return self._about_groups[group]
+    def _about(self, doubted: DoubtedGroup) -> _AboutGroup:
+        if doubted not in self._about_groups:
+            copied = next((tuple(each.pairs) for each in doubted.doubts if each.pairs), ())
+            unchecked = tuple(self._unchecked_raters(doubted.group.ratings))
+            self._about_groups[doubted] = copied, self._peers(doubted.group), unchecked
+        return self._about_groups[doubted]
 
     def _more_overlap(self, piece: Slice, estimate: Estimate) -> Finding:
         return Finding.of(

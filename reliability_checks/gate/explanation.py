@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from reliability_checks.cleaning.dataset import CleanedRatings
+from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.record import CheckResult
@@ -12,6 +16,9 @@ from reliability_checks.guards.guard import Context
 from reliability_checks.planning.pilot import Judges, plan_items, plan_judges
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.estimate import Estimate
+
+if TYPE_CHECKING:
+    from reliability_checks.diagnosis.gold import GoldEvidence
 
 
 def judges_for(estimate: Estimate, ratings: Ratings | None, context: Context) -> Judges | None:
@@ -22,8 +29,13 @@ def judges_for(estimate: Estimate, ratings: Ratings | None, context: Context) ->
 
 
 def explained(
-    result: CheckResult, piece: Slice, context: Context, estimator: Estimator
+    result: CheckResult,
+    piece: Slice,
+    context: Context,
+    estimator: Estimator,
+    with_gold: Callable[[], CleanedRatings] | None,
 ) -> CheckResult:
+    """`with_gold` cleans the data again with its known answers, for a check between raters."""
     from reliability_checks.diagnosis.diagnose import diagnose
 
     check, estimate = context.check, result.measured
@@ -42,14 +54,31 @@ def explained(
         findings.append(Finding.of("try_per_rater"))
     # Raw scores differ by the fixed effects, which is no disagreement.
     if not check.fixed_effects:
+        gold = None
+        try:
+            if with_gold and ratings.n_raters:
+                gold = _gold_evidence(with_gold(), piece, context)
+        except DataError as error:
+            findings.append(Finding.of("gold_not_used", message=str(error)))
         diagnosis = diagnose(
             ratings,
             context.kind,
             refit=estimator.value,
             ignore_offsets=check.ignores_offsets,
-            unit="rating" if check.held_against else "item",
+            against_reference=bool(check.held_against),
+            gold=gold,
         )
         findings += diagnosis.findings
     return replace(
         result, judges=judges, more_items=more, diagnosis=diagnosis, findings=tuple(findings)
     )
+
+
+def _gold_evidence(cleaned: CleanedRatings, piece: Slice, context: Context) -> GoldEvidence | None:
+    from reliability_checks.diagnosis.gold import gold_evidence
+
+    ignore_offsets = context.check.ignores_offsets
+    for group in cleaned.groups:
+        if group.key.items() <= piece.key.items():
+            return gold_evidence(group.ratings, context.kind, ignore_offsets=ignore_offsets)
+    return None

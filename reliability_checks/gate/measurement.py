@@ -63,8 +63,9 @@ def measure_check(config: Config, data: Any) -> Measurement:
     estimator = Estimator(context, cleaned)
     (piece,) = estimator.slices(group)
     estimate = estimator.estimate(piece, piece.ratings())
-    doubts = (each for each in doubts_about(group, context) if each.may_lower)
-    slips = [finding for each in doubts for finding in (each.found, each.remedy)]
+    doubts = doubts_about(group, context)
+    slips = [finding for each in doubts if each.may_lower for finding in (each.found, each.remedy)]
+    slips += [each.found for each in doubts if each.reason == "copied"]
     return Measurement(
         **vars(replace(estimate, findings=(*slips, *estimate.findings, *cleaned.findings))),
         band=band_of(estimate.value, check.definition.bands),

@@ -152,7 +152,11 @@ class Runner:
 
         spec = CleaningSpec.of(asked.check, asked.dataset)
         context = Context(asked.check, asked.dataset, spec.kind)
-        return Evaluation(context, record, loaded.clean(spec), strict=self._options.strict)
+        # Only a diagnosis reads the known answers, so a fault in them cannot touch the verdict.
+        wants_gold = asked.dataset.gold and not asked.check.held_against
+        with_gold = partial(loaded.clean, replace(spec, against_gold=True)) if wants_gold else None
+        cleaned, strict = loaded.clean(spec), self._options.strict
+        return Evaluation(context, record, cleaned, strict=strict, with_gold=with_gold)
 
     def _with_gone_questions(
         self, results: list[CheckResult], records: Sequence[CheckRecord]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.guards.coded_factor import coded_factor
+from reliability_checks.guards.copied import copied
 from reliability_checks.guards.guard import Context, Doubt, Guard
 from reliability_checks.guards.second_chances import arbitrated, redone
 from reliability_checks.guards.suspect_values import suspect_values
@@ -13,6 +14,7 @@ from reliability_checks.guards.unmatched_ids import unmatched_ids
 
 GUARDS: Mapping[HeldReason, Guard] = {
     "suspect_values": suspect_values,
+    "copied": copied,
     "arbitrated": arbitrated,
     "redone": redone,
     "unmatched_ids": unmatched_ids,

@@ -1,30 +1,46 @@
-"""Pairs of raters so alike that one looks copied.
-
-Two careful raters also agree closely, but they differ from the others only where the others are
-wrong, while a copy repeats mistakes. So how well the two match the others says how alike they can
-honestly be, and a pair is reported only when it is far more alike than that.
-"""
+"""Raters so alike that one looks copied. A pass must survive with the copies as one rater."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
+from reliability_checks.cleaning.groups import Group
+from reliability_checks.config.reference import Gold, NamedRater
 from reliability_checks.findings import Finding
-from reliability_checks.grouped import Cells, blocks, run_sums, tally
-from reliability_checks.guards.lookalikes import FEWEST_ITEMS, MOST_UNLIKE, Lookalikes, lookalikes
+from reliability_checks.grouped import blocks, tally
+from reliability_checks.guards.guard import Context, Doubt
+from reliability_checks.guards.lookalikes import (
+    FEWEST_ITEMS,
+    FLAWLESS_RUN,
+    MOST_UNLIKE,
+    Lookalikes,
+    Pair,
+    linked,
+    lookalikes,
+    sample_items,
+    surprise,
+)
+from reliability_checks.guards.shared_mistakes import PairEvidence, weigh_pair
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact
+from reliability_checks.ratings import Ints, Ratings, stable_order
 from reliability_checks.stats.estimate import NOT_IN_JSON
-from reliability_checks.stats.item_blocks import ItemBlock
+from reliability_checks.text import name_key
 
-_WEIGHED_ROWS = 20_000
-_WEIGHED_ITEMS = 200
-_RISK = 0.01
+_CONVINCING = math.log(100)
+"""A log likelihood ratio that luck reaches about once in 1,000 samples."""
+_EXPERTS_UNLIKE, _BEST_UNLIKE = 0.03, 0.01
+"""How often two experts differ, and the least that any two do, as shares of the chance rate."""
+_MOST_FOR_FEW_DIFFERENCES = 3.5
+"""Under `_CONVINCING`, so that differing less than experts do is never enough by itself."""
 _FINE_SCALE = 0.94
 """Scores are as good as continuous when two of them, drawn at random, differ this often."""
+_WEIGHED_ROWS, _WEIGHED_ITEMS = 50_000, 500
+_WELL_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -39,140 +55,210 @@ class CopiedPair:
     finding: Finding = field(repr=False, metadata=NOT_IN_JSON)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Overlap:
-    """The items that two raters both rated: counted in full, and the first of them kept."""
+    """The items that both of two raters rated."""
 
-    raters: tuple[int, int]
-    items: float = 0
-    unlike: float = 0
-    kept: list[int] = field(default_factory=list)
+    raters: Pair
+    codes: Ints
+    items: float
+    unlike: float
+    """The share of them on which the two differ."""
+
+
+def copied(group: Group, context: Context) -> Iterator[Doubt]:
+    ratings, check = group.ratings, context.check
+    # Copying a colleague gains nothing against known answers, and repeat visits are not raters.
+    if check.held_against == Gold() or check.definition.raters == "ignored":
+        return
+    pairs = _with_same_files(copied_pairs(ratings, context.kind), group)
+    doubt = partial(Doubt, "copied", remedy=Finding.of("ask_about_copies"), pairs=pairs)
+    if ratings.n_raters != 2 and (items := _flawless_items(ratings)):
+        found = Finding.of("raters_never_differ", items=items)
+        yield doubt(found, without=partial(ratings.select, ratings.starts))
+        return
+    if not pairs:
+        return
+    merged = partial(_as_one_rater, ratings, pairs, context)
+    first_pair = {name: pair for pair in reversed(pairs) for name in pair.raters}
+
+    def rests_on_copies(raters: Sequence[str]) -> bool:
+        if len(raters) == 2:
+            return len(set(_rings(pairs, raters))) == 1
+        return not first_pair.keys() & set(raters)
+
+    yield doubt(pairs[0].finding, without=merged, concerns=rests_on_copies)
+    # A copy who is judged alone stands for the others, so that there is still someone to judge.
+    for name, pair in first_pair.items() if check.per == "rater" else ():
+        yield doubt(pair.finding, without=partial(merged, name), concerns=partial(_is_only, name))
 
 
 def copied_pairs(ratings: Ratings, kind: RatingKind) -> tuple[CopiedPair, ...]:
     """The pairs whose identical ratings honest work does not explain, most items first."""
-    if ratings.rater is None or ratings.frequency.sum() < FEWEST_ITEMS:
+    if ratings.n_raters < 2 or ratings.frequency[:FEWEST_ITEMS].sum() < FEWEST_ITEMS:
         return ()
-    scored = kind.is_ordered
-    if ratings.n_raters == 2 and not (scored and len(ratings.scale) >= 1 / (1 - _FINE_SCALE)):
+    if ratings.n_raters > 2:
+        search = lookalikes(ratings)
+    elif _flawless_items(ratings) or (kind.is_ordered and len(ratings.scale) >= FEWEST_ITEMS / 2):
+        sample = sample_items(ratings, None, _WEIGHED_ITEMS)
+        search = Lookalikes([(0, 1)], np.zeros(2, int), None, None if sample is ratings else sample)
+    else:
         return ()
-    screen = lookalikes(ratings)
-    if not screen.pairs:
-        return ()
-    found = (
-        _verdict(ratings, overlap, screen, scored)
-        for overlap in _overlaps(ratings, ratings.rater, screen.pairs)
-        if overlap.items >= FEWEST_ITEMS and overlap.unlike <= MOST_UNLIKE * overlap.items
-    )
+    pairs = search.pairs
+    if search.sample:
+        # Counting over all the ratings is slow, so a pair that the sample clears is dropped.
+        pairs = [
+            overlap.raters
+            for overlap in _overlaps(search.sample, pairs)
+            if overlap.items < _WELL_SAMPLED
+            or overlap.unlike <= _BEST_UNLIKE / 2
+            or _if_copied(search.sample, kind, overlap, search)
+        ]
+    found = (_if_copied(ratings, kind, overlap, search) for overlap in _overlaps(ratings, pairs))
     return tuple(sorted(filter(None, found), key=lambda pair: -pair.items))
 
 
-def _overlaps(ratings: Ratings, rater: Ints, pairs: list[tuple[int, int]]) -> list[_Overlap]:
-    overlaps = [_Overlap(pair) for pair in pairs]
-    involved = np.unique(pairs).tolist()
-    wanted = np.zeros(ratings.n_raters, dtype=np.bool_)
-    wanted[involved] = True
-    most_kept = max(_WEIGHED_ROWS * ratings.n_items // len(rater), _WEIGHED_ITEMS)
-    for _, block in blocks(ratings.starts, ratings.sizes):
-        rows = block.start + np.flatnonzero(wanted.take(rater[block]))
-        whose = rater[rows]
-        rows_of = {each: rows[whose == each] for each in involved}
-        for overlap in overlaps:
-            first, second = (rows_of[each] for each in overlap.raters)
-            if not len(first) or not len(second):
-                continue
-            items = ratings.item[first]
-            second = second.take(ratings.item[second].searchsorted(items), mode="clip")
-            both = ratings.item[second] == items
-            frequency = ratings.frequency[items[both]]
-            overlap.items += frequency.sum()
-            overlap.unlike += frequency @ (ratings.value[first] != ratings.value[second])[both]
-            overlap.kept += items[both][: most_kept - len(overlap.kept)].tolist()
-    return overlaps
+def _with_same_files(pairs: Sequence[CopiedPair], group: Group) -> list[CopiedPair]:
+    """Identical files are a copy however few their items."""
+    if not group.same_files:
+        return list(pairs)
+    ratings, by_raters = group.ratings, {frozenset(pair.raters): pair for pair in pairs}
+    code = {name: at for at, name in enumerate(ratings.rater_names)}
+    present = [(code[a], code[b]) for a, b in group.same_files if a in code and b in code]
+    for overlap in _overlaps(ratings, present):
+        pair = _described(ratings, overlap, None)
+        finding = Finding.of("identical_files", raters=list(pair.raters))
+        by_raters[frozenset(pair.raters)] = replace(pair, sentence=str(finding), finding=finding)
+    return list(by_raters.values())
 
 
-def _verdict(
-    ratings: Ratings, overlap: _Overlap, screen: Lookalikes, scored: bool
+def _flawless_items(ratings: Ratings) -> int:
+    """The number of shared items, if no two ratings of any differ and by chance many would."""
+    for _, rows in blocks(ratings.starts, ratings.sizes):
+        item, value = ratings.item[rows], ratings.value[rows]
+        if ((item[1:] == item[:-1]) & (value[1:] != value[:-1])).any():
+            return 0
+    weight = ratings.frequency * (ratings.sizes >= 2)
+    uses, items = tally(ratings.value[ratings.starts], weight, 0), weight.sum()
+    return round(items) if items and items - uses @ uses / items >= FLAWLESS_RUN else 0
+
+
+def _overlaps(ratings: Ratings, pairs: Sequence[Pair]) -> Iterator[_Overlap]:
+    if not pairs:
+        return
+    rater, wanted = np.asarray(ratings.rater), np.zeros(ratings.n_raters, dtype=np.bool_)
+    wanted[np.ravel(pairs)] = True
+    parts = (rows for _, rows in blocks(ratings.starts, ratings.sizes))
+    rows = np.concatenate([part.start + np.flatnonzero(wanted.take(rater[part])) for part in parts])
+    rows = rows[stable_order(rater[rows])]
+    edges = rater[rows].searchsorted(np.arange(ratings.n_raters + 1, dtype=rater.dtype))
+    for pair in pairs:
+        first, second = (rows[edges[each] : edges[each + 1]] for each in pair)
+        if len(second):
+            second = second.take(
+                ratings.item[second].searchsorted(ratings.item[first]), mode="clip"
+            )
+            both = ratings.item[first] == ratings.item[second]
+            first, second = first[both], second[both]
+        codes = ratings.item[second]
+        weight = ratings.frequency[codes]
+        unlike = weight @ (ratings.value[first[: len(second)]] != ratings.value[second])
+        yield _Overlap(pair, codes, float(weight.sum()), float(unlike / max(weight.sum(), 1)))
+
+
+def _if_copied(
+    ratings: Ratings, kind: RatingKind, overlap: _Overlap, search: Lookalikes
 ) -> CopiedPair | None:
-    unlike = overlap.unlike / overlap.items
-    against = _Against(ItemBlock.of(ratings, np.array(overlap.kept)), overlap.raters)
-    others = screen.usual if against.unlike is None else against.unlike
-    implied, outdoes_others = against.implied_kappa()
-    near_perfect = unlike <= min((others or 0) / 20, 0.002)
-    if scored and against.chance_within_pair >= _FINE_SCALE and (against.unlike or 1) > 0.75:
-        honest, others = 0.5, against.unlike
-    elif others is None or unlike > others / 5 or (outdoes_others and not near_perfect):
+    if overlap.items < FEWEST_ITEMS or overlap.unlike > MOST_UNLIKE:
         return None
-    elif implied is not None:
-        honest = against.chance_within_pair * (1 - implied)
-    elif near_perfect and (scored or others < 0.8 * against.chance):
-        # Nothing shows whether the two are merely better, so only a near-perfect copy counts.
-        honest = min(others / 3, against.chance_within_pair / 3)
+    most = max(_WEIGHED_ROWS * ratings.n_items // len(ratings.item), _WEIGHED_ITEMS)
+    shared = sample_items(ratings, overlap.codes, most)
+    # In a ring of copies, the rest of the ring would back every mistake.
+    is_other = search.group != search.group[overlap.raters[0]]
+    evidence = weigh_pair(shared, overlap.raters, is_other, is_ordered=kind.is_ordered)
+    others = search.usual if evidence.others_unlike is None else evidence.others_unlike
+    if not (
+        (overlap.unlike == 0 and overlap.items * evidence.chance >= FLAWLESS_RUN)
+        or (kind.is_ordered and _too_exact(shared, overlap, evidence))
+        or (others and _too_alike(overlap, evidence, others, ratings.n_raters, len(search.pairs)))
+    ):
+        return None
+    return _described(ratings, overlap, None if others is None else 1 - others)
+
+
+def _too_exact(shared: Ratings, overlap: _Overlap, evidence: PairEvidence) -> bool:
+    """Whether two raters keep giving the very same score, on a scale too fine for that."""
+    if evidence.others_unlike is None:
+        # Whole numbers may be counts, on which careful people do agree exactly.
+        is_measured = bool((shared.scores % 1).any())
     else:
-        return None
-    if _surprise(unlike, honest) * overlap.items < math.log(max(screen.tests, 1) / _RISK):
-        return None
+        is_measured = evidence.others_unlike > 0.75
+    unlikely = overlap.items * surprise(overlap.unlike, 0.5) > 2 * _CONVINCING
+    return is_measured and evidence.chance >= _FINE_SCALE and bool(unlikely)
+
+
+def _too_alike(
+    overlap: _Overlap, evidence: PairEvidence, others: float, raters: int, proposed: int
+) -> bool:
+    """Whether a pair is more alike than ordinary raters are, and is not just two experts."""
+
+    def against(rate: float) -> float:
+        return overlap.items * float(surprise(overlap.unlike, rate))
+
+    ordinary = min(others, evidence.chance)
+    if overlap.unlike > ordinary / 3 or against(ordinary) < _CONVINCING + 2 * math.log(raters):
+        return False
+    needed = _CONVINCING + math.log(proposed)
+    if overlap.unlike <= others / 20 and against(_BEST_UNLIKE * evidence.chance) > needed:
+        return True
+    few_differences = min(against(_EXPERTS_UNLIKE * evidence.chance), _MOST_FOR_FEW_DIFFERENCES)
+    return evidence.shared_mistakes + few_differences > needed
+
+
+def _described(ratings: Ratings, overlap: _Overlap, others_agreement: float | None) -> CopiedPair:
     names = (ratings.rater_names[overlap.raters[0]], ratings.rater_names[overlap.raters[1]])
-    items, identical = round(overlap.items), round(overlap.items - overlap.unlike)
-    agreement = None if others is None else 1 - others
+    items, identical = round(overlap.items), round(overlap.items * (1 - overlap.unlike))
     finding = Finding.of(
         "identical_ratings",
         raters=list(names),
         items=items,
         identical=identical,
-        others_agreement=agreement,
+        others_agreement=others_agreement,
     )
-    return CopiedPair(names, items, identical, agreement, str(finding), finding)
+    return CopiedPair(names, items, identical, others_agreement, str(finding), finding)
 
 
-def _surprise(seen: float, expected: float) -> float:
-    """Per item, minus the log of Chernoff's bound on the chance of so few differences."""
-    if seen >= expected:
-        return 0.0
-    differing = seen * math.log(seen / expected) if seen else 0.0
-    return differing + (1 - seen) * math.log((1 - seen) / (1 - expected))
+def _is_only(name: str, raters: Sequence[str]) -> bool:
+    return list(raters) == [name]
 
 
-class _Against:
-    """A pair of raters against the other raters of the items that they share."""
+def _rings(pairs: Sequence[CopiedPair], names: Sequence[str]) -> Ints:
+    """For each name, a number that is the same for raters who are copies of each other."""
+    every = dict.fromkeys([*names, *(name for pair in pairs for name in pair.raters)])
+    code = {name: at for at, name in enumerate(every)}
+    _, ring = linked([(code[p.raters[0]], code[p.raters[1]]) for p in pairs], len(code))
+    return ring[: len(names)]
 
-    def __init__(self, block: ItemBlock, raters: tuple[int, int]) -> None:
-        self._frequency = block.frequency
-        pair: list[Mask] = [block.rater == each for each in raters]
-        other = (~(pair[0] | pair[1])).astype(np.float64)
-        self._others = others = block.sizes - 2
-        cells, cell = Cells.of(block.item, block.value, len(block.sizes), len(block.ratings.scale))
-        summed = block.total(other) - tally(cell, other, len(cells.label))[cell]
-        self._to_others = [summed[rows] / np.maximum(others, 1) for rows in pair]
-        pairs_of_others = np.maximum(others * (others - 1), 1)
-        self._among_others = run_sums(summed * other, block.sizes) / pairs_of_others
-        value, used = compact(block.value, len(block.ratings.scale))
-        uses = (tally(value, block.weight * rows, len(used)) for rows in (*pair, other > 0))
-        first, second, rest = (each / max(each.sum(), 1) for each in uses)
-        self._chances = [1 - float(shares @ rest) for shares in (first, second, rest)]
-        self.chance_within_pair = 1 - float(first @ second)
-        self.chance = self._chances[0] if rest.any() else self.chance_within_pair
-        weight = self._frequency * (others > 0)
-        self.unlike: float | None = None
-        """The share of the others' ratings that differ from the pair's."""
-        if weight.sum() >= FEWEST_ITEMS / 2:
-            self.unlike = float(np.average(np.mean(self._to_others, axis=0), weights=weight))
 
-    def implied_kappa(self) -> tuple[float | None, bool]:
-        """An upper limit for the pair's kappa if their errors are independent.
+def _as_one_rater(
+    ratings: Ratings, pairs: Sequence[CopiedPair], context: Context, *preferred: str
+) -> Ratings:
+    """The ratings with at most one, on each item, from each ring of copies.
 
-        It is k(a, others) k(b, others) / k(others, others), so it needs two other raters on an
-        item who agree beyond chance. Also whether the pair is clearly better than they are: experts
-        who get hard items right look like a copy.
-        """
-        weight = self._frequency * (self._others >= 2)
-        if (items := weight.sum()) < FEWEST_ITEMS or min(self._chances) < 1e-9:
-            return None, False
-        by_item = 1 - np.array([*self._to_others, self._among_others]) / np.c_[self._chances]
-        first, second, among = by_item @ weight / items
-        if among < 0.1:
-            return None, False
-        implied = first * second / among
-        influence: Floats = np.array([second, first, -implied]) @ by_item / among - implied
-        limit = float(implied + 1.5 * math.sqrt(weight @ influence**2) / items)
-        return max(limit, 0.0), bool(min(first, second) > 1.2 * among)
+    The one that stays is the reference's if it has one, then a `preferred` rater's or candidate's.
+    """
+    rater, names = np.asarray(ratings.rater), list(ratings.rater_names)
+    ring = _rings(pairs, names)
+    rows = np.flatnonzero((np.bincount(ring)[ring] > 1)[rater])
+    key = partial(name_key, case_sensitive=context.dataset.case_sensitive)
+    reference = context.check.held_against
+    first = [*([reference.name] if isinstance(reference, NamedRater) else []), *preferred]
+    order = dict.fromkeys(map(key, [*first, *context.check.candidates, *names]))
+    place = {each: at for at, each in enumerate(order)}
+    rank = np.array([place[key(name)] for name in names])
+    rows = rows[stable_order(rank[rater[rows]])]
+    item_and_ring = ratings.item[rows].astype(np.int64) * ratings.n_raters + ring[rater[rows]]
+    keep = np.ones(len(rater), dtype=np.bool_)
+    keep[rows] = False
+    keep[rows[np.unique(item_and_ring, return_index=True)[1]]] = True
+    return ratings.select(keep)

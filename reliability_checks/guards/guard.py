@@ -12,6 +12,7 @@ from reliability_checks.findings import Finding
 if TYPE_CHECKING:
     from reliability_checks.cleaning.groups import Group
     from reliability_checks.config.models import Check, Dataset
+    from reliability_checks.guards.copied import CopiedPair
     from reliability_checks.kinds.kind import RatingKind
     from reliability_checks.ratings import Ratings
 
@@ -29,6 +30,8 @@ class Doubt:
     """Whether it can lower the estimate too, and so is worth mentioning under a failure."""
     concerns: Callable[[Sequence[str]], bool] = lambda raters: True
     """Whether it bears on a slice about these raters. A slice about everyone names none."""
+    pairs: Sequence[CopiedPair] = ()
+    """The raters who look copied, which a result lists even if they decide nothing."""
 
 
 @dataclass(frozen=True)

@@ -253,7 +253,7 @@ def test_a_frequency_of_three_is_three_copies():
     rows = labelled(0, 30, 4).guess(0).value.tolist()
     counted, copied = diagnosed(from_wide(rows, frequency=[3] * 30)), diagnosed(from_wide(rows * 3))
     assert counted.raters.suspects == copied.raters.suspects != ()
-    assert counted.sentences[:-1] == copied.sentences[:-1]
+    assert counted.sentences[:-2] == copied.sentences[:-2]
     assert counted.items.to_redo == copied.items.to_redo
 
 

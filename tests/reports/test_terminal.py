@@ -23,7 +23,7 @@ def groups(count, name="g{}"):
 
 def test_a_pass_says_in_its_line_when_the_lower_limit_is_under_the_bar(tmp_path):
     assert "\nPASS* c " in report(tmp_path, wide("a,a*5 b,b*5"))
-    assert "\nPASS  c " in report(tmp_path, wide("a,a*500 b,b*500"))
+    assert "\nPASS  c " in report(tmp_path, wide("a,a*500 b,b*500 a,b"))
 
 
 def test_a_failing_value_is_never_shown_as_its_bar(tmp_path):

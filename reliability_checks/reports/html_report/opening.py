@@ -102,6 +102,9 @@ def _steps(result: CheckResult) -> Iterator[Step]:
         action = "Add raters." if more.needs_raters else "Rate more items."
         yield action if more.more or more.needs_raters else "Improve agreement.", str(more.finding)
     if diagnosis := result.diagnosis:
+        for finding in diagnosis.findings:
+            if finding.code == "gold_sides_with":
+                yield "Teach from the known answers.", str(finding)
         if diagnosis.raters:
             yield from _about_raters(diagnosis.raters, result.check)
         yield from _about_labels(diagnosis, result.check)
@@ -124,7 +127,8 @@ def _about_judges(result: CheckResult) -> Iterator[Step]:
 
 def _about_raters(raters: RaterDiagnosis, check: CheckRecord) -> Iterator[Step]:
     if gap := raters.offset:
-        yield "Agree on what each score means.", str(Finding.of("level_gap", **asdict(gap)))
+        standard = f"against {reference(check)}" if check.reference else "on the same examples"
+        yield f"Calibrate the scores {standard}.", str(Finding.of("level_gap", **asdict(gap)))
     if not raters.suspects or check.reference:
         return
     why = str(Finding.of("suspects_share", share=raters.suspect_share))
@@ -172,3 +176,4 @@ def _about_items(diagnosis: Diagnosis, check: CheckRecord) -> Iterator[Step]:
     else:
         action = f"Redo {counted(count, 'disputed item')}."
     yield action, f"Start with {worst}." if count > 1 else f"See {worst}."
+    yield "Then measure again on fresh items.", "Redoing only the disputed ones inflates agreement."

@@ -41,10 +41,6 @@ def empty_cells_are_missing() -> str:
     )
 
 
-def copied_file(copy: str, original: str) -> str:
-    return f"{copy} is a copy of {original}. Unless two raters made them, remove one."
-
-
 def summary_headings_kept(names: Sequence[str]) -> str:
     return f"Counted as an item, since it does not sum up the others: {listed(names)}."
 

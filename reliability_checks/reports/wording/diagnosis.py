@@ -24,7 +24,30 @@ def level_gap(higher: str, lower: str, difference: float) -> str:
 
 def raters_differ_in_level(higher: str, lower: str, difference: float) -> str:
     gap = level_gap(higher, lower, difference)
-    return f"Raters differ in level: {gap} Agree on what each score means."
+    return f"Raters differ in level: {gap} Calibrate them on the same scored examples."
+
+
+def level_differs_from_reference(higher: str, lower: str, difference: float) -> str:
+    gap = level_gap(higher, lower, difference)
+    return f"{gap} Calibrate against the reference, on other items than these."
+
+
+def gold_sides_with(
+    rater: str,
+    known_answers: int,
+    error: float,
+    others_error: float,
+    are_scores: bool,
+    also: Sequence[str],
+) -> str:
+    if are_scores:
+        own, theirs = f"is off by {_two_digits(error)} on average", _two_digits(others_error)
+    else:
+        own, theirs = f"is right on {1 - error:.0%}", f"{1 - others_error:.0%}"
+    return (
+        f"The known answers side with {listed([rater, *also])}. Of {known_answers:,}, "
+        f"{quoted(rater)} {own}, against {theirs} for the others, so correct the others first."
+    )
 
 
 def suspects_stand_out(
@@ -114,17 +137,12 @@ def redo_disputed(count: int, unit: str, first: Sequence[str]) -> str:
     return f"Redo the {count:,} disputed {unit}s, starting with {listed(first)}."
 
 
-def identical_ratings(
-    raters: Sequence[str], items: int, identical: int, others_agreement: float | None
-) -> str:
-    against = (
-        "" if others_agreement is None else f", against {others_agreement:.0%} for other pairs"
-    )
-    return (
-        f"{quoted(raters[0])} and {quoted(raters[1])} gave identical ratings to "
-        f"{'all' if identical == items else f'{identical:,} of'} {items:,} shared items{against}. "
-        "If one was copied, the estimate is too high."
-    )
+def measure_on_fresh_items() -> str:
+    return "Then measure again on fresh items: redoing only the disputed ones inflates agreement."
+
+
+def gold_not_used(message: str) -> str:
+    return f"The diagnosis could not use the known answers. {message}"
 
 
 def _first_of(names: Sequence[str], count: int) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from reliability_checks.errors import counted, listed, quoted
 
+_IF_COPIED = "If one was copied, the estimate is too high."
+
 
 def far_scores(values: Sequence[str], distinct: int, ratings: int, first_item: str) -> str:
     where = _occurrences(values, distinct, ratings, first_item)
@@ -92,6 +94,35 @@ def declare_fixed_effect(column: str) -> str:
         f"If they only name groups, write `fixed_effects: {{{column}: factor}}`; "
         f"if they are amounts, `{{{column}: number}}`."
     )
+
+
+def identical_ratings(
+    raters: Sequence[str], items: int, identical: int, others_agreement: float | None
+) -> str:
+    share = "all" if identical == items else f"{identical:,} of"
+    found = f"{_both(raters)} gave identical ratings to {share} {items:,} shared items"
+    if others_agreement is not None:
+        found += f", against {others_agreement:.0%} for other pairs"
+    return f"{found}. {_IF_COPIED}"
+
+
+def identical_files(raters: Sequence[str]) -> str:
+    return f"The files of {_both(raters)} are the same, byte for byte. {_IF_COPIED}"
+
+
+def raters_never_differ(items: int) -> str:
+    return (
+        f"No two raters differ on any of {items:,} shared items. "
+        "If the ratings were copied, the estimate means nothing."
+    )
+
+
+def ask_about_copies() -> str:
+    return "Find out whether they worked apart. If not, have someone else rate the items."
+
+
+def _both(raters: Sequence[str]) -> str:
+    return f"{quoted(raters[0])} and {quoted(raters[1])}"
 
 
 def unchecked_raters(raters: Sequence[str], count: int) -> str:

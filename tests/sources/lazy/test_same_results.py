@@ -47,6 +47,7 @@ def test_every_statistic(engine):
 
 def test_slices_of_dirty_data(engine):
     dataset = {"categories": [1, 2, 3], "invalid": "drop", "gold": "truth"}
+    dataset["allow"] = ["copied"]  # One check rates `truth`, on which nobody differs.
     checks = [*NAMELESS, *NAMED, {"statistic": "icc"}]
     result = collapsed(engine, with_rows(simulated(600), *DIRT), dataset, checks)
     account = result.checks[-1].account
