@@ -27,7 +27,7 @@ class Matches:
 
 def against_mean(ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
     """Each judged rating beside the mean of the item's other voting ratings."""
-    # Sums of differences from one of the item's own scores stay exact when raters agree.
+    # Averaging differences from the item's first score keeps the mean exact when raters agree.
     origin = ratings.scores[ratings.starts][ratings.item]
     own = np.where(votes, ratings.scores - origin, 0)
     others = np.add.reduceat(votes, ratings.starts, dtype=np.int32)[ratings.item] - votes

@@ -38,17 +38,17 @@ def numbers_in(
             raise pa.ArrowInvalid
         numbers[numeric] = _floats(texts, numeric)
     except pa.ArrowInvalid:
-        numbers = _as_people_write(_bare(texts), decimal, locate)
+        numbers = _with_either_mark(_without_formatting(texts), decimal, locate)
     if locate and not decimal:
         _refuse_points_that_may_group(texts, numbers, locate)
-    # A code with more digits than a float holds is a name, or two codes would become one.
+    # A number too long for a float stays text, since rounding would make two codes equal.
     if (huge := np.abs(numbers) >= 2**53).any():
         numbers[huge & (np.isinf(numbers) | to_numpy(pc.ascii_is_decimal(texts)))] = np.nan
     return numbers
 
 
 def counts_in(texts: pa.Array, decimal: str | None = None) -> Floats:
-    """A count has no decimals, so 1,234 and 1.234 group thousands, unless all end like 1.000."""
+    """Counts are whole, so 1,234 and 1.234 are thousands, unless every count ends in `.000`."""
     groups = _matching(texts, _POINTS_GROUP)
     has_other_form = (
         _matching(texts, r"^\d+$").any() or not _matching(texts, r"\.000$")[groups].all()
@@ -60,8 +60,8 @@ def _matching(texts: pa.Array, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(texts, pattern))
 
 
-def _bare(texts: pa.Array) -> pa.Array:
-    """Without what a spreadsheet's format adds: one unit throughout, and spaces in thousands."""
+def _without_formatting(texts: pa.Array) -> pa.Array:
+    """Remove what a spreadsheet's format adds: a unit that all share, and spaces in thousands."""
     texts = pc.replace_substring(texts, "\u2212", "-")
     if not _matching(texts, f"[%{_CURRENCIES}'\u2019]|\\d[^\\d.,]\\d{{3}}").any():
         return texts
@@ -80,7 +80,7 @@ def _bare(texts: pa.Array) -> pa.Array:
 def _refuse_points_that_may_group(
     texts: pa.Array, numbers: Floats, locate: Callable[[int], str]
 ) -> None:
-    """1.250 and 2.100 beside 950 are thousands, more likely than not."""
+    """Refuse 1.250 and 2.100 beside 950, where the points more likely group thousands."""
     for some in (texts[:_SAMPLE], texts):
         has_point = _matching(some, r"\d\.\d")
         if not _matching(some, _POINTS_GROUP)[has_point].all() or not (numbers >= 100).any():
@@ -90,10 +90,10 @@ def _refuse_points_that_may_group(
     whole = numbers[~has_point & ~np.isnan(numbers) & (numbers != 999)]
     if has_point.any() and max(99, numbers[has_point].max()) < whole.max(initial=0) < 1000:
         code = int(np.argmax(has_point))
-        raise _two_readings(texts, code, numbers[code], numbers[code] * 1000, locate)
+        raise _ambiguous_number(texts, code, numbers[code], numbers[code] * 1000, locate)
 
 
-def _two_readings(
+def _ambiguous_number(
     texts: pa.Array, code: int, one: float, other: float, locate: Callable[[int], str]
 ) -> DataError:
     return DataError(
@@ -108,25 +108,28 @@ def _floats(texts: pa.Array, chosen: Mask) -> Floats:
     )
 
 
-def _as_people_write(
+def _with_either_mark(
     texts: pa.Array, decimal: str | None, locate: Callable[[int], str] | None
 ) -> Floats:
-    by_point, by_comma = _reading(texts, _WITH_POINT, ","), _reading(texts, _WITH_COMMA, ".")
+    by_point, by_comma = (
+        _numbers_like(texts, _WITH_POINT, ","),
+        _numbers_like(texts, _WITH_COMMA, "."),
+    )
     if decimal:
         return by_comma if decimal == "," else by_point
     only_point = np.isnan(by_comma) & ~np.isnan(by_point)
     only_comma = np.isnan(by_point) & ~np.isnan(by_comma)
     # 1,234 and 1.234 can be read both ways, so the other numbers must settle it.
-    open_ = np.abs(by_point - by_comma) > 0
-    if locate and open_.any() and only_point.any() == only_comma.any():
+    is_ambiguous = np.abs(by_point - by_comma) > 0
+    if locate and is_ambiguous.any() and only_point.any() == only_comma.any():
         has_comma = to_numpy(pc.match_substring(texts, ","))
-        if has_comma[open_ | only_comma].any():
-            code = int(np.argmax(open_))
-            raise _two_readings(texts, code, by_point[code], by_comma[code], locate)
-    return np.where(only_comma | (open_ & only_comma.any()), by_comma, by_point)
+        if has_comma[is_ambiguous | only_comma].any():
+            code = int(np.argmax(is_ambiguous))
+            raise _ambiguous_number(texts, code, by_point[code], by_comma[code], locate)
+    return np.where(only_comma | (is_ambiguous & only_comma.any()), by_comma, by_point)
 
 
-def _reading(texts: pa.Array, pattern: str, thousands: str) -> Floats:
+def _numbers_like(texts: pa.Array, pattern: str, thousands: str) -> Floats:
     fits = _matching(texts, pattern)
     plain = pc.replace_substring(pc.replace_substring(texts, thousands, ""), ",", ".")
     numbers = np.full(len(texts), np.nan)

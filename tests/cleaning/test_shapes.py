@@ -301,3 +301,21 @@ def test_a_lazy_frame_gives_what_its_file_does(tmp_path, shape, collapses):
     assert [each.estimate for each in results] == pytest.approx([e.estimate for e in expected])
     assert [each.counts for each in results] == [each.counts for each in expected]
     assert bool(results[0].account.inputs[0].patterns) == collapses
+
+
+@pytest.mark.parametrize(("changed", "runs"), [("labels/bo/2.csv", True), ("other/bo.csv", False)])
+def test_the_hook_knows_the_files_of_a_path_with_fields(tmp_path, changed, runs):
+    files = FILES["A folder per rater"] | {"other/bo.csv": ""}
+    run(tmp_path, files, SHAPES["A folder per rater"], min=0.9)
+    assert cli("hook", changed, cwd=tmp_path).returncode == runs
+
+
+def test_an_empty_cell_of_a_survey_is_a_gap_but_no_tick_is_no_answer(tmp_path):
+    labels = ["spam", "ham"] * 15
+    header = ",".join(f"Clip {at}" for at in range(30))
+    survey = table(header, [labels, labels, ["", *labels[1:]], [*labels[:5], *[""] * 25]])
+    assert run(tmp_path, survey, SURVEY, min=0.9)[0].status == "pass"
+    rows = [(i, r, *boxes(v)) for i, v in enumerate(labels) for r in "ab"]
+    rows += [(i, r, 0, 0) for i in range(30, 45) for r in "ab"]
+    ticks = table("item,rater,is spam,is ham", rows)
+    assert run(tmp_path, ticks, {"headings": "is {rating}"}, min=0.9)[0].reason == "unanswered"
