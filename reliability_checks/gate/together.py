@@ -17,25 +17,26 @@ from reliability_checks.stats.estimate import Counts
 def together(slices: Sequence[Slice], per: str | None) -> Slice:
     """An item that is in several raters' or pairs' slices still counts once."""
     ratings = cache(partial(_joined, slices, per))
-    counts = [each.counts or Counts.of(each.ratings().shared()) for each in slices]
-    size = sum(each.size for each in slices)
+    size, counted = sum(each.size for each in slices), slices
+    if per == "category":
+        # The labels of a group all rest on the same ratings.
+        counted = [*{tuple(each.key.values())[:-1]: each for each in slices}.values()]
+    counts = [each.counts or Counts.of(each.ratings().shared()) for each in counted]
+    items, given = sum(each.items for each in counts), sum(each.ratings for each in counts)
+    all_items = sum(each.all_items for each in counted)
     if per in ("rater", "pair"):
         size = round(ratings().frequency.sum())
-    raters = {name for each in slices for name in each.raters}
-    own_counts = Counts(
-        items=size if per != "category" else max(each.items for each in counts),
-        raters=len(raters) or max(each.raters or 0 for each in counts) or None,
-        ratings=sum(each.ratings for each in counts),
-    )
+        items, all_items = size, round(all_items * size / max(items, 1))
+        given = 2 * size if per == "pair" else given
+    named = {name for each in slices for name in each.raters}
+    raters = len(named) or max(each.raters or 0 for each in counts) or None
     return Slice(
         key=dict.fromkeys(slices[0].key, SKIPPED),
         ratings=ratings,
         size=size,
-        all_items=max(size, *(each.all_items for each in slices))
-        if per
-        else sum(each.all_items for each in slices),
-        all_ratings=sum(each.all_ratings for each in slices),
-        counts=own_counts if per or slices[0].counts else None,
+        all_items=all_items,
+        all_ratings=sum(each.all_ratings for each in counted),
+        counts=Counts(items, raters, given) if per or slices[0].counts else None,
     )
 
 

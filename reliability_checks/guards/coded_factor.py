@@ -18,9 +18,10 @@ _ITEMS_PER_CODE = 2
 
 def coded_factor(group: Group, context: Context) -> Iterator[Doubt]:
     ratings = group.ratings
-    for name in context.check.fixed_effects or ():
-        covariate = ratings.covariates[name]
-        if getattr(covariate, "declared", None) or (scores := covariate.scale.scores) is None:
+    for name, covariate in ratings.covariates.items():
+        if name not in context.check.options["fixed_effects"]:
+            continue
+        if covariate.declared or (scores := covariate.scale.scores) is None:
             continue
         # Two values fit alike either way. With a level for nearly every subject, nothing is left.
         are_few = 2 < len(scores) <= min(_MOST_CODES, ratings.frequency.sum() / _ITEMS_PER_CODE)
@@ -34,6 +35,5 @@ def coded_factor(group: Group, context: Context) -> Iterator[Doubt]:
 
 
 def _as_factor(ratings: Ratings, name: str) -> Ratings:
-    covariate = ratings.covariates[name]
-    factor = replace(covariate, scale=replace(covariate.scale, scores=None))
+    factor = replace(ratings.covariates[name], declared="factor")
     return replace(ratings, covariates={**ratings.covariates, name: factor})

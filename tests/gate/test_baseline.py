@@ -29,13 +29,37 @@ def folder(tmp_path):
 
 
 def test_a_drop_past_the_limit_fails_and_other_changes_are_noted(folder):
-    de, en, it = tonight(folder, table(de=4, en=6, it=2), max_drop=0.1).checks
+    de, en, it, fr = tonight(folder, table(de=4, en=6, it=2), max_drop=0.1).checks
     assert (de.status, de.baseline.change) == ("pass", pytest.approx(-0.1))
     assert (en.status, en.reason) == ("fail", "dropped")
     assert "Down 0.200 from 0.900" in said(en)
     assert (it.status, it.baseline) == ("pass", None)
     assert "New since the baseline" in said(it)
-    assert "Gone since the baseline: g=fr" in said(de)
+    assert (fr.slice, fr.status, fr.reason) == ({"g": "fr"}, "fail", "vanished")
+
+
+@pytest.mark.parametrize(
+    ("dataset", "check"), [({}, {}), ({"allow": "vanished"}, {"max_drop": 0.1})]
+)
+def test_a_slice_that_is_gone_is_otherwise_only_noted(folder, dataset, check):
+    config = write_gate(folder, table(de=2, en=2), {"layout": "wide"} | dataset, by="g", **check)
+    run = reliability_checks.run(config, baseline=folder / "before.json")
+    assert run.passed
+    assert "Gone since the baseline: g=fr" in said(run.checks[0])
+
+
+@pytest.mark.parametrize("period", ["2027-01-0{}", "2027-W0{}", "0{}/01/2027"])
+def test_dates_and_weeks_come_and_go(tmp_path, period):
+    days = [table(**{period.format(day): 2 for day in (first, first + 1)}) for first in (1, 2)]
+    reliability_checks.write_report(tonight(tmp_path, days[0], None), tmp_path / "before.json")
+    assert tonight(tmp_path, days[1], max_drop=0.1).passed
+
+
+def test_on_the_upper_bound_only_a_clear_drop_fails(folder):
+    content = table(de=6, en=18, fr=2)
+    de, en, _ = tonight(folder, content, max_drop=0.1, min=0, gate_on="upper_bound").checks
+    assert (de.status, de.baseline.change) == ("pass", pytest.approx(-0.2))
+    assert (en.status, en.reason) == ("fail", "dropped")
 
 
 @pytest.mark.parametrize(
