@@ -5,13 +5,15 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
 from reliability_checks.entry.console import Exit, show, show_aside
+from reliability_checks.entry.reading_flags import datasets_in, reading_flags
 from reliability_checks.entry.run_command import DEFAULT_CONFIG
 from reliability_checks.errors import ConfigError, DataError, ReliabilityError, quoted
-from reliability_checks.reports.escaping import escape_ci_commands
+from reliability_checks.reports.escaping import escape_ci_commands, printable
 
 _SCHEMA = "reliability.schema.json"
 
@@ -22,6 +24,7 @@ Examples:
   reliability-checks init ratings.csv
   reliability-checks init "raters/*.xlsx" --output checks/reliability.yaml
   reliability-checks init export.json --output -
+  reliability-checks init survey.csv --headings "Clip {item}" --scale grades
 
 Exit code: 0 a config was written, 2 none was."""
 )
@@ -36,30 +39,33 @@ Exit code: 0 a config was written, 2 none was."""
     type=click.Path(readable=False, allow_dash=True),
     help=f"Where to write; {DEFAULT_CONFIG} by default, and - prints. Never overwritten.",
 )
-def init(datafiles: Sequence[str], output: str) -> Exit:
-    """Look at the data, and write a commented config that runs as it stands."""
-    from reliability_checks.entry.progress import progress_bar
-    from reliability_checks.init.proposal import propose
-    from reliability_checks.init.starter_config import config_text, refusal_text, summary_text
+@reading_flags
+def init(datafiles: Sequence[str], output: str, **flags: Any) -> Exit:
+    """Look at the data, and write a commented config that runs as it stands.
+
+    Where the data can be read in several ways, it asks which is right.
+    """
+    from reliability_checks.init.starter_config import config_text, summary_text
 
     config = None if output == "-" else Path(output)
+    command = ["reliability-checks", "init", *(f"./{n}" if n[:1] == "-" else n for n in datafiles)]
+    command += [] if output == DEFAULT_CONFIG else ["--output", output]
     try:
         base = _folder_of(config)
-        paths = _relative(datafiles, base)
-        with progress_bar() as on_progress:
-            drafts = propose(paths, base, lambda share: on_progress("Reading", share))
+        proposals = datasets_in(_relative(datafiles, base), base, command, **flags)
         if config is None:
-            show(config_text(drafts, None), encoding="utf-8")
+            show(config_text(proposals, None), encoding="utf-8")
             return Exit.PASSED
         schema = _schema_in(base)
-        _create(config, config_text(drafts, schema))
+        _create(config, config_text(proposals, schema))
     except ReliabilityError as error:
-        show_aside(escape_ci_commands(refusal_text(error)))
+        lines = map(printable, f"No config was written.\n{error}".splitlines())
+        show_aside(escape_ci_commands("\n".join(lines) + "\n"))
         return Exit.NO_VERDICT
     beside = f", with {schema} for editors" if schema else ""
     argument = "" if output == DEFAULT_CONFIG else f" {shlex.quote(output)}"
     closing = [f"Wrote {output}{beside}.", f"Next: reliability-checks run{argument}"]
-    show(summary_text(drafts, closing))
+    show(summary_text(proposals, closing))
     return Exit.PASSED
 
 

@@ -1,5 +1,7 @@
-"""Recognising what a data file holds, to propose a config for it.
+"""From a data file to a proposed config.
 
-`proposal` takes a `sample`, finds its `structure` (`long_form` or `wide_form`), settles its
-`scales`, and puts each `draft` to a `trial` on the whole of the data.
+A `preview` of the first rows is read in every plausible way (`long_readings`, `wide_readings`,
+`packed_readings`), and each reading earns points. `choice.find_datasets` takes a clear winner or
+raises a question. The winner is tried on the `full_data`, whose values settle the `scales`, and
+`starter_config` writes the `proposal` out.
 """

@@ -1,25 +1,26 @@
 """A column that was worked out from the raters' columns, though its name does not say so."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from reliability_checks.init.fields import Field
+from reliability_checks.init.profiles import ColumnProfile, Columns, cells_of
 from reliability_checks.ratings import Floats
-from reliability_checks.text import fold
 
-_ROWS = 1000
 _EDGE = 6
 """Of many columns, only this many at each end are tried: that is where people add them."""
 
 
-def derived_column(fields: Sequence[Field]) -> tuple[Field, str] | None:
-    """A column that follows a rule on every row, which the others often break; and the rule."""
-    if len(fields) < 3:
+def derived_column(columns: Columns) -> tuple[ColumnProfile, str] | None:
+    """A column that is the others' mean, total or majority on every row, and which of those.
+
+    Raters who nearly always agree fit every rule, so some other column must often break it.
+    """
+    if len(columns) < 3:
         return None
-    is_numeric = all(field.is_numeric for field in fields)
-    cells = _cells(fields, is_numeric)
-    tried = [at for at in range(len(fields)) if at < _EDGE or at >= len(fields) - _EDGE]
+    is_numeric = all(each.is_numeric for each in columns)
+    cells = cells_of(columns)[:1000]
+    tried = [at for at in range(len(columns)) if at < _EDGE or at >= len(columns) - _EDGE]
     misses: dict[str, dict[int, int]] = {}
     for at in tried:
         others = np.delete(cells, at, axis=1)
@@ -33,20 +34,8 @@ def derived_column(fields: Sequence[Field]) -> tuple[Field, str] | None:
     for rule, missed_by in misses.items():
         exact = [at for at, missed in missed_by.items() if not missed]
         if exact and max(missed_by.values()) >= (5 if rule == "majority" else 3):
-            return fields[exact[-1]], rule
+            return columns[exact[-1]], rule
     return None
-
-
-def _cells(fields: Sequence[Field], is_numeric: bool) -> Floats:
-    if is_numeric:
-        return np.column_stack([field.numbers[:_ROWS] for field in fields]).clip(-1e100, 1e100)
-    code: dict[str, int] = {}
-    cells = np.full((min(len(fields[0].is_filled), _ROWS), len(fields)), np.nan)
-    for at, field in enumerate(fields):
-        texts = field.column.values.to_pylist()
-        for row in np.flatnonzero(field.is_filled[:_ROWS]):
-            cells[row, at] = code.setdefault(fold(texts[field.column.codes[row]]), len(code))
-    return cells
 
 
 def _rules(others: Floats, is_numeric: bool) -> Iterator[tuple[str, Floats]]:
@@ -65,5 +54,6 @@ def _rules(others: Floats, is_numeric: bool) -> Iterator[tuple[str, Floats]]:
 
 
 def _rounding(numbers: Floats) -> float:
+    """Half a unit of the last decimal place that the numbers show."""
     shown = next((d for d in range(7) if np.abs(numbers.round(d) - numbers).max() < 1e-9), 7)
     return 0.5 * 0.1**shown + 1e-9

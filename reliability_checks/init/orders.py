@@ -19,8 +19,8 @@ _LADDERS = (
     "often|frequently, very often|usually, almost always, always",
     "none|absent|normal|no, minimal|trace|slight, mild|minor, moderate, marked|major, severe, "
     "very severe|critical|extreme|profound",
-    "not at all, slightly|a little, somewhat, moderately, quite a bit|mostly, very|very much, "
-    "extremely|completely",
+    "not at all|not|fails to, slightly|a little, somewhat|partly|partially, moderately, "
+    "quite a bit|mostly, very|very much|highly, extremely|completely|fully",
     "very dissatisfied|very unsatisfied, dissatisfied|unsatisfied, somewhat dissatisfied, "
     "neutral|neither satisfied nor dissatisfied, somewhat satisfied, satisfied, very satisfied",
     "very unlikely, unlikely|doubtful, possible|neutral, likely|probable, very likely, "

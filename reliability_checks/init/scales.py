@@ -1,269 +1,207 @@
-"""The scale that ratings are on, the values that do not belong on it, and a fitting statistic."""
+"""Whether ratings are labels, grades or scores, and which of their values are none of those."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import islice, takewhile
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
-from reliability_checks.errors import counted, listed, quoted
+from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.guards.value_rules import (
     far_values,
     is_abstention,
-    marks_among,
     no_answer_marks,
     rare_labels,
     uses_of,
 )
-from reliability_checks.init.draft import Draft
-from reliability_checks.init.headings import names_labels
+from reliability_checks.init.hints import points_for_scores
 from reliability_checks.init.orders import in_order
-from reliability_checks.init.strays import (
-    is_number,
-    suspicious,
-)
-from reliability_checks.init.trial import Trial
+from reliability_checks.init.reading import Flags, OpenChoice, Question, ScaleName
 from reliability_checks.ratings import Floats, Mask, Ratings
 
-_SHOWN = 20
-_MOST_LABELS = 1000
-_MOST_WORDS_AMONG_SCORES = 0.15
-_SHORT_SCALE = 11
+MOST_LISTED = 20
 _SURE_CODES = 66
 """A smaller customary code, such as 9 or -1, may be a real score."""
+_MOST_STRAY_SHARE = 0.15
+_MOST_ITEMS = 20_000
+_CLEAR = 2
 
 
-def settle_scale(draft: Draft, trial: Trial) -> None:
-    ratings = trial.ratings()
-    _list_labels(draft, ratings)
-    if ratings.scale.sets is not None:
-        _flag(draft, _counts(ratings), ())
-        draft.scale = "sets of labels"
-        _alpha(draft, "masi", "gives part credit to sets that overlap")
-        return
-    if words := _no_ratings(ratings):
-        _set_aside(draft, words, "not on the scale")
-        ratings = trial.ratings()
-    if codes := _missing_codes(ratings):
-        _set_aside(draft, codes, "a customary code for no answer")
-        ratings = trial.ratings()
-    labels = list(islice(ratings.scale.labels, _MOST_LABELS))
-    if ratings.scale.scores is not None and len(labels) > 2 and any(map(is_number, labels)):
-        _settle_numbers(draft, ratings, ratings.scale.scores)
-    else:
-        _settle_labels(draft, ratings)
+@dataclass(frozen=True)
+class Rated:
+    question: Question
+    ratings: Ratings
 
 
-def _counts(ratings: Ratings) -> dict[str, int]:
-    """The commonest labels first. For sets, their members."""
-    uses, scale, counts = uses_of(ratings), ratings.scale, Counter[str]()
-    for code in np.argsort(-uses, kind="stable")[: None if scale.sets else _MOST_LABELS]:
-        for label in sorted(scale.sets[code]) if scale.sets else [scale.labels[code]]:
-            counts[label] += round(uses[code])
-    return dict(counts.most_common())
+def is_number(label: str) -> bool:
+    return bool(re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label))
 
 
-def _with_counts(counts: Mapping[str, int], labels: Sequence[str]) -> str:
-    shown = (f"{x if is_number(x) else quoted(x, 40)} ({counts[x]:,})" for x in labels[:_SHOWN])
-    return ", ".join(shown) + (" and more" if len(labels) > _SHOWN else "")
-
-
-def _list_labels(draft: Draft, ratings: Ratings) -> None:
-    scale = ratings.scale
-    if scale.scores is not None and len(scale) > _SHOWN:
-        ends = f"{scale.labels[0]} to {scale.labels[len(scale) - 1]}"
-        draft.tell("found", f"Found {len(scale):,} different numbers, from {ends}.")
-    elif counts := _counts(ratings):
-        labels = list(counts if scale.scores is None else scale.labels)
-        draft.tell("found", f"Found {_with_counts(counts, labels)}.")
-
-
-def _no_ratings(ratings: Ratings) -> dict[str, int]:
-    """Marks such as `-` or 999 among labels, and any few words among scores."""
-    if ratings.scale.scores is not None:
-        return {}
-    labels, uses = ratings.scale.labels, uses_of(ratings)
-    # Words come after the numbers, of which there may be millions.
-    last = range(len(labels) - 1, -1, -1)[:_MOST_LABELS]
-    words = {labels[c]: round(uses[c]) for c in takewhile(lambda c: not is_number(labels[c]), last)}
-    numbers = len(labels) - len(words)
-    if numbers > 2 and sum(words.values()) <= _MOST_WORDS_AMONG_SCORES * uses.sum():
-        return words if len(words) <= _SHOWN else {}
-    counts = _counts(ratings)
-    marks = marks_among(counts)
-    if len(counts) - len(marks) < 2:
-        return {}
-    return {label: count for label, count in counts.items() if label in marks}
-
-
-def _missing_codes(ratings: Ratings) -> dict[str, int]:
-    far, scale, uses = far_values(ratings, as_scores=False), ratings.scale, uses_of(ratings)
-    if far is None or scale.scores is None or np.count_nonzero(~far) < 2:
-        return {}
-    sure = np.flatnonzero(far & (np.abs(scale.scores) >= _SURE_CODES))
-    return {scale.labels[code]: round(uses[code]) for code in sure}
-
-
-def _set_aside(draft: Draft, counts: Mapping[str, int], reason: str) -> None:
-    draft.dataset["missing"] = [*draft.dataset.get("missing", ()), *counts]
-    draft.doubt(
-        "missing",
-        f"Suspicious, as {reason}: {_with_counts(counts, list(counts))}. `missing` DROPS "
-        f"{counted(sum(counts.values()), 'such rating')}; correct the data if that is wrong.",
-    )
-
-
-def _far(draft: Draft, ratings: Ratings, far: Mask | None) -> bool:
-    """These stay in: dropping a real score that raters differ on would flatter them."""
-    if far is None:
-        return False
-    uses, codes = uses_of(ratings), np.flatnonzero(far)[: _SHOWN + 1]
-    counts = {ratings.scale.labels[code]: round(uses[code]) for code in codes}
-    draft.doubt(
-        "found",
-        f"Suspicious, as far outside the rest: {_with_counts(counts, list(counts))}. They still "
-        "count, but no pass may rest on them. Correct them, list them under `missing`, or if "
-        "they are real declare `range`.",
-    )
-    return True
-
-
-def _settle_numbers(draft: Draft, ratings: Ratings, scores: Floats) -> None:
-    is_whole = bool((scores % 1 == 0).all())
-    if is_whole and names_labels(draft.question) and "visit" not in draft.check:
-        draft.guess(
-            "statistic",
-            "The column's name suggests that the numbers are codes with no order. "
-            "If they are scores, use `statistic: icc`.",
-        )
-        _settle_labels(draft, ratings)
-        return
-    is_doubtful = _far(draft, ratings, far_values(ratings, as_scores=True))
-    is_short = is_whole and len(scores) <= _SHORT_SCALE
-    draft.scale = "whole-number scores" if is_whole else "continuous scores"
-    if is_short:
-        draft.guess(
-            "statistic",
-            "The numbers are taken for scores. If they are codes with no order, use "
-            "`statistic: krippendorff_alpha`.",
-        )
-    is_usual = scores[0] in (0, 1) and scores[-1] in (4, 5, 7, 10) and np.diff(scores).max() == 1
-    # A lone 0 among 1 to 5 may be a slip, or a code for no answer.
-    if is_short and is_usual and not is_doubtful and uses_of(ratings)[[0, -1]].min() > 2:
-        _declare(draft, "range", [int(scores[0]), int(scores[-1])])
-    _icc(draft, ratings)
-
-
-def _declare(draft: Draft, key: str, values: Sequence[object]) -> None:
-    """Not when ratings were dropped unseen: they may hold other values."""
-    if not {key, "duplicates", "invalid"} & draft.dataset.keys():
-        draft.dataset[key] = values
-        draft.tell(key, "Any other rating will be an error.")
-
-
-def _flag(draft: Draft, counts: Mapping[str, int], rare: Sequence[str]) -> dict[str, str]:
-    reasons = suspicious(counts, rare) if counts else {}
-    if reasons:
-        draft.doubt(
-            "found",
-            f"Suspicious: {_reasons(reasons, counts)}. They count as labels of their own. Correct "
-            "them or `recode` them, then list the real labels as `categories`.",
-        )
-    return reasons
-
-
-def _reasons(reasons: Mapping[str, str], counts: Mapping[str, int]) -> str:
-    each = (f"{quoted(label, 40)} ({counts[label]:,}; {why})" for label, why in reasons.items())
-    return ", ".join(islice(each, _SHOWN)) + (" and more" if len(reasons) > _SHOWN else "")
-
-
-def _settle_labels(draft: Draft, ratings: Ratings) -> None:
-    counts = _counts(ratings)
-    draft.check.pop("visit", None)
-    rare = _rare(ratings)
-    if not _settle_order(draft, counts, rare):
-        is_far = _far(draft, ratings, far_values(ratings, as_scores=False))
-        is_far |= no_answer_marks(ratings) is not None
-        is_mixed = len(set(map(is_number, counts))) > 1
-        if not (_flag(draft, counts, rare) or is_far or is_mixed) and 1 < len(counts) <= _SHOWN:
-            _declare(draft, "categories", list(ratings.scale.labels))
-        draft.scale = "labels with no order"
-        _kappa(draft, ratings)
-
-
-def _rare(ratings: Ratings) -> list[str]:
-    rare = rare_labels(ratings)
-    codes = () if rare is None else np.flatnonzero(rare)[:_MOST_LABELS]
+def labels_of(ratings: Ratings, mask: Mask | None) -> list[str]:
+    """The first of the flagged labels."""
+    codes = () if mask is None else np.flatnonzero(mask)[: MOST_LISTED + 1]
     return [ratings.scale.labels[code] for code in codes]
 
 
-def _settle_order(draft: Draft, counts: Mapping[str, int], rare: Sequence[str]) -> bool:
-    """Whether the labels, but for a few slips, are the steps of a scale."""
-    reasons = suspicious(counts, rare)
-    reasons |= {label: "no step of the scale" for label in counts if is_abstention(label)}
-    if not (order := in_order([label for label in counts if label not in reasons])):
-        return False
-    for label in list(reasons):
-        if longer := in_order([*order, label]):
-            order = longer
-            del reasons[label]
-    if (dropped := sum(counts[label] for label in reasons)) > 0.1 * sum(counts.values()):
-        return False
-    draft.dataset["categories"] = order
-    draft.guess("categories", f"The order, lowest first, is taken to be {listed(order)}.")
-    if reasons:
-        draft.dataset["invalid"] = "drop"
-        draft.doubt(
-            "invalid",
-            f"Suspicious: {_reasons(reasons, counts)}. `invalid: drop` DROPS "
-            f"{counted(dropped, 'such rating')}. Correct or `recode` them, then remove this key.",
+def no_answers(ratings: Ratings) -> Mask | None:
+    """The marks and codes that surely stand for no rating, provided that two real values remain."""
+    scale, found = ratings.scale, no_answer_marks(ratings)
+    codes = far_values(ratings, as_scores=False)
+    if codes is not None and scale.scores is not None:
+        codes &= np.abs(scale.scores) >= _SURE_CODES
+        found = codes if found is None else found | codes
+    is_usable = found is not None and found.any() and np.count_nonzero(~found) > 1
+    return found if is_usable and scale.sets is None else None
+
+
+def doubtful_values(ratings: Ratings, scale: ScaleName) -> Mask | None:
+    """What `run` would doubt. `categories` or `range` would vouch for it, so neither is written."""
+    masks = [no_answer_marks(ratings), far_values(ratings, as_scores=scale != "labels")]
+    masks += [rare_labels(ratings)] if scale == "labels" and ratings.scale.sets is None else []
+    found = [mask for mask in masks if mask is not None]
+    return np.logical_or.reduce(found) if found else None
+
+
+def scales_of(every: Sequence[Rated], told: ScaleName | None) -> list[ScaleName]:
+    """The scale of each question. One that is open follows those with the same range, or asks."""
+    own = [_scale(each, told, is_alone=len(every) == 1) for each in every]
+    scales = []
+    for each, scale in zip(every, own, strict=True):
+        alike = {
+            s for other, s in zip(every, own, strict=True) if s and _ends(other) == _ends(each)
+        }
+        if scale is None and len(alike) != 1:
+            low, high = _ends(each)
+            where = f" in {quoted(each.question.name)}" if each.question.name else ""
+            raise OpenChoice(
+                f"The numbers{where}, from {low} to {high}, could be scores or class codes.",
+                [
+                    ("the numbers are scores", Flags(scale="scores")),
+                    ("the numbers are codes with no order", Flags(scale="labels")),
+                ],
+            )
+        scales.append(scale or alike.pop())
+    return scales
+
+
+def _ends(rated: Rated) -> tuple[str, str]:
+    labels = rated.ratings.scale.labels
+    return labels[0], labels[len(labels) - 1]
+
+
+def _scale(rated: Rated, told: ScaleName | None, *, is_alone: bool) -> ScaleName | None:
+    """Of several questions, `--scale` applies to those that can take it."""
+    ratings, scale = rated.ratings, rated.ratings.scale
+    if scale.sets is not None:
+        return "labels"
+    if rated.question.dataset.get("duplicates") == "mean":
+        return "scores"
+    if scale.scores is None or not any(map(is_number, scale.labels)):
+        return _scale_of_words(ratings, told, is_alone=is_alone)
+    is_whole = bool((scale.scores % 1 == 0).all())
+    if told and (is_alone or (is_whole and len(scale) > 2)):
+        return told
+    if len(scale) < 3:
+        return "labels"
+    if not is_whole:
+        return "scores"
+    points = _points_from_values(ratings, scale.scores)
+    points += points_for_scores(rated.question.columns[0].heading)
+    points += 2 * ("visit" in rated.question.check or "range" in rated.question.dataset)
+    return "scores" if points >= _CLEAR else "labels" if points <= -_CLEAR else None
+
+
+def _scale_of_words(ratings: Ratings, told: ScaleName | None, *, is_alone: bool) -> ScaleName:
+    """A few words among scores, or among ordered words, are for the user to drop or to keep."""
+    scale, uses = ratings.scale, uses_of(ratings)
+    if told == "labels" or (told and scale.scores is not None):
+        return told
+    # Words come after the numbers, of which there may be millions.
+    last = range(len(scale) - 1, -1, -1)[: MOST_LISTED + 1]
+    words = {
+        scale.labels[c]: uses[c] for c in takewhile(lambda c: not is_number(scale.labels[c]), last)
+    }
+    has_scores = len(scale) - len(words) > 2 and len(words) <= MOST_LISTED
+    if len(words) == len(scale) and in_order(list(words)):
+        return "grades"
+    rare = labels_of(ratings, rare_labels(ratings))
+    strays = [word for word in words if has_scores or is_abstention(word) or word in rare]
+    count = sum(words[word] for word in strays)
+    has_order = has_scores or in_order([word for word in words if word not in strays])
+    if has_order and strays and (told or count <= _MOST_STRAY_SHARE * uses.sum()):
+        raise OpenChoice(
+            f"The ratings are in order, but for {listed(strays)}.",
+            [
+                (
+                    f"those are no ratings, which drops {count:,.0f}",
+                    Flags(keys={"missing": strays}),
+                ),
+                *[("every value is a label with no order", Flags(scale="labels"))] * (not told),
+            ],
         )
-    draft.scale = "ordered labels"
-    _alpha(draft, "ordinal", "counts a near miss as less than a far one")
-    return True
-
-
-def _choose(draft: Draft, why: str, bar: str, **keys: object) -> None:
-    draft.check = keys | draft.check
-    draft.tell("statistic", why)
-    draft.tell("min", f"A convention ({bar}). Set what your use needs.")
-
-
-def _alpha(draft: Draft, level: str, merit: str) -> None:
-    _choose(
-        draft,
-        f"Krippendorff's alpha at this level {merit}.",
-        "Krippendorff: 0.667 for tentative conclusions, 0.8 to rely on",
-        statistic="krippendorff_alpha",
-        level=level,
-        min=0.667,
-        warn_below=0.8,
-    )
-
-
-def _kappa(draft: Draft, ratings: Ratings) -> None:
-    bar, sizes = "Landis and Koch call above 0.6 substantial", ratings.sizes
-    if ratings.rater is not None and ratings.n_raters == 2:
-        _choose(
-            draft, "Two raters' agreement beyond chance.", bar, statistic="cohen_kappa", min=0.6
+    if told and is_alone:
+        raise DataError(
+            f"The order of {listed(sorted(words))} is not known. List them from lowest to highest: "
+            '--set "categories=[low, mid, high]".'
         )
-    elif sizes.min() == sizes.max():
-        why = "Agreement beyond chance, with as many ratings of every item."
-        _choose(draft, why, bar, statistic="fleiss_kappa", min=0.6)
-    else:
-        _alpha(draft, "nominal", "is agreement beyond chance, with any gaps")
+    return "labels"
 
 
-def _icc(draft: Draft, ratings: Ratings) -> None:
-    bar = "Koo and Li call 0.75 and above good"
-    if "visit" in draft.check:
-        why = "How repeatable one measurement is. List known effects as `fixed_effects`."
-        _choose(draft, why, bar, statistic="mixed_icc", min=0.75)
-    elif ratings.rater is None:
-        why = "The reliability of one score, from raters who are not named."
-        _choose(draft, why, bar, statistic="icc", model="oneway", min=0.75)
-    else:
-        why = "The reliability of one rater's score. If you use their mean, add `unit: average`."
-        _choose(draft, why, bar, statistic="icc", min=0.75)
+def _points_from_values(ratings: Ratings, scores: Floats) -> int:
+    """Positive for scores, negative for class codes.
+
+    Raters confuse neighbouring scores more often than distant ones. Class codes have no neighbours.
+    """
+    is_usual = scores[0] in (0, 1) and scores[-1] in (4, 5, 6, 7, 9, 10, 100)
+    points = 2 if scores[0] == -scores[-1] else int(is_usual)
+    pairs, exact_agreement = _coincidences(ratings)
+    if exact_agreement < 0.15:
+        # Scores are as hard to match exactly as they are fine. Codes so poor would fail as either.
+        return points + 1 + (len(scores) > MOST_LISTED)
+    misses = pairs.sum() - pairs.trace()
+    if len(scores) == 3 or misses < 10:
+        return points
+    near, fall = _near_against_far(pairs)
+    if near >= 0.75:
+        # Related codes are numbered side by side too, but within such a run, distance is nothing.
+        return points + (0 if fall < 1.3 else 2 if near >= 0.9 else 1)
+    return points if misses < 40 else points - (4 if near < 0.6 else 2)
+
+
+def _coincidences(ratings: Ratings) -> tuple[Floats, float]:
+    """How often each two values meet on an item, with a long scale binned; and the kappa."""
+    ratings = ratings if ratings.n_items <= _MOST_ITEMS else _first_items(ratings)
+    size, item = len(ratings.scale), ratings.item
+    weight = np.where(ratings.sizes > 1, ratings.frequency / np.maximum(ratings.sizes - 1, 1), 0)
+    bins = size if size <= MOST_LISTED else 10
+    counts = np.zeros((ratings.n_items, bins))
+    np.add.at(counts, (item, ratings.value.astype(np.int64) * bins // size), 1)
+    pairs = (counts.T * weight) @ counts - np.diag(weight @ counts)
+    cell, alike = np.unique(item.astype(np.int64) * size + ratings.value, return_counts=True)
+    observed = weight[cell // size] @ (alike * (alike - 1)) / max(pairs.sum(), 1)
+    shares = uses_of(ratings) / uses_of(ratings).sum()
+    return pairs, float((observed - shares @ shares) / max(1 - shares @ shares, 1e-9))
+
+
+def _first_items(ratings: Ratings) -> Ratings:
+    return ratings.select(slice(ratings.starts[_MOST_ITEMS]))
+
+
+def _near_against_far(pairs: Floats) -> tuple[float, float]:
+    """How often values are confused, for their use, by their distance.
+
+    Returns the chance that two neighbours are confused more than two other values, and how many
+    times more they are than values two steps apart.
+    """
+    uses = pairs.sum(axis=1)
+    first, second = np.triu_indices(len(pairs), 1)
+    weight = np.maximum(uses[first] * uses[second], 1e-9)
+    rate = pairs[first, second] / weight
+    near, next_near = second - first == 1, second - first == 2
+    wins = (1 + np.sign(rate[near, None] - rate[None, ~near])) / 2
+    chance = weight[near] @ wins @ weight[~near] / (weight[near].sum() * weight[~near].sum())
+    one, two = (np.average(rate[each], weights=weight[each]) for each in (near, next_near))
+    return float(chance), float(one / max(two, 1e-300))

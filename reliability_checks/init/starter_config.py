@@ -8,8 +8,9 @@ from typing import Any
 
 import yaml
 
-from reliability_checks.errors import listed
-from reliability_checks.init.draft import Draft, Keys, Note, Unrecognised
+from reliability_checks.errors import listed, quoted
+from reliability_checks.init.proposal import Proposal
+from reliability_checks.init.reading import Keys, Note
 from reliability_checks.reports.escaping import printable
 
 _WIDTH = 79
@@ -25,32 +26,45 @@ _LAYOUTS = {
 }
 
 
-def config_text(drafts: Sequence[Draft], schema: str | None) -> str:
+_MOST_SHOWN_IN_FULL = 4
+
+
+def config_text(proposals: Sequence[Proposal], schema: str | None) -> str:
     """`schema` is the name of the schema's file, beside the config."""
     lines = [f"# yaml-language-server: $schema=./{schema}"] if schema else []
     lines += ["# Written by `reliability-checks init`. Read each Guess and CHECK below.", ""]
-    names = _names(drafts)
     lines.append("datasets:")
-    for name, draft in zip(names, drafts, strict=True):
-        lines.append(f"  {_value(name)}:")
-        lines += _keys(draft.dataset, draft.notes)
-        placed = draft.dataset | draft.check
-        lines += _comments([note for note in draft.notes if note.key not in placed])
-    lines += ["", "checks:"]
-    for name, draft in zip(names, drafts, strict=True):
-        lines.append(f"  - name: {_value(name)}")
-        lines += _keys(({"dataset": name} if len(drafts) > 1 else {}) | draft.check, draft.notes)
-    return "\n".join(lines) + "\n"
+    checks = ["", "checks:"]
+    # Questions that differ only in their column share a dataset, which `run` then reads once.
+    shared: dict[str, str] = {}
+    for name, proposal in zip(_names(proposals), proposals, strict=True):
+        dataset, check = proposal.dataset, proposal.check
+        unplaced = [note for note in proposal.notes if note.key not in dataset | check]
+        key = repr(dataset | {"rating": None})
+        if key in shared and "rating" in dataset:
+            check = {"rating": dataset["rating"]} | check
+            unplaced += [note for note in proposal.notes if note.key in dataset]
+        else:
+            shared[key] = name
+            lines += [f"  {yaml_value(name)}:", *_keys(dataset, proposal.notes)]
+            lines += _comments(unplaced)
+            unplaced = []
+        check = {"dataset": shared[key]} | check if len(proposals) > 1 else check
+        checks += [f"  - name: {yaml_value(name)}", *_comments(unplaced)]
+        checks += _keys(check, proposal.notes)
+    return "\n".join(lines + checks) + "\n"
 
 
-def _names(drafts: Sequence[Draft]) -> list[str]:
-    paths = drafts[0].dataset["path"]
+def _names(proposals: Sequence[Proposal]) -> list[str]:
+    paths = proposals[0].dataset["path"]
     stem = PurePath(paths[0]).name.partition(".")[0] if len(paths) == 1 else ""
     names: list[str] = []
-    for draft in drafts:
-        source = draft.question.removeprefix("Answer.") if len(drafts) > 1 else stem
+    for proposal in proposals:
+        source = proposal.question.removeprefix("Answer.") if len(proposals) > 1 else stem
         name = "-".join(re.findall(r"[^\W_]+", source.lower()))[:40] or "ratings"
-        names.append(f"{name}-{len(names) + 1}" if name in names else name)
+        while name in names:
+            name = f"{name}-{len(names) + 1}"
+        names.append(name)
     return names
 
 
@@ -58,12 +72,12 @@ def _keys(keys: Keys, notes: Sequence[Note]) -> Iterator[str]:
     for key, value in keys.items():
         yield from _comments([note for note in notes if note.key == key])
         is_single = key in ("path", "item", "by") and isinstance(value, list) and len(value) == 1
-        line = f"    {key}: {_value(value[0] if is_single else value)}"
+        line = f"    {key}: {yaml_value(value[0] if is_single else value)}"
         if len(line) <= _WIDTH or is_single or not isinstance(value, list):
             yield line
         else:
             yield f"    {key}: ["
-            yield from _rows([f"{_value(each)}," for each in value])
+            yield from _rows([f"{yaml_value(each)}," for each in value])
             yield "    ]"
 
 
@@ -78,11 +92,13 @@ def _rows(values: Sequence[str]) -> Iterator[str]:
     yield row
 
 
-def _value(value: Any) -> str:
+def yaml_value(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
+        return f"[{', '.join(map(yaml_value, value))}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{_value(k)}: {_value(each)}' for k, each in value.items())}}}"
+        return (
+            f"{{{', '.join(f'{yaml_value(k)}: {yaml_value(each)}' for k, each in value.items())}}}"
+        )
     if not isinstance(value, str):
         return str(value).lower()
     if _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT_IN_YAML:
@@ -92,7 +108,7 @@ def _value(value: Any) -> str:
     ).rstrip("\n")
 
 
-def _wrapped(text: str, first: str, later: str) -> list[str]:
+def wrapped(text: str, first: str, later: str) -> list[str]:
     return wrap(
         printable(text),
         _WIDTH,
@@ -104,44 +120,41 @@ def _wrapped(text: str, first: str, later: str) -> list[str]:
 
 def _comments(notes: Sequence[Note]) -> Iterator[str]:
     for note in notes:
-        yield from _wrapped(_PREFIXES[note.kind] + note.text, "    # ", "    # ")
+        yield from wrapped(_PREFIXES[note.kind] + note.text, "    # ", "    # ")
 
 
-def summary_text(drafts: Sequence[Draft], closing: Sequence[str]) -> str:
+def summary_text(proposals: Sequence[Proposal], closing: Sequence[str]) -> str:
     lines: list[str] = []
-    for name, draft in zip(_names(drafts), drafts, strict=True):
-        lines += _wrapped(f"{name}: {draft.size}", "", "  ")
-        for title, text in _summary_rows(draft):
-            lines += _wrapped(text, f"  {title:<10}", " " * 12)
+    for at, (name, proposal) in enumerate(zip(_names(proposals), proposals, strict=True)):
+        lines += wrapped(f"{name}: {proposal.size}", "", "  ")
+        rows = list(_how_it_was_read(proposal)) if at < _MOST_SHOWN_IN_FULL else []
+        rows += [("Guess", note.text) for note in proposal.notes if note.kind == "guess"]
+        rows += [("CHECK", note.text) for note in proposal.notes if note.kind == "doubt"]
+        for title, text in rows:
+            lines += wrapped(text, f"  {title:<10}", " " * 12)
         lines.append("")
-    lines += [line for text in closing for line in _wrapped(text, "", "  ")]
+    lines += [line for text in closing for line in wrapped(text, "", "  ")]
     return "\n".join(lines) + "\n"
 
 
-def _summary_rows(draft: Draft) -> Iterator[tuple[str, str]]:
-    dataset, check = draft.dataset, draft.check
-    layout = dataset.get("layout", "long")
-    is_export = "format" in dataset
-    yield "Layout", f"{dataset['format']} export" if is_export else _LAYOUTS[layout]
-    for key in ("item", "rater", "raters", "rating"):
+def _how_it_was_read(proposal: Proposal) -> Iterator[tuple[str, str]]:
+    dataset, check = proposal.dataset, proposal.check
+    if "headings" in dataset:
+        yield "Headings", quoted(dataset["headings"])
+    else:
+        yield "Layout", _LAYOUTS[dataset.get("layout", "long")]
+    for key in ("format", "item", "rater", "raters", "rating"):
         if names := dataset.get(key):
             yield key.title(), listed([names] if isinstance(names, str) else names, 8)
-    found = " ".join(n.text for n in draft.notes if n.kind == "fact" and n.key == "found")
-    yield "Scale", f"{draft.scale}. {found}"
+    for at, text in enumerate(first_ratings(proposal)):
+        yield "" if at else "Read as", text
+    found = next(n.text for n in proposal.notes if n.kind == "fact" and n.key == "found")
+    yield "Scale", f"{proposal.scale.capitalize()}. {found}"
     level = f" ({check['level']})" if "level" in check else ""
     yield "Statistic", f"{check['statistic']}{level}, at least {check['min']}"
-    for kind, title in (("guess", "Guess"), ("doubt", "CHECK")):
-        yield from ((title, note.text) for note in draft.notes if note.kind == kind)
 
 
-def refusal_text(error: Exception) -> str:
-    """What went wrong and, if a config could put it right, the keys to start from."""
-    lines = _wrapped(f"No config was written. {error}", "", "")
-    if isinstance(error, Unrecognised):
-        lines += ["", "To write one by hand, start from this:", "", "datasets:", "  ratings:"]
-        lines += _keys(error.dataset, ())
-        if "layout" not in error.dataset and "format" not in error.dataset:
-            lines.append("    # With a column per rater, write `layout: wide` and")
-            lines.append("    # `raters: [COLUMN, COLUMN]` in place of `rater` and `rating`.")
-        lines += ["checks:", "  - {name: agreement, statistic: krippendorff_alpha, min: 0.667}"]
-    return "\n".join(lines) + "\n"
+def first_ratings(proposal: Proposal) -> Iterator[str]:
+    for item, rater, value in proposal.first_ratings:
+        who = "someone" if rater is None else quoted(rater, 20)
+        yield f"{who} gave {quoted(value, 20)} to item {quoted(item, 30)}"

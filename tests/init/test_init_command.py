@@ -1,6 +1,8 @@
 """What `init` writes and where, and that any input ends in a config or a clear refusal."""
 
 import json
+import shlex
+from pathlib import Path
 from types import SimpleNamespace
 
 import jsonschema
@@ -24,19 +26,23 @@ def write(folder, content, name="ratings.csv"):
     return path
 
 
-def attempt(*paths, output="reliability.yaml"):
-    config = paths[0].parent / output
-    arguments = [*map(str, paths), "--output", str(config)]
+def attempt(*paths, output="reliability.yaml", flags=()):
+    config = Path(str(paths[0].parent).removesuffix("{rater}")) / output
+    arguments = [*map(str, paths), "--output", str(config), *flags]
     done = CliRunner().invoke(init, arguments, standalone_mode=False, catch_exceptions=False)
     assert all(len(line) <= 80 for line in done.stdout.splitlines())
     assert "\x1b" not in done.output
     assert config.exists() == (done.return_value == 0)
-    return config, " ".join(done.output.split())
+    lines = [line.strip() for line in done.stderr.splitlines()]
+    commands = [shlex.split(line) for line in lines if line.startswith("reliability-checks init ")]
+    # The flags of each command that was offered.
+    offers = [words[words.index("--output") + 2 :] for words in commands]
+    return config, " ".join(done.output.split()), offers
 
 
 def initialised(*paths, **options):
     """The config, the keys of its first dataset and check, and the result of running it."""
-    config, said = attempt(*paths, **options)
+    config, said, _ = attempt(*paths, **options)
     assert config.exists(), said
     text = config.read_text("utf-8")
     document = yaml.safe_load(text)
@@ -45,7 +51,7 @@ def initialised(*paths, **options):
 
 
 def refused(*paths, **options):
-    config, said = attempt(*paths, **options)
+    config, said, _ = attempt(*paths, **options)
     assert not config.exists(), said
     return said
 
@@ -55,6 +61,7 @@ def test_init_then_run_and_never_over_a_file(tmp_path):
     first = cli("init", "ratings.csv", cwd=tmp_path)
     assert first.returncode == 0
     assert "'a' (31), 'b' (31)" in first.stdout
+    assert "'r2' gave 'a' to item 'i1'" in first.stdout
     assert cli("run", cwd=tmp_path).returncode == 0
     write(tmp_path, "mine", "reliability.yaml")
     second = cli("init", "ratings.csv", cwd=tmp_path)
@@ -123,14 +130,17 @@ def tables(draw):
     suffix=st.sampled_from([".csv"] * 5 + [".json", ".xlsx", ".parquet"]),
 )
 def test_any_bytes_end_in_a_config_that_runs_or_a_refusal(tmp_path_factory, content, suffix):
-    config, said = attempt(write(tmp_path_factory.mktemp("any"), content, f"data{suffix}"))
-    if not config.exists():
-        assert said.startswith("No config was written. ")
-        return
-    result = reliability_checks.run(config)
-    assert not result.errors
-    for check in result.checks:
-        assert check.status != "error" or "rests on" in check.messages[0], check.messages
+    path = write(tmp_path_factory.mktemp("any"), content, f"data{suffix}")
+    config, said, offers = attempt(path)
+    assert config.exists() or said.startswith("No config was written. ")
+    results = [reliability_checks.run(config)] if config.exists() else []
+    for at, flags in enumerate(offers):
+        if not any(each.startswith("$") for each in flags):  # Only a real shell reads $'\\x1b'.
+            results.append(initialised(path, output=f"{at}.yaml", flags=flags).result)
+    for result in results:
+        assert not result.errors
+        for check in result.checks:
+            assert check.status != "error" or check.reason, check.messages
 
 
 def test_a_heading_in_a_refusal_is_no_command_to_a_ci_server(tmp_path):

@@ -7,51 +7,27 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.init.test_init_command import initialised, refused, write
+from tests.init.simulated import (
+    FIVE,
+    ITEMS,
+    LIKERT,
+    THREE,
+    WORDS,
+    counts,
+    grades,
+    long,
+    panel,
+    scores,
+    stacked,
+    survey,
+    with_ids,
+)
+from tests.init.test_init_command import initialised, write
 
-ITEMS = 60
-WORDS = ["spam", "ham", "promo"]
-LIKERT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
-
-
-def panel(labels=WORDS, raters=("Ann", "Bob", "Cy"), noise=0.15, items=ITEMS, seed=1):
-    """A column per rater, who gives the true label but for a share `noise` of random ones."""
-    random = np.random.default_rng(seed)
-    truth = random.integers(len(labels), size=items)
-    slip = random.random((len(raters), items)) < noise
-    codes = np.where(slip, random.integers(len(labels), size=slip.shape), truth)
-    return pd.DataFrame(np.array(labels, dtype=object)[codes].T, columns=list(raters))
-
-
-def scores(raters=("Ann", "Bob", "Cy"), noise=3, seed=2):
-    random = np.random.default_rng(seed)
-    cells = random.normal(50, 10, (ITEMS, 1)) + random.normal(0, noise, (ITEMS, len(raters)))
-    return pd.DataFrame(cells.round(1), columns=list(raters))
-
-
-def with_ids(frame, name="id", ids=None):
-    ids = [f"d{at:03}" for at in range(len(frame))] if ids is None else list(ids)
-    return pd.concat([pd.DataFrame({name: ids}), frame], axis=1)
-
-
-def long(frame, item="item", rater="rater", rating="rating"):
-    return with_ids(frame, item).melt(item, var_name=rater, value_name=rating)
-
-
-def counts(frame):
-    return frame.apply(pd.Series.value_counts, axis=1).fillna(0).astype(int)
-
-
-def stacked(name, values, make=lambda seed: long(panel(seed=seed))):
-    return pd.concat([make(at).assign(**{name: each}) for at, each in enumerate(values)])
-
-
-FIVE = [1, 2, 3, 4, 5]
-THREE = ["Ann", "Bob", "Cy"]
 NUMBERS = range(1, ITEMS + 1)
 NOTES = [f"this one was hard to judge, number {at}" for at in NUMBERS]
-GOLD = panel(raters=["gold"], noise=0)["gold"]
-NOISY = panel(noise=0.6)
+GOLD = panel(raters=["gold"], noise=0.0)["gold"]
+NOISY = panel(noise=0.35)
 CASES = {
     "long": (long(panel()), {"item": "item", "rater": "rater", "statistic": "fleiss_kappa"}),
     "two raters": (long(panel(raters="AB")), {"statistic": "cohen_kappa", "min": 0.6}),
@@ -75,12 +51,8 @@ CASES = {
         {"item": "foo", "rater": "bar", "rating": "baz"},
     ),
     "numbers under names that say nothing": (
-        with_ids(panel(FIVE, raters=[1, 2, 3, 4]), "x", NUMBERS).melt("x", None, "y", "z"),
+        with_ids(grades(raters=[1, 2, 3, 4]), "x", NUMBERS).melt("x", None, "y", "z"),
         {"item": "x", "rater": "y", "rating": "z", "statistic": "icc"},
-    ),
-    "an unnamed gold column in a long file": (
-        long(panel(), "foo", "bar", "baz").assign(qux=list(GOLD) * 3),
-        {"item": "foo", "rater": "bar", "rating": "baz"},
     ),
     "item by two columns": (
         stacked("sentence", [1, 2, 3], lambda seed: long(panel(seed=seed), "doc")),
@@ -100,7 +72,7 @@ CASES = {
     "wide": (with_ids(panel()), {"layout": "wide", "item": "id", "raters": THREE}),
     "wide without ids": (panel(), {"item": None, "raters": THREE}),
     "scores without ids": (scores(), {"item": None, "raters": THREE, "statistic": "icc"}),
-    "row numbers": (with_ids(panel(FIVE), "nr", NUMBERS), {"raters": THREE, "range": [1, 5]}),
+    "row numbers": (with_ids(grades(), "nr", NUMBERS), {"raters": THREE, "range": [1, 5]}),
     "unnamed row numbers": (with_ids(scores(), "x", NUMBERS), {"item": "x", "raters": THREE}),
     "shuffled numbers": (
         with_ids(scores(), "x", np.random.default_rng(0).permutation(ITEMS) + 20),
@@ -133,7 +105,7 @@ CASES = {
         {"raters": ["annotator", "reviewer"]},
     ),
     "scores by role": (
-        with_ids(panel(FIVE, raters=["expert", "model"])),
+        with_ids(grades(raters=["expert", "model"])),
         {"raters": ["expert", "model"]},
     ),
     "labels by role": (
@@ -149,7 +121,7 @@ CASES = {
         {"item": ["sentence", "doc"], "raters": THREE},
     ),
     "wide by question": (
-        stacked("criterion", ["tone", "risk"], lambda seed: with_ids(panel(FIVE, seed=seed))),
+        stacked("criterion", ["tone", "risk"], lambda seed: with_ids(grades(seed=seed))),
         {"item": "id", "by": "criterion", "raters": THREE},
     ),
     "one rater and gold": (
@@ -158,7 +130,7 @@ CASES = {
     ),
     "counts": (with_ids(counts(panel())), {"layout": "counts", "statistic": "fleiss_kappa"}),
     "counts of scores": (
-        with_ids(counts(panel(FIVE, raters="abcdef")), "essay").assign(Total=6),
+        with_ids(counts(grades(raters="abcdef")), "essay").assign(Total=6),
         {"layout": "counts", "model": "oneway"},
     ),
     "counts without ids": (counts(panel()), {"layout": "counts", "item": None}),
@@ -167,7 +139,7 @@ CASES = {
         {"layout": "table", "statistic": "cohen_kappa"},
     ),
     "cross-table of grades": (
-        pd.crosstab(panel(FIVE)["Ann"], panel(FIVE)["Bob"]).reset_index(names=""),
+        pd.crosstab(grades()["Ann"], grades()["Bob"]).reset_index(names=""),
         {"layout": "table"},
     ),
     "lists": (with_ids(panel().agg(list, axis=1).to_frame("labels")), {"layout": "lists"}),
@@ -193,19 +165,47 @@ CASES = {
         {"categories": ["low risk", "medium risk", "high risk"]},
     ),
     "a rare end is not vouched for": (
-        with_ids(panel(FIVE).assign(Ann=[0, *panel(FIVE)["Ann"][1:]])),
+        with_ids(grades().assign(Ann=[0, *grades()["Ann"][1:]])),
         {"range": None},
     ),
     "a third score that is the mean": (
         with_ids(scores(["s_1", "s_2"])).assign(s_3=scores(["s_1", "s_2"]).mean(axis=1)),
         {"raters": ["s_1", "s_2"]},
     ),
-    "a reference beside numbered readers": (
-        with_ids(panel(raters=["Reader 1", "Reader 2", "Histology"]), "Case"),
-        {"raters": ["Reader 1", "Reader 2"]},
-    ),
     "a rater who gives one score": (with_ids(scores()).assign(Cy=50), {"raters": THREE}),
-    "a harsh rater": (with_ids(scores()).assign(Cy=scores()["Cy"] - 40), {"raters": THREE}),
+    "codes whose misses fall anywhere": (
+        with_ids(panel(FIVE, noise=0.4, items=300)),
+        {"statistic": "fleiss_kappa"},
+    ),
+    "an item that only two columns name": (
+        stacked(
+            "system", "abc", lambda seed: long(panel(seed=seed), "feature", "coder", "present")
+        ),
+        {"item": ["feature", "system"], "rating": "present"},
+    ),
+    "an unnumbered first rater": (
+        with_ids(scores(["size", "size2", "size3"])),
+        {"raters": ["size", "size2", "size3"]},
+    ),
+    "who rated beside what they said": (
+        with_ids(panel(raters=["label1", "label2"])).assign(
+            annotator1=["p", "q", "r"] * 20, annotator2=["q", "r", "p"] * 20
+        ),
+        {"raters": ["label1", "label2"]},
+    ),
+    "a survey": (survey(grades()), {"headings": "Clip {item:d}", "rater": "Name"}),
+    "a form with a grid": (
+        survey(panel(), "Which is it? [message {}]").assign(Timestamp="2024-05-01 10:00:00"),
+        {"headings": "Which is it? [message {item:d}]", "rater": "Name"},
+    ),
+    "a form that repeats its question": (
+        survey(panel(), "Which is it?"),
+        {"headings": "Which is it?", "rater": "Name"},
+    ),
+    "counts beside a total and a winner": (
+        counts(panel()).assign(votes=3, winner=counts(panel()).to_numpy().argmax(1), text=NOTES),
+        {"layout": "counts", "item": "text", "categories": sorted(WORDS)},
+    ),
     "class numbers": (long(panel([0, 1, 2]), rating="class"), {"statistic": "fleiss_kappa"}),
     "zero and one": (with_ids(panel([0, 1])), {"raters": THREE, "statistic": "fleiss_kappa"}),
 }
@@ -226,7 +226,7 @@ def test_recognises(tmp_path, case):
     ("frame", "expected"),
     [
         (long(panel())[["rater", "item", "rating"]], {"rater": "column_1", "item": "column_2"}),
-        (with_ids(panel(FIVE)), {"item": "column_1", "layout": "wide"}),
+        (with_ids(grades()), {"item": "column_1", "layout": "wide"}),
         (scores(), {"raters": ["column_1", "column_2", "column_3"]}),
         (panel(raters="AB"), {"raters": ["column_1", "column_2"]}),
     ],
@@ -276,7 +276,7 @@ def test_nested_json_and_the_sheet_with_the_ratings(tmp_path):
 def test_a_statistics_packages_value_labels(tmp_path):
     frame = with_ids(panel(LIKERT).apply(pd.Categorical, categories=LIKERT))
     frame.to_stata(tmp_path / "r.dta", write_index=False)
-    assert_keys(initialised(tmp_path / "r.dta"), {"raters": THREE, "categories": LIKERT})
+    assert_keys(initialised(tmp_path / "r.dta"), {"raters": THREE, "level": "ordinal"})
 
 
 def test_a_file_for_each_rater(tmp_path):
@@ -284,17 +284,19 @@ def test_a_file_for_each_rater(tmp_path):
         frame = with_ids(labels.to_frame("label")).assign(text=NOTES)
         write(tmp_path, frame.to_csv(index=False), f"{name}.csv")
     started = initialised(tmp_path / "*.csv")
-    assert_keys(started, {"rater_from": "file", "path": ["Ann.csv", "Bob.csv", "Cy.csv"]})
+    assert_keys(started, {"rater_from": "file", "where": {"file": {"not": ["gold.csv"]}}})
+    assert started.result.checks[0].counts.raters == 3
     write(tmp_path, (tmp_path / "Ann.csv").read_text(), "Ann 2.csv")
-    assert "is a copy of" in refused(tmp_path / "A*.csv", output="other.yaml")
+    copied = initialised(tmp_path / "*.csv", output="other.yaml").result.checks[0]
+    assert "identical_files" in [finding.code for finding in copied.findings]
 
 
 def test_a_raters_answers_to_two_questions_are_not_two_raters(tmp_path):
     for seed, name in enumerate(THREE):
-        frame = with_ids(panel(FIVE, raters=["look", "feel"], noise=0, seed=seed))
+        frame = with_ids(grades(["look_score", "feel_score"], noise=0, seed=seed))
         write(tmp_path, frame.to_csv(index=False), f"{name}.csv")
     started = initialised(tmp_path / "*.csv")
-    assert_keys(started, {"rater_from": "file", "rating": "look"})
+    assert_keys(started, {"rater_from": "file", "rating": "look_score"})
     assert [check.status for check in started.result.checks] == ["fail", "fail"]
 
 
@@ -307,9 +309,9 @@ def test_deliveries_in_several_files_are_one_dataset(tmp_path):
 @pytest.mark.parametrize(
     "frame",
     [
-        long(panel(FIVE), rating="fluency").assign(accuracy=long(panel(FIVE, noise=1))["rating"]),
-        with_ids(panel(FIVE, raters=["fluency_r1", "fluency_r2"])).join(
-            panel(FIVE, raters=["accuracy_r1", "accuracy_r2"], noise=1)
+        long(grades(), rating="fluency").assign(accuracy=long(grades(seed=9, noise=3))["rating"]),
+        with_ids(grades(raters=["fluency_r1", "fluency_r2"])).join(
+            grades(raters=["accuracy_r1", "accuracy_r2"], noise=3, seed=9)
         ),
     ],
 )
@@ -335,24 +337,52 @@ def test_a_tools_export(tmp_path):
     assert len(started.result.checks) == 1
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        with_ids(panel(raters=["label"])),
-        with_ids(panel(FIVE, raters=["fluency", "accuracy"], noise=0)),
-        with_ids(panel(FIVE, raters=["q1", "q2", "q3"], noise=0)),
-        with_ids(panel(FIVE, raters=["look", "feel"], noise=0), "judge"),
-        with_ids(panel(FIVE, raters=["ann_look", "bob_look", "ann_feel", "bob_feel"])),
-        pd.concat([with_ids(panel(raters=["label"]))] * 2),
-        with_ids(counts(panel(raters="abcd")) * 25),
-        with_ids(pd.Series([["O", "O", "O"], ["B", "B"]] * 30).to_frame("ner_tags")),
-        pd.concat([long(panel(seed=1)), long(panel(seed=2))]),
-    ],
-)
-def test_says_what_to_write_when_it_cannot_tell(tmp_path, frame):
-    said = refused(write(tmp_path, frame.to_csv(index=False)))
-    assert "datasets:" in said
-    assert "path: ratings.csv" in said
+def test_a_question_on_which_all_agree_is_checked_and_a_fact_about_the_item_is_not(tmp_path):
+    frame = long(panel()).assign(safety=list(GOLD) * 3, batch=1, hint=["x", "y"] * 90)
+    started = initialised(write(tmp_path, frame.to_csv(index=False)))
+    assert [each.check.name for each in started.result.checks] == ["rating", "safety"]
+    assert "Not checked (the same on all of an item's rows): 'batch', 'hint'" in started.said
+
+
+def test_every_one_of_many_questions_is_checked_in_one_dataset(tmp_path):
+    answers = {f"q{at}": long(panel([0, 1], seed=at))["rating"] for at in range(25)}
+    frame = long(panel()).drop(columns="rating").assign(**answers)
+    started = initialised(write(tmp_path, frame.to_csv(index=False)))
+    assert [each.check.name for each in started.result.checks] == list(answers)
+    assert started.text.count("path:") == 1
+
+
+def test_a_sheet_or_a_folder_for_each_rater(tmp_path):
+    with pd.ExcelWriter(tmp_path / "r.xlsx") as book:
+        pd.DataFrame({"term": WORDS, "meaning": NOTES[:3]}).to_excel(book, sheet_name="Key")
+        for name, labels in panel().items():
+            frame = with_ids(labels.to_frame("label"))
+            frame.to_excel(book, sheet_name=name, index=False)
+            (tmp_path / name).mkdir()
+            for half in (0, 1):
+                frame[half::2].to_csv(tmp_path / name / f"{half}.csv", index=False)
+    by_sheet = initialised(tmp_path / "r.xlsx")
+    assert_keys(by_sheet, {"rater_from": "sheet"})
+    by_folder = initialised(tmp_path / "{rater}/*.csv", output="folders.yaml")
+    assert by_folder.result.checks[0].estimate == by_sheet.result.checks[0].estimate
+
+
+def test_qualtrics(tmp_path):
+    frame = survey(grades(), "Q1_{}", "ResponseId").assign(Finished=1)
+    head, body = frame.to_csv(index=False).split("\n", 1)
+    texts = ",".join(f"How good is {name}?" for name in frame)
+    ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in frame)
+    started = initialised(write(tmp_path, "\n".join([head, texts, ids, body])))
+    assert_keys(started, {"header_rows": 3, "headings": "Q1_{item:d}", "rater": "ResponseId"})
+    assert started.result.checks[0].counts.items == ITEMS
+
+
+@pytest.mark.parametrize("top", [",tone,,risk,", "Essay,tone,tone,risk,risk"])
+def test_questions_above_raters(tmp_path, top):
+    frame = with_ids(pd.concat([grades(THREE[:2]), grades(THREE[:2], seed=9)], axis=1))
+    started = initialised(write(tmp_path, f"{top}\n{frame.to_csv(index=False)}"))
+    assert_keys(started, {"header_rows": 2, "raters": ["tone / Ann", "tone / Bob"]})
+    assert [each.check.name for each in started.result.checks] == ["tone", "risk"]
 
 
 def slipped(frame, *values):
@@ -362,39 +392,28 @@ def slipped(frame, *values):
 
 
 @pytest.mark.parametrize(
-    ("labels", "slip"), [("AB", "19"), (WORDS, "smap"), (["good", "bad"], "good!"), (FIVE, "55")]
+    ("frame", "slip"), [(panel(list("AB")), "19"), (panel(), "smap"), (grades(), "55")]
 )
-def test_a_suspicious_value_is_flagged_and_not_vouched_for(tmp_path, labels, slip):
-    started = initialised(write(tmp_path, slipped(panel(list(labels)), slip)))
+def test_a_suspicious_value_is_flagged_and_not_vouched_for(tmp_path, frame, slip):
+    started = initialised(write(tmp_path, slipped(frame, slip)))
     assert slip in started.said.partition("CHECK")[2]
     assert slip in started.text.partition("CHECK: ")[2]
     assert not {"range", "categories", "missing", "invalid"} & started.keys.keys()
     assert started.result.checks[0].counts.ratings == 3 * ITEMS
 
 
-def test_a_missing_code_cannot_carry_a_pass(tmp_path):
-    frame = panel(FIVE, noise=1)
-    frame.iloc[:3] = 999
+@pytest.mark.parametrize("mark", [999, "#REF!", "-"])
+def test_a_mark_for_no_answer_cannot_carry_a_pass(tmp_path, mark):
+    frame = grades(["r1", "r2"], noise=3).astype(object)
+    frame.iloc[:30] = mark
     started = initialised(write(tmp_path, slipped(frame)))
-    assert_keys(started, {"missing": [999], "range": [1, 5]})
-    assert "DROPS 9 such ratings" in started.said
+    assert_keys(started, {"missing": [mark], "range": [1, 5]})
+    assert "(60)" in started.said.partition("Taken for no answer")[2]
     assert started.result.status == "fail"
 
 
-@pytest.mark.parametrize(
-    ("content", "expected"),
-    [
-        (slipped(panel(LIKERT), "Agre"), {"categories": LIKERT, "invalid": "drop"}),
-        (slipped(scores(), "absent"), {"missing": ["absent"], "statistic": "icc"}),
-        (slipped(panel(), "-"), {"missing": ["-"]}),
-        (slipped(panel(), 999), {"missing": [999]}),
-        (long(panel()).to_csv(index=False) + "d000,Ann,other\n", {"duplicates": "first"}),
-        (long(panel()).to_csv(index=False) + "d000,,ham\n", {"invalid": "drop"}),
-    ],
-    ids=["slip", "word", "dash", "code", "conflict", "no rater"],
-)
-def test_whatever_is_dropped_is_said(tmp_path, content, expected):
-    started = initialised(write(tmp_path, content))
-    assert_keys(started, expected)
-    assert "DROPS 1 " in started.said
-    assert "DROPS" in started.text
+def test_a_mark_beside_one_label_is_left_for_run_to_doubt(tmp_path):
+    frame = panel(["cat", "#REF!"], ["r1", "r2"], noise=0.05)
+    started = initialised(write(tmp_path, slipped(frame)))
+    assert not {"categories", "missing"} & started.keys.keys()
+    assert started.result.status == "error"
