@@ -66,6 +66,12 @@ class Scale:
     """For label sets, the members of each value."""
     unanswered: int | None = None
     """The value that stands for a rating which was not given. Only a guard's ratings have one."""
+    is_yes_or_no: bool = False
+    """For one label against the rest: the first value is that label, and the second its absence."""
+
+    @staticmethod
+    def yes_or_no(label: str) -> Scale:
+        return Scale(Names.of([label, f"not {label}"]), declared=True, is_yes_or_no=True)
 
     @staticmethod
     def of_numbers(scores: Floats) -> Scale:
@@ -110,6 +116,38 @@ class Covariate:
 
 
 @dataclass(frozen=True, eq=False)
+class Units:
+    """Sampling units: groups of items that were drawn together, and so are not independent."""
+
+    code: Ints
+    """Each item's unit."""
+    frequency: Floats
+    """By code, how many like units it stands for. Its items' frequencies cover them all."""
+
+    def take(self, items: Ints) -> Units:
+        return Units(self.code[items], self.frequency)
+
+    def compacted(self) -> Units:
+        code, used = compact(self.code, len(self.frequency))
+        return Units(code, self.frequency[used])
+
+    def totals(self, values: Floats) -> Floats:
+        """By code, the sum of the items' values that falls to one such unit."""
+        return np.bincount(self.code, values, len(self.frequency)) / self.frequency
+
+    @staticmethod
+    def joined(parts: Sequence[Units | None]) -> Units | None:
+        """For items put end to end. Parts that were taken from one `Units` share its codes."""
+        given = [each for each in parts if each is not None]
+        if len(given) < len(parts):
+            return None
+        sources = {id(each.frequency): each.frequency for each in given}
+        starts = dict(zip(sources, np.cumsum([0, *map(len, sources.values())]), strict=False))
+        codes = [each.code + starts[id(each.frequency)] for each in given]
+        return Units(np.concatenate(codes), np.concatenate([*sources.values()]))
+
+
+@dataclass(frozen=True, eq=False)
 class Ratings:
     """Parallel arrays with one entry per rating. Make one with `build`.
 
@@ -129,6 +167,8 @@ class Ratings:
     covariates: Mapping[str, Covariate] = field(default_factory=dict)
     gold: Ints | None = None
     """Each item's known answer on the same scale, or NO_GOLD. Set only for a check against gold."""
+    units: Units | None = None
+    """Against a reference, each item here is one rating: these are the items that were rated."""
 
     @staticmethod
     def build(
@@ -142,8 +182,9 @@ class Ratings:
         frequency: Floats | None = None,
         covariates: Mapping[str, Covariate] | None = None,
         gold: Ints | None = None,
+        units: Units | None = None,
     ) -> Ratings:
-        """Group rows by item and drop unused codes. `frequency` and `gold` go by item code."""
+        """Group rows by item and drop unused codes. What is said of items goes by their codes."""
         rows = slice(None) if is_ascending(item) else stable_order(item)
         item = item[rows]
         starts = run_starts(item)
@@ -175,6 +216,7 @@ class Ratings:
                 for name, covariate in (covariates or {}).items()
             },
             gold,
+            units and units.take(items),
         )
         ratings.__dict__["starts"] = starts
         return ratings
@@ -188,6 +230,7 @@ class Ratings:
         frequency: Floats,
         item_names: Names,
         raters: tuple[str, str],
+        units: Units | None = None,
     ) -> Ratings:
         """Two raters' values side by side, with an item for each pair of them."""
         return Ratings.build(
@@ -198,6 +241,7 @@ class Ratings:
             item_names=item_names,
             rater_names=Names.of(raters),
             frequency=frequency,
+            units=units,
         )
 
     @property
@@ -239,6 +283,7 @@ class Ratings:
             frequency=self.frequency,
             covariates={k: replace(c, value=c.value[rows]) for k, c in self.covariates.items()},
             gold=self.gold,
+            units=self.units,
         )
 
     def select_items(self, keep: Mask) -> Ratings:

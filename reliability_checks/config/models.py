@@ -16,7 +16,13 @@ from pydantic import (
 )
 
 from reliability_checks.config.reasons import HeldReason
-from reliability_checks.config.reference import Consensus, NamedRater, Reference, parse_reference
+from reliability_checks.config.reference import (
+    Consensus,
+    Gold,
+    NamedRater,
+    Reference,
+    parse_reference,
+)
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import without_passwords
 from reliability_checks.sources.formats import EXPORTS, FORMATS
@@ -369,6 +375,7 @@ class Check(_Keys):
     rated_once: Literal["drop", "keep"] | None = _key(
         "Whether items with one rating count in the chance term."
     )
+    label: Name | None = _key("The label that the statistic is about.")
     level: Level | None = _key("How far apart two ratings are; `jaccard` and `masi` are for sets.")
 
     @property
@@ -406,6 +413,8 @@ class Check(_Keys):
         """A single rater has to be compared with something: by default, with the others."""
         if self.reference:
             return parse_reference(self.reference)
+        if self.definition.needs_reference:
+            return Gold()
         return Consensus() if self.per == "rater" else None
 
     @property

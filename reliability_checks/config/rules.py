@@ -168,13 +168,15 @@ def _foreign_gold(question: str, dataset: Dataset) -> str:
 
 
 def _slice_faults(check: Check) -> Iterator[Fault]:
-    if check.per == "pair" and check.reference:
+    if check.label and check.per == "category":
+        yield "label", "`per: category` gives every label in turn. Remove `label`, or `per`."
+    if check.per == "pair" and check.held_against:
         yield "per", "`per: pair` compares raters with each other. Use `per: rater` here."
     is_average = check.unit == "average" or check.statistic == "cronbach_alpha"
     if is_average and (check.reference or check.per == "rater"):
         key = "reference" if check.reference else "per"
         yield key, f"`{key}` judges single raters, not an average. Use icc with `unit: single`."
-    if check.candidates and not check.reference:
+    if check.candidates and not (check.reference or check.definition.needs_reference):
         yield "candidates", "`candidates` needs a `reference` to hold them against."
     if check.definition.raters == "ignored" and (check.per or check.reference):
         key = "per" if check.per else "reference"
@@ -202,6 +204,12 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
         )
     elif isinstance(check.weights, tuple) and dataset.duplicates == "mean":
         yield "weights", "A mean of duplicates has no row in the matrix. Use `duplicates: last`."
+    is_about_a_label = "label" in check.options and check.kind_in(dataset) == "labels"
+    if is_about_a_label and not (check.label or check.per == "category"):
+        yield (
+            "statistic",
+            f"{check.statistic} is about one label. Name it as `label`, or set `per: category`.",
+        )
     yield from _two_roles(dataset, "rating", check.column)
     if check.rating and dataset.shape not in ("long", "lists"):
         yield "rating", f"`rating` does not apply {_in_layout(dataset)}. Remove it."

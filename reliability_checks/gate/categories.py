@@ -1,8 +1,8 @@
-"""`per: category`: each label against all the others, as yes or no."""
+"""`per: category` and `label`: a label against all the others, as yes or no."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -15,9 +15,9 @@ from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import (
     Floats,
     Ints,
-    Names,
     Ratings,
     Scale,
+    Units,
     run_starts,
 )
 from reliability_checks.stats.estimate import Counts
@@ -53,6 +53,7 @@ def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterat
     counts = base.counts or Counts.of(ratings.shared())
     compared = ratings.frequency * (ratings.sizes > 1)
     for label, rows in labels.items():
+        rows = _with_blanks_wrong(base, rows)
         items = ratings.item[rows]
         size = compared[items[run_starts(items)]].sum()
         yield replace(
@@ -65,14 +66,32 @@ def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterat
         )
 
 
-def _yes_or_no(label: str) -> Scale:
-    return Scale(Names.of([label, f"not {label}"]), declared=True)
+def one_category(
+    base: Slice, kind: RatingKind, is_wanted: Callable[[str], bool], name: str
+) -> Slice:
+    """The same slice, as one label against the rest. It need not have the label, called `name`."""
+
+    def build() -> Ratings:
+        ratings = base.ratings()
+        if ratings.scale.unanswered is not None:
+            return ratings
+        found = (rows for label, rows in kind.rows_by_label(ratings).items() if is_wanted(label))
+        return _in_full(ratings, name, _with_blanks_wrong(base, next(found, ratings.item[:0])))
+
+    return replace(base, ratings=build)
+
+
+def _with_blanks_wrong(base: Slice, rows: Ints) -> Ints:
+    """Against a reference, a rating that was not given has just the labels that it should not."""
+    if base.comparison is None or not len(own := 2 * base.comparison.unanswered):
+        return rows
+    return np.union1d(np.setdiff1d(rows, own), own[~np.isin(own + 1, rows)])
 
 
 def _in_full(ratings: Ratings, label: str, rows: Ints) -> Ratings:
     value = np.ones_like(ratings.value)
     value[rows] = 0
-    return replace(ratings, value=value, scale=_yes_or_no(label))
+    return replace(ratings, value=value, scale=Scale.yes_or_no(label))
 
 
 def _panels(ratings: Ratings, keep_raters: bool) -> tuple[Ints, Ints]:
@@ -91,8 +110,18 @@ def _merged(
     """The items with the label, and one item for all those of each panel that lack it."""
     having = ratings.item[rows]
     having = having[run_starts(having)]
+    if units := ratings.units:
+        # A rated item's entries stay together, so that those merged are whole items too.
+        first = units.code[having]
+        first = first[run_starts(first)]
+        starts = units.code.searchsorted(first)
+        having = spans(starts, units.code.searchsorted(first, side="right") - starts)
     lacking = totals - np.bincount(panel_of[having], ratings.frequency[having], len(totals))
     items = np.concatenate([having, example[lacking > 1e-6]])
+    lacking = lacking[lacking > 1e-6]
+    if units:
+        own = units.take(having).compacted()
+        units = Units.joined([own, Units(np.arange(len(lacking)), lacking)])
     sizes = ratings.sizes[items]
     source = spans(ratings.starts[items], sizes)
     value = np.ones(len(source), dtype=np.int32)
@@ -101,8 +130,9 @@ def _merged(
         np.arange(len(items), dtype=np.int32).repeat(sizes),
         None if ratings.rater is None else ratings.rater[source],
         value,
-        _yes_or_no(label),
+        Scale.yes_or_no(label),
         item_names=ratings.item_names.take(items),
         rater_names=ratings.rater_names,
-        frequency=np.concatenate([ratings.frequency[having], lacking[lacking > 1e-6]]),
+        frequency=np.concatenate([ratings.frequency[having], lacking]),
+        units=units,
     )

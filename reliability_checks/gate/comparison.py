@@ -10,7 +10,16 @@ import numpy as np
 from reliability_checks.config.reference import Consensus, Gold, NamedRater, Reference
 from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Ratings, Scale, run_starts
+from reliability_checks.ratings import (
+    NO_GOLD,
+    Floats,
+    Ints,
+    Mask,
+    Ratings,
+    Scale,
+    Units,
+    run_starts,
+)
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.text import name_key
 
@@ -36,6 +45,13 @@ class Comparison:
     @property
     def item(self) -> Ints:
         return self.ratings.item[self.row]
+
+    @property
+    def unanswered(self) -> Ints:
+        """The entries whose rating was not given. Only a guard's comparison has any."""
+        if (value := self.ratings.scale.unanswered) is None:
+            return self.row[:0]
+        return np.flatnonzero(self.ratings.value[self.row] == value)
 
     def take(self, entries: Ints) -> Comparison:
         own, expected, share = self.own[entries], self.expected[entries], self.share[entries]
@@ -69,6 +85,7 @@ class Comparison:
             frequency=self.frequency / times.repeat(np.diff(starts, append=len(item))),
             item_names=self.ratings.item_names.take(item),
             raters=(name, self.reference.name),
+            units=Units(item, self.ratings.frequency),
         )
 
 

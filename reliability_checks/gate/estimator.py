@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from reliability_checks.cleaning.dataset import CleanedRatings
@@ -10,7 +11,7 @@ from reliability_checks.cleaning.filters import unknown_rater
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.reference import Gold, Reference
-from reliability_checks.errors import DataError, UndefinedStatistic, listed
+from reliability_checks.errors import DataError, UndefinedStatistic, did_you_mean, listed, quoted
 from reliability_checks.gate.slices import Slice, each_pair, each_rater, pooled, whole
 from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Ratings
@@ -34,8 +35,24 @@ class Estimator:
             self._refuse_anonymous()
         if self._check.named_raters:
             self._refuse_unknown_raters()
+        if self._check.label:
+            self._options["label"] = self._known_label(self._check.label)
 
     def slices(self, group: Group) -> list[Slice]:
+        return [self.sized(self._of_label(each)) for each in self._slices(group)]
+
+    def sized(self, piece: Slice) -> Slice:
+        """For `skip_under`: recall and its like count only the items that bear on them."""
+        if not (self._check.skip_under and "label" in self._options and piece.size > 1):
+            return piece
+        if (ratings := piece.ratings()).scale.unanswered is not None:
+            return piece
+        try:
+            return replace(piece, size=self._compute(ratings, "classic").counts.items)
+        except UndefinedStatistic:
+            return replace(piece, size=0)
+
+    def _slices(self, group: Group) -> list[Slice]:
         per = self._check.per
         if per == "pair" and group.ratings.n_items:
             return list(each_pair(group))
@@ -57,7 +74,7 @@ class Estimator:
         if not (self._reference and self._check.candidates) or self._check.per == "category":
             return None
         panel = self._panel(group, self._reference)
-        return pooled(group, panel, panel.peers, self._kind)
+        return self._of_label(pooled(group, panel, panel.peers, self._kind))
 
     def estimate(self, piece: Slice, ratings: Ratings, confidence: float = 0) -> Estimate:
         """At the check's own confidence, unless another is given."""
@@ -67,7 +84,12 @@ class Estimator:
                 "tell items apart. Add items that can be compared."
             )
         estimate = self._compute(ratings, self._check.interval_method, confidence)
-        return replace(estimate, counts=piece.counts) if piece.counts else estimate
+        if piece.counts is None:
+            return estimate
+        if estimate.compared_items is None:
+            return replace(estimate, counts=piece.counts)
+        counts = replace(piece.counts, items=estimate.counts.items)
+        return replace(estimate, counts=counts, compared_items=piece.counts.items)
 
     def calibrated_lower(self, piece: Slice, estimate: Estimate) -> float:
         """The lower limit that keeps its promise, whichever interval the check shows."""
@@ -94,6 +116,29 @@ class Estimator:
             return ledger
         return ledger.narrowed(estimate.counts.ratings, "not_comparable")
 
+    def _of_label(self, piece: Slice) -> Slice:
+        if not (label := self._options.get("label")):
+            return piece
+        from reliability_checks.gate.categories import one_category
+
+        return one_category(piece, self._kind, partial(self._are_same, label), label)
+
+    def _known_label(self, label: str) -> str:
+        """As the data spells it."""
+        found = (self._kind.labels(group.ratings.scale) for group in self._cleaned.groups)
+        labels = [*dict.fromkeys(each for own in found for each in own)]
+        for each in labels:
+            if self._are_same(label, each):
+                return each
+        raise DataError(
+            f"`label` is {quoted(label)}, which no rating or known answer has."
+            f"{did_you_mean(label, labels)} The labels are {listed(labels)}."
+        )
+
+    def _are_same(self, first: str, second: str) -> bool:
+        keys = (name_key(each, case_sensitive=self._case_sensitive) for each in (first, second))
+        return len(set(keys)) == 1
+
     def _panel(self, group: Group, reference: Reference) -> Panel:
         from reliability_checks.gate.comparison import Panel
 
@@ -116,6 +161,7 @@ class Estimator:
             confidence=confidence or check.confidence,
             interval=interval,
             against_gold=self._reference == Gold(),
+            kind=self._kind,
         )
 
     def _refuse_anonymous(self) -> None:

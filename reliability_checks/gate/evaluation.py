@@ -112,7 +112,7 @@ class Evaluation:
             refuse_too_many(len(trials))
         small = [t.members[0] for t in trials if t.piece.size and self._is_skipped(t.piece)]
         if sum(piece.size for _, piece in small) >= (self._check.skip_under or math.inf):
-            joint = together([piece for _, piece in small], self._check.per)
+            joint = self._estimator.sized(together([piece for _, piece in small], self._check.per))
             trials += [] if self._is_skipped(joint) else [trial(joint, small)]
         return trials
 

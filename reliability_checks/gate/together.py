@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability_checks.gate.record import SKIPPED
 from reliability_checks.gate.slices import Slice
-from reliability_checks.ratings import Ints, Names, Ratings, Scale
+from reliability_checks.ratings import Ints, Names, Ratings, Scale, Units
 from reliability_checks.stats.estimate import Counts
 
 
@@ -47,7 +47,7 @@ def _joined(slices: Sequence[Slice], per: str | None) -> Ratings:
         sides = Names.of(["first", "second"] if per == "pair" else ["raters", "reference"])
         parts = [replace(each, rater_names=sides) for each in parts]
     elif per == "category":
-        yes_or_no = Scale(Names.of(["the label", "another label"]), declared=True)
+        yes_or_no = Scale.yes_or_no("the label")
         parts = [p if p.scale.unanswered else replace(p, scale=yes_or_no) for p in parts]
     joined = _end_to_end(parts)
     if per not in ("rater", "pair"):
@@ -55,7 +55,11 @@ def _joined(slices: Sequence[Slice], per: str | None) -> Ratings:
     origins = [each.item_names.origins() for each in parts]
     _, item = np.unique(np.concatenate(origins), return_inverse=True)
     times = np.bincount(item[np.concatenate([np.diff(o, prepend=-1) != 0 for o in origins])])
-    return replace(joined, frequency=joined.frequency / times[item])
+    units = None
+    if joined.units:
+        units = Units(item, np.empty(len(times)))
+        units.frequency[item] = joined.units.frequency[joined.units.code]
+    return replace(joined, frequency=joined.frequency / times[item], units=units)
 
 
 def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
@@ -82,6 +86,7 @@ def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
         rater_names=Names.of(raters),
         frequency=np.concatenate([each.frequency for each in parts]),
         covariates=covariates,
+        units=Units.joined([each.units for each in parts]),
     )
 
 
@@ -107,6 +112,7 @@ def _one_scale(scales: Sequence[Scale]) -> tuple[Scale, list[Ints]]:
         first.declared,
         None if first.sets is None else tuple(sets),
         unanswered,
+        first.is_yes_or_no,
     )
     if first.declared:
         return united, codes

@@ -18,6 +18,7 @@ from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.metrics import distance_for
 from reliability_checks.kinds.numbers import numbers_in
+from reliability_checks.kinds.overlap import Overlap, one_label, shared_members, whole_ratings
 from reliability_checks.kinds.parsing import (
     Locate,
     ParsedTexts,
@@ -117,6 +118,19 @@ class RatingKind:
     def members(self, scale: Scale) -> tuple[Names, Cells] | None:
         """If a value holds several labels: all those labels, and the ones in each value."""
         return None
+
+    def labels(self, scale: Scale) -> list[str]:
+        """Every label that is declared or in use."""
+        members = self.members(scale)
+        return [*self.categories, *members[0]] if members else [*scale.labels]
+
+    def overlap(self, ratings: Ratings) -> Overlap:
+        """The counts behind recall, precision and F1."""
+        if ratings.scale.is_yes_or_no:
+            return one_label(ratings)
+        if members := self.members(ratings.scale):
+            return shared_members(ratings, members[1], len(members[0]))
+        return whole_ratings(ratings)
 
     def rows_by_label(self, ratings: Ratings) -> dict[str, Ints]:
         """For one label against the rest: the ascending rows that have each label."""

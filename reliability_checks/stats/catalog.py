@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from reliability_checks.kinds.kind import RatingKind
     from reliability_checks.ratings import Ratings
     from reliability_checks.stats.estimate import Estimate
 
@@ -60,11 +61,15 @@ class Statistic:
     shows_classic_interval: bool = False
     """Whether, when only the estimate is gated, it shows the interval that R and SPSS print."""
     bands: Literal["icc", "kappa"] | None = None
+    counts_matches: bool = False
+    """Whether the kind of rating supplies its counts: its function then takes `kind`."""
+    needs_reference: bool = False
+    """Whether it has no meaning between raters. The reference is then gold by default."""
 
     def metric(self, options: Options) -> Metric:
         if "weights" in options:
             return weights_metric(options["weights"])
-        level: Level = options.get("level", "interval")
+        level: Level = options.get("level", "nominal" if self.counts_matches else "interval")
         return level
 
     def kind(self, options: Options, *, are_sets: bool) -> KindName | None:
@@ -88,18 +93,22 @@ class Statistic:
         confidence: float,
         interval: IntervalMethod,
         against_gold: bool = False,
+        kind: RatingKind | None = None,
     ) -> Estimate:
         module, name = self.function.split(":")
         function = getattr(import_module(f"{__package__}.{module}"), name)
         if against_gold and not self.corrects_for_chance:
             # Raters who always give one label show nothing by agreeing, unless it is the right one.
             options = {**options, "must_vary": False}
+        if self.counts_matches and kind:
+            options = {**options, "kind": kind}
         estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
         return estimate
 
 
 _PAIR: Options = {"weights": "none"}
 _MANY: Options = {"weights": "none", "rated_once": "drop"}
+_LABEL: Options = {"label": None}
 
 STATISTICS: Mapping[str, Statistic] = {
     "icc": Statistic(
@@ -183,6 +192,36 @@ STATISTICS: Mapping[str, Statistic] = {
         "agreement.kappa:percent_agreement",
         _MANY,
         corrects_for_chance=False,
+    ),
+    "accuracy": Statistic(
+        "Accuracy",
+        "The share of ratings that equal the reference, by default gold",
+        "matches.shares:accuracy",
+        counts_matches=True,
+        needs_reference=True,
+    ),
+    "recall": Statistic(
+        "Recall",
+        "Of what the reference gives a label, the share that raters give it too",
+        "matches.shares:recall",
+        _LABEL,
+        counts_matches=True,
+        needs_reference=True,
+    ),
+    "precision": Statistic(
+        "Precision",
+        "Of what raters give a label, the share that the reference gives it too",
+        "matches.shares:precision",
+        _LABEL,
+        counts_matches=True,
+        needs_reference=True,
+    ),
+    "f1": Statistic(
+        "F1",
+        "Recall and precision in one; between raters, agreement on one label",
+        "matches.shares:f1",
+        _LABEL,
+        counts_matches=True,
     ),
     "krippendorff_alpha": Statistic(
         "Kripp. alpha",

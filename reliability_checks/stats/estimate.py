@@ -166,6 +166,8 @@ class Estimate:
     counts: Counts
     uses_single_ratings: bool = field(default=False, metadata=NOT_IN_JSON)
     """Whether items that were rated once took part, although `counts` leaves them out."""
+    compared_items: int | None = field(default=None, metadata=NOT_IN_JSON)
+    """All the items that were compared, where `counts` has only those that bear on the value."""
     calibrated_lower: float | None = field(default=None, metadata=NOT_IN_JSON)
     """Beside another kind of interval, where the fit gives this limit for little more work."""
     se: float | None = None

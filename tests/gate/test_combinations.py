@@ -119,7 +119,9 @@ def examine(folder, content, dataset, check):
         if result.status in ("pass", "warn"):
             gated = result.interval.lower if "gate_on" in check else result.estimate
             assert gated >= check["min"] - 1e-12
-            assert (result.status == "warn") == (gated < check.get("warn_below", -1) - 1e-12)
+            is_doubted = any(each.code == "warns_at_worst" for each in result.findings)
+            is_low = gated < check.get("warn_below", -1) - 1e-12
+            assert (result.status == "warn") == (is_low or is_doubted)
             assert result.interval.lower <= result.interval.upper
             assert max(check.get("min_items", 2), 2) <= result.counts.items
             assert result.counts.ratings <= account.ratings_used

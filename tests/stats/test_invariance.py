@@ -1,4 +1,4 @@
-"""What must not matter, for every statistic in the catalog."""
+"""What must not matter, for every statistic that compares raters with each other."""
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from reliability_checks.stats.catalog import STATISTICS
 from tests.builders import compute, from_long, from_wide
 
 ITEMS = 25
+BETWEEN_RATERS = {name: each for name, each in STATISTICS.items() if not each.needs_reference}
 OTHER_OPTIONS = {
     "weights": ["linear", "quadratic"],
     "rated_once": ["keep"],
@@ -21,7 +22,7 @@ OTHER_OPTIONS = {
 }
 VARIANTS = [
     pytest.param(name, options, id="-".join([name, *options.values()]))
-    for name, statistic in STATISTICS.items()
+    for name, statistic in BETWEEN_RATERS.items()
     for options in [
         {},
         *({key: value} for key in statistic.options for value in OTHER_OPTIONS.get(key, [])),
@@ -106,7 +107,7 @@ def test_shift_and_scale(name, options, seed, gaps):
     assert moved == same(name, measured(name, options, item, rater, score))
 
 
-@pytest.mark.parametrize("name", STATISTICS)
+@pytest.mark.parametrize("name", BETWEEN_RATERS)
 def test_the_bootstrap_repeats_and_brackets_the_estimate(name):
     columns = simulated(name, 1, 0)
     value, lower, upper, *_ = first = measured(name, {}, *columns, interval="bootstrap")
@@ -126,7 +127,7 @@ def test_an_item_split_into_fractions_is_one_item(name, options, gaps):
     assert found == same(name, measured(name, options, item, rater, score))
 
 
-@pytest.mark.parametrize("name", STATISTICS)
+@pytest.mark.parametrize("name", BETWEEN_RATERS)
 def test_fractions_that_add_up_to_less_than_two_items_show_nothing(name):
     with pytest.raises(UndefinedStatistic, match="Only one item"):
         compute(name, from_wide([[1, 1], [2, 3], [4, 4]], frequency=[0.5, 0.25, 0.25]))

@@ -25,6 +25,7 @@ from reliability_checks.stats.agreement.disagreement import Disagreement, requir
 from reliability_checks.stats.agreement.patterns import RatedOnce, condensed
 from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
+from reliability_checks.stats.matches.shares import accuracy
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ class Kappa:
         estimate = self._fit(used, distance, self._label(weights), counts).estimate(
             confidence, interval
         )
+        if ratings.units and self.chance_model is chance.no_chance and weights == "none":
+            # Against a reference this is accuracy, whose limits know which ratings share an item.
+            share = accuracy(ratings, confidence=confidence, interval=interval)
+            estimate = replace(
+                estimate, interval=share.interval, se=share.se, findings=share.findings
+            )
         left_out = ratings.frequency[ratings.sizes < 2].sum() if self.two_raters else 0
         from_margins = self.chance_model in (chance.own_chance, chance.pooled_chance)
         return replace(

@@ -1,0 +1,1 @@
+"""Shares of what ratings have in common: accuracy, recall, precision and F1."""
