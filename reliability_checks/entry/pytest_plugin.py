@@ -40,3 +40,17 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     from reliability_checks.entry.pytest_nodes import ConfigFile
 
     return ConfigFile.from_parent(parent, path=file_path)
+
+
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
+    """Other tests could pass, and the delivery that was named be taken for checked."""
+    is_unread = session.config.option.reliability_data and not any(map(_is_check, items))
+    if is_unread and not session.testsfailed:
+        raise pytest.UsageError(
+            "--reliability-data was given, but no reliability check was collected. "
+            "Name the config, as in `pytest reliability.yaml`."
+        )
+
+
+def _is_check(item: pytest.Item) -> bool:
+    return item.get_closest_marker("reliability") is not None

@@ -113,21 +113,27 @@ def _fields(pattern: str, name: str) -> dict[str, str] | None:
 
 def covers(patterns: Iterable[str], base: Path, path: Path) -> bool:
     """Whether `path` is, was or would be among the files, whether or not it exists."""
-    target = _real(path)
-    for pattern in patterns:
-        wanted = _real(base / Path(as_glob(pattern)).expanduser())
-        is_in_folder = wanted in target.parents and _is_parquet(target)
-        if is_in_folder or matches_glob(target, wanted, _real(base)):
-            return True
-    return False
+    return any(covers_any(pattern, base, [_real(path).parts]) for pattern in patterns)
 
 
-def matches_glob(path: PurePath, pattern: PurePath, base: PurePath) -> bool:
-    """All three are absolute. The `base` folder is no pattern, even with brackets in its name."""
+def covers_any(pattern: str, base: Path, real_paths: Iterable[tuple[str, ...]]) -> bool:
+    """The same for many paths, each as its parts, with links followed."""
+    wanted = _real(base / Path(as_glob(pattern)).expanduser())
+    return matches_glob(real_paths, wanted, _real(base))
+
+
+def matches_glob(paths: Iterable[tuple[str, ...]], pattern: PurePath, base: PurePath) -> bool:
+    """All are absolute. The `base` folder is no pattern, even with brackets in its name."""
     pairs = zip(pattern.parts, base.parts, strict=False)
-    shared = [own for own, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
-    parts = (*map(glob.escape, shared), *pattern.parts[len(shared) :])
-    return path == pattern or _fits(parts, path.parts)
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    folder, rest = pattern.parts[:shared], pattern.parts[shared:]
+
+    def matches(parts: tuple[str, ...]) -> bool:
+        if parts[: len(rest)] == rest:
+            return parts == rest or _is_parquet(Path(*parts))
+        return _fits(rest, parts)
+
+    return any(matches(parts[shared:]) for parts in paths if parts[:shared] == folder)
 
 
 def _fits(pattern: tuple[str, ...], parts: tuple[str, ...]) -> bool:

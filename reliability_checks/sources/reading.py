@@ -40,6 +40,8 @@ def read_dataset(
     name: str, plan: ColumnPlan, base: Path, supplied: Any, on_progress: OnProgress
 ) -> tuple[Table, tuple[Input, ...]]:
     dataset = plan.dataset
+    if isinstance(supplied, list) and supplied and isinstance(supplied[0], InputFile):
+        return _read_files(supplied, plan, on_progress)
     paths = supplied_paths(supplied)
     if paths or (supplied is None and dataset.path):
         with ExitStack() as cleanup:

@@ -105,3 +105,11 @@ def test_assert_reliable_passes_warns_and_fails(essays):
 def test_assert_reliable_does_not_pass_what_it_cannot_read(essays):
     with pytest.raises(AssertionError, match="No verdict"):
         assert_reliable(essays, "icc", min=-1)
+
+
+@pytest.mark.parametrize("workers", ["", "-n 1"])
+def test_naming_data_that_no_check_will_read_is_a_usage_error(tmp_path, workers):
+    write(tmp_path, {"test_other.py": "def test_other():\n    assert 1 + 1 == 2\n"})
+    done = shell(f"python -m pytest {workers} --reliability-data labels=a.csv", tmp_path)
+    assert done.returncode == 4
+    assert "no reliability check was collected" in done.stdout

@@ -134,9 +134,9 @@ def test_a_url_in_place_of_a_file_keeps_its_password(tmp_path, url, given_as):
 
 def test_paths_on_another_drive():
     path, base = PureWindowsPath("D:/data/a.csv"), PureWindowsPath("C:/project [1]")
-    assert matches_glob(path, PureWindowsPath("D:/data/*.csv"), base)
-    assert not matches_glob(path, base / "*.csv", base)
-    assert matches_glob(base / "a.csv", base / "*.csv", base)
+    assert matches_glob([path.parts], PureWindowsPath("D:/data/*.csv"), base)
+    assert not matches_glob([path.parts], base / "*.csv", base)
+    assert matches_glob([(base / "a.csv").parts], base / "*.csv", base)
 
 
 def test_the_hooks_globs_are_not_expanded_on_windows(tmp_path):

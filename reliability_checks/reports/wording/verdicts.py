@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from reliability_checks.errors import counted
+from reliability_checks.errors import counted, listed
 from reliability_checks.reports.wording.figures import Bars, bar, figure, movement
 
 _REMAKE = "Make a new one from a run that you accept, with --report FILE.json."
@@ -108,6 +108,13 @@ def vanished(earlier: float) -> str:
 
 def allow_if_sound(reason: str) -> str:
     return f"If you have looked into it and it is sound, add `allow: [{reason}]` to the dataset."
+
+
+def judged_alone(files: Sequence[str]) -> str:
+    return (
+        f"This is {listed(files)} without the other files, where a bad batch would not show. "
+        "If it is too small to judge alone, raise `skip_under`."
+    )
 
 
 def dropped(earlier: float, change: float, max_drop: float) -> str:
