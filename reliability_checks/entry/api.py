@@ -74,13 +74,13 @@ def assert_reliable(
     return result
 
 
-def write_report(result: RunResult, path: str | Path) -> None:
+def write_report(result: RunResult, path: str | Path, *, reveal_gold: bool = False) -> None:
     """Write a report in the format of the file's extension, and never over an input."""
     from reliability_checks.entry.report_files import refuse_to_overwrite, write_atomically
 
     read = {each.name for r in result.by_check() if r[0].account for each in r[0].account.inputs}
     refuse_to_overwrite(Path(path), result.configs, read)
-    write_atomically(result, Path(path))
+    write_atomically(result, Path(path), reveal_gold=reveal_gold)
 
 
 def _one_check(statistic: str, keys: Mapping[str, Any]) -> Config:

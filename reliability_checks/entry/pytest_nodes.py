@@ -58,7 +58,9 @@ class ConfigFile(pytest.File):
         """Made once the tests are chosen, so that it keeps a dataset only while one needs it."""
         tests = [each for each in self.session.items if isinstance(each, CheckTest)]
         checks = [each.check for each in tests if each.parent is self]
-        options = RunOptions(data=self._supplied(), strict=self.config.option.reliability_strict)
+        options = RunOptions(
+            data=self._supplied(), strict=self.config.option.reliability_strict, keep_evidence=False
+        )
         baseline = load_baseline(self.config.option.reliability_baseline)
         return Runner(self._gate, checks, options, baseline)
 

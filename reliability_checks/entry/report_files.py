@@ -67,8 +67,8 @@ def _is_linked(report: Path, patterns: Iterable[str], base: Path) -> bool:
     return False
 
 
-def write_atomically(run: RunResult, report: Path) -> None:
-    content = render(run, report.suffix).encode(errors="replace")
+def write_atomically(run: RunResult, report: Path, *, reveal_gold: bool) -> None:
+    content = render(run, report.suffix, reveal_gold=reveal_gold).encode(errors="replace")
     target = report.resolve()
     draft = target.with_name(f".reliability-{os.urandom(6).hex()}.tmp")
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,6 +85,11 @@ Exit code: 0 nothing failed, 1 a check failed, 2 no verdict."""
     help="Also write .html, .json, .md, .txt, .xml (JUnit) or .csv (items to redo).",
 )
 @click.option(
+    "--reveal-gold",
+    is_flag=True,
+    help="Let reports show known answers. Otherwise only the terminal and JSON do.",
+)
+@click.option(
     "--baseline",
     metavar="RESULT.json",
     type=click.Path(readable=False),
@@ -96,6 +102,7 @@ def run(
     strict: bool,
     output: str,
     reports: Sequence[Path],
+    reveal_gold: bool,
     baseline: str | None,
 ) -> Exit:
     """Evaluate the checks of each CONFIG; by default reliability.yaml."""
@@ -131,18 +138,22 @@ def run(
         refused = RunResult(errors=(*problems, *refusals))
         result = refused if refusals else run_configs(loaded, options, problems)
         on_progress("Writing reports", 0)
-        _, unwritten = for_each_report(reports, lambda report: write_atomically(result, report))
-    return publish(replace(result, errors=(*result.errors, *unwritten)), output)
+        write = partial(write_atomically, result, reveal_gold=reveal_gold)
+        _, unwritten = for_each_report(reports, write)
+    return publish(
+        replace(result, errors=(*result.errors, *unwritten)), output, reveal_gold=reveal_gold
+    )
 
 
-def publish(result: RunResult, output: str = "text") -> Exit:
+def publish(result: RunResult, output: str = "text", *, reveal_gold: bool = False) -> Exit:
     """Print a run's result, and give its exit code."""
     from reliability_checks.reports.summaries import summary
 
     if os.environ.get("GITHUB_ACTIONS") == "true":
         from reliability_checks.entry.github_actions import announce
+        from reliability_checks.reports.sendable import sendable
 
-        announce(result)
+        announce(result if reveal_gold else sendable(result))
     try:
         _print(result, output)
     except OSError as error:

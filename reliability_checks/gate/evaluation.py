@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
@@ -14,6 +13,7 @@ from reliability_checks.config.reference import Gold
 from reliability_checks.findings import Finding
 from reliability_checks.gate.allowance import Attempt
 from reliability_checks.gate.baseline import Baseline, Drift
+from reliability_checks.gate.basis import Basis, Origin
 from reliability_checks.gate.decide import (
     Measured,
     Outcome,
@@ -26,26 +26,30 @@ from reliability_checks.gate.decide import (
 )
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.explanation import explained, judges_for
-from reliability_checks.gate.record import Change, CheckRecord, CheckResult, Peers, worst_first
+from reliability_checks.gate.record import (
+    Change,
+    CheckRecord,
+    CheckResult,
+    GoldCoverage,
+    Peers,
+    worst_first,
+)
 from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.gate.together import together
 from reliability_checks.gate.trials import DoubtedGroup, Trial
 from reliability_checks.guards.copied import CopiedPair
 from reliability_checks.guards.guard import Context
-from reliability_checks.ratings import Ratings
+from reliability_checks.ratings import NO_GOLD, Ratings
 from reliability_checks.stats.bands import band_of
 from reliability_checks.stats.estimate import Counts, Estimate
-
-if TYPE_CHECKING:
-    from reliability_checks.gate.evidence import EvidenceBuilder
 
 EXPLAINED_SLICES = 10
 """A check's worst slices get a diagnosis; doing thousands would cost more than it tells."""
 _COPIES_NAMED = 3
 _RATERS_NAMED = 5
-_AboutGroup = tuple[tuple[CopiedPair, ...], Peers | None, tuple[Finding, ...]]
-"""A group's copied pairs, its peers' result, and the finding of raters whom nobody checked."""
-_NONE: _AboutGroup = ((), None, ())
+_AboutGroup = tuple[tuple[CopiedPair, ...], Peers | None, tuple[Finding, ...], GoldCoverage | None]
+"""A group's copied pairs, its peers' result, the raters whom nobody checked, and its gold."""
+_NONE: _AboutGroup = ((), None, (), None)
 
 
 class Evaluation:
@@ -79,7 +83,7 @@ class Evaluation:
     def skips_all(self) -> bool:
         return all(isinstance(each.outcome, Skipped) for each in self.attempts)
 
-    def results(self, evidence: EvidenceBuilder | None, *, may_skip_all: bool) -> list[CheckResult]:
+    def results(self, *, keeps_basis: bool, may_skip_all: bool) -> list[CheckResult]:
         """A rare question may be skipped as a whole, unless it is rare for want of answers."""
         drift, trials = self._drift, [each.trial for each in self.attempts]
         outcomes = [each.outcome for each in self.attempts]
@@ -98,8 +102,9 @@ class Evaluation:
                 results[at] = explained(
                     result, trial.piece, self._context, self._estimator, self._with_gold
                 )
-            if evidence and result.measured:
-                evidence.keep(result, trial.piece, self._context)
+            if keeps_basis:
+                origins = [Origin(own.group.ratings, piece.raters) for own, piece in trial.members]
+                results[at] = replace(results[at], basis=Basis(trial.piece, self._context, origins))
         return results + [self._result(key, Vanished(), before) for key, before in drift.vanished]
 
     def _trials(self) -> list[Trial]:
@@ -155,7 +160,7 @@ class Evaluation:
 
     def _remarked(self, result: CheckResult, trial: Trial, drift: Drift) -> CheckResult:
         """With what there is to say of its group, its data and its baseline."""
-        copied, peers, unchecked = self._about(trial.members[0][0]) if trial.is_one else _NONE
+        copied, peers, unchecked, gold = self._about(trial.members[0][0]) if trial.is_one else _NONE
         own = tuple(pair for pair in copied if set(trial.piece.raters) <= set(pair.raters))
         findings = [*result.findings]
         if peers and result.measured:
@@ -163,13 +168,16 @@ class Evaluation:
         named = own[: _COPIES_NAMED if result.reason == "copied" else 1]
         findings += [*(pair.finding for pair in named if pair.finding not in findings), *unchecked]
         findings += [*self._cleaned.findings, *_change_since(result, drift), *drift.notes]
-        return replace(result, findings=tuple(findings), peers=peers, copied=own)
+        return replace(
+            result, findings=tuple(findings), peers=peers, copied=own, gold_coverage=gold
+        )
 
     def _about(self, doubted: DoubtedGroup) -> _AboutGroup:
         if doubted not in self._about_groups:
             copied = next((tuple(each.pairs) for each in doubted.doubts if each.pairs), ())
             unchecked = tuple(self._unchecked_raters(doubted.group.ratings))
-            self._about_groups[doubted] = copied, self._peers(doubted.group), unchecked
+            gold = _gold_coverage(doubted.group.ratings)
+            self._about_groups[doubted] = copied, self._peers(doubted.group), unchecked, gold
         return self._about_groups[doubted]
 
     def _more_overlap(self, piece: Slice, estimate: Estimate) -> Finding:
@@ -197,6 +205,13 @@ class Evaluation:
             compared = set(shared.rater_names)
             names = [name for name in ratings.rater_names if name not in compared]
             yield Finding.of("unchecked_raters", raters=names[:_RATERS_NAMED], count=len(names))
+
+
+def _gold_coverage(ratings: Ratings) -> GoldCoverage | None:
+    if ratings.gold is None:
+        return None
+    known = ratings.frequency.sum(where=ratings.gold != NO_GOLD)
+    return GoldCoverage(round(known), round(ratings.frequency.sum()))
 
 
 def _change_since(result: CheckResult, drift: Drift) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.redo import Redo, disputes_in, merged_by_item
-from reliability_checks.gate.slices import Slice
+from reliability_checks.gate.rework import rework
 from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Ratings
 from reliability_checks.text import natural_order
@@ -34,47 +34,38 @@ class Evidence:
     differences: Differences | None = None
 
 
-class EvidenceBuilder:
-    """Holds on to the slice behind each result, so that the results themselves stay plain."""
+def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> Iterator[Redo]:
+    """Of one check's results, worst first. `most` bounds the disputes of each result."""
+    unwell = [r for r in results if r.status in ("fail", "warn") and r.measured and not r.is_held]
+    if any(each.basis and not each.basis.piece for each in unwell):
+        return rework(unwell)
+    disputes = (
+        dispute
+        for result in unwell
+        if (basis := result.basis) and basis.piece
+        for dispute in disputes_in(basis.piece, basis.context, result.slice_name, most)
+    )
+    may_repeat = len(unwell) > 1 or results[0].check.reference
+    return merged_by_item(disputes, results[0].check.per) if may_repeat else disputes
 
-    def __init__(self) -> None:
-        self._kept: dict[tuple[str | None, ...], tuple[Slice, Context]] = {}
 
-    def keep(self, result: CheckResult, piece: Slice, context: Context) -> None:
-        self._kept[result.key] = piece, context
-
-    def items_to_redo(
-        self, results: Sequence[CheckResult], most: int | None = None
-    ) -> Iterator[Redo]:
-        """Of one check's results, worst first. `most` bounds the disputes of each result."""
-        unwell = [each for each in results if each.status in ("fail", "warn") and not each.is_held]
-        disputes = (
-            dispute
-            for result in unwell
-            if result.key in self._kept
-            for dispute in disputes_in(*self._kept[result.key], result.slice_name, most)
-        )
-        may_repeat = len(unwell) > 1 or results[0].check.reference
-        return merged_by_item(disputes, results[0].check.per) if may_repeat else disputes
-
-    def behind(self, results: Sequence[CheckResult]) -> list[Evidence]:
-        """Earlier results come first in sharing a bounded number of passes over ratings."""
-        found, examined = [], 0
-        for result in results:
-            evidence = _as_diagnosed(result)
-            if result.key in self._kept and examined < _RATINGS_EXAMINED:
-                piece, context = self._kept[result.key]
-                ratings = piece.unweighted()
-                examined += len(ratings.item)
-                most = _DISPUTES_MERGED if result.check.reference else _ITEMS_LISTED
-                evidence = replace(
-                    _of_pass(ratings, context) if result.status == "pass" else evidence,
-                    redo=list(islice(self.items_to_redo([result], most), _ITEMS_LISTED)),
-                    differences=_differences(ratings, context),
-                )
-            # Against a reference, the two "raters" are the ratings and their reference.
-            found.append(replace(evidence, raters=()) if result.check.reference else evidence)
-        return found
+def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:
+    """Earlier results come first in sharing a bounded number of passes over ratings."""
+    found, examined = [], 0
+    for result in results:
+        evidence, basis = _as_diagnosed(result), result.basis
+        if result.measured and basis and basis.piece and examined < _RATINGS_EXAMINED:
+            ratings, context = basis.piece.unweighted(), basis.context
+            examined += len(ratings.item)
+            most = _DISPUTES_MERGED if result.check.reference else _ITEMS_LISTED
+            evidence = replace(
+                _of_pass(ratings, context) if result.status == "pass" else evidence,
+                redo=list(islice(items_to_redo([result], most), _ITEMS_LISTED)),
+                differences=differences_in(ratings, context),
+            )
+        # Against a reference, the two "raters" are the ratings and their reference.
+        found.append(replace(evidence, raters=()) if result.check.reference else evidence)
+    return found
 
 
 def _as_diagnosed(result: CheckResult) -> Evidence:
@@ -103,7 +94,7 @@ def _of_pass(ratings: Ratings, context: Context) -> Evidence:
     return Evidence(label_findings(ratings, kind), raters)
 
 
-def _differences(ratings: Ratings, context: Context) -> Differences | None:
+def differences_in(ratings: Ratings, context: Context) -> Differences | None:
     if context.kind.are_amounts and (shared := ratings.shared()).n_raters == 2:
         return Differences.of(shared)
     return None

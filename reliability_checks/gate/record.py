@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from reliability_checks.cleaning.ledger import Ledger
     from reliability_checks.config.load import Config
     from reliability_checks.diagnosis.records import Diagnosis
-    from reliability_checks.gate.evidence import EvidenceBuilder
+    from reliability_checks.gate.basis import Basis
     from reliability_checks.guards.copied import CopiedPair
     from reliability_checks.planning.pilot import Judges, MoreItems
     from reliability_checks.stats.bands import Band
@@ -111,6 +111,14 @@ class Peers:
     raters: int | None
 
 
+@dataclass(frozen=True)
+class GoldCoverage:
+    """How many of a group's rated items have a known answer."""
+
+    known: int
+    items: int
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CheckResult(Tabular):
     """The verdict on one slice of one check."""
@@ -133,6 +141,9 @@ class CheckResult(Tabular):
     peers: Peers | None = None
     baseline: Change | None = None
     account: Ledger | None = None
+    gold_coverage: GoldCoverage | None = None
+    basis: Basis | None = None
+    """None if the run did not keep its ratings, or if none could be read."""
 
     @property
     def key(self) -> tuple[str | None, ...]:
@@ -150,7 +161,7 @@ class CheckResult(Tabular):
 
     @property
     def slice_name(self) -> str:
-        return ", ".join(f"{key}={value or '(blank)'}" for key, value in self.slice.items())
+        return slice_name(self.slice)
 
     @property
     def title(self) -> str:
@@ -172,6 +183,10 @@ class CheckResult(Tabular):
     def is_unsettled(self) -> bool:
         """It passes, but the data leaves room for a true value under the minimum."""
         return self.status in ("pass", "warn") and not self.settled
+
+    @property
+    def lacks_data(self) -> bool:
+        return self.reason in ("undefined", "too_few_items")
 
     @property
     def is_held(self) -> bool:
@@ -200,8 +215,8 @@ class RunResult(Tabular):
     """Faults outside any one check, such as those of a config."""
     strict: bool = False
     configs: tuple[Config, ...] = ()
-    evidence: EvidenceBuilder | None = None
-    """Where a report asks for the tables behind a result. None if no report was going to."""
+    withholds_gold: bool = False
+    """Whether this is the copy that may be sent to the raters, and differs from the whole."""
     created: str = field(default_factory=lambda: _now())
 
     @property
@@ -232,12 +247,15 @@ class RunResult(Tabular):
         return [*map(str, self.errors), *(line for each in worst for line in each.remarks())]
 
 
+def slice_name(key: Mapping[str, str]) -> str:
+    return ", ".join(f"{column}={value or '(blank)'}" for column, value in key.items())
+
+
 def worst_first(results: Sequence[CheckResult]) -> list[CheckResult]:
     """By status, then by estimate. A slice that is merely too small comes after a low one."""
 
     def badness(result: CheckResult) -> tuple[int, bool, float]:
-        lacks_data = result.reason in ("undefined", "too_few_items")
-        return WORST_FIRST.index(result.status), lacks_data, result.estimate or 0.0
+        return WORST_FIRST.index(result.status), result.lacks_data, result.estimate or 0.0
 
     return sorted(results, key=badness)
 

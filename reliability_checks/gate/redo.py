@@ -12,7 +12,7 @@ from reliability_checks.diagnosis.records import DisputedItem
 from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import blocks, spans
 from reliability_checks.guards.guard import Context
-from reliability_checks.ratings import Ints, Ratings, compact
+from reliability_checks.ratings import Floats, Ints, Ratings, compact
 
 if TYPE_CHECKING:
     from reliability_checks.gate.comparison import Comparison
@@ -34,6 +34,7 @@ class GivenRating(NamedTuple):
 class Redo(NamedTuple):
     item: str
     disagreement: float
+    """Zero for an item that is listed only because its rater fails."""
     ratings: Sequence[GivenRating]
     stands_for: float
     """Over 1 for a row of a cross-table, or an item that was merged with others like it."""
@@ -49,19 +50,29 @@ class Redo(NamedTuple):
 
 def disputes_in(piece: Slice, context: Context, name: str, most: int | None) -> Iterator[Redo]:
     """The disputed items of one slice, worst first. Against a reference, an item may repeat."""
-    check, slices = context.check, {name: piece.key}
+    check = context.check
     # With fixed effects, raw scores differ for reasons that the model has taken out.
     if check.fixed_effects:
-        return
+        return iter(())
     ratings = piece.unweighted()
     items, disagreement = disputed_codes(
         ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most
     )
+    return listed_items(ratings, items, disagreement, {name: piece.key}, piece.comparison)
+
+
+def listed_items(
+    ratings: Ratings,
+    items: Ints,
+    disagreement: Floats,
+    slices: Mapping[str, Mapping[str, str]],
+    comparison: Comparison | None = None,
+) -> Iterator[Redo]:
     sizes = ratings.sizes[items]
     for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
         codes = items[part]
-        if piece.comparison:
-            given = _beside_reference(ratings, codes, piece.comparison)
+        if comparison:
+            given = _beside_reference(ratings, codes, comparison)
         else:
             given = _given(ratings, codes)
         figures = disagreement[part].tolist(), ratings.frequency[codes].tolist()

@@ -31,7 +31,6 @@ from reliability_checks.guards.guard import Context
 if TYPE_CHECKING:
     from reliability_checks.cleaning.dataset import LoadedDataset
     from reliability_checks.gate.evaluation import Evaluation
-    from reliability_checks.gate.evidence import EvidenceBuilder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +42,7 @@ class RunOptions:
     strict: bool = False
     baseline: str | Path | None = None
     keep_evidence: bool = True
-    """Whether the run holds on to its ratings, which the HTML and CSV reports need."""
+    """Whether results hold on to their ratings, for the HTML and CSV reports and for Python."""
     on_progress: Callable[[str, float], None] = lambda task, share: None
 
 
@@ -60,18 +59,11 @@ def run_configs(
     except ConfigError as error:
         return replace(result, errors=(*problems, *error.problems))
     checks: list[CheckResult] = []
-    evidence = _evidence_builder() if options.keep_evidence else None
     for config in configs:
         chosen = [each for each in config.checks if not options.only or each.name in options.only]
-        runner = Runner(config, chosen, options, baseline, evidence)
+        runner = Runner(config, chosen, options, baseline)
         checks += [each for check in chosen for each in runner.run(check)]
-    return replace(result, checks=tuple(checks), evidence=evidence)
-
-
-def _evidence_builder() -> EvidenceBuilder:
-    from reliability_checks.gate.evidence import EvidenceBuilder
-
-    return EvidenceBuilder()
+    return replace(result, checks=tuple(checks))
 
 
 def _refuse_unknown(kind: str, names: Collection[str], known: Sequence[str]) -> None:
@@ -90,10 +82,8 @@ class Runner:
         checks: Sequence[Check],
         options: RunOptions,
         baseline: Baseline,
-        evidence: EvidenceBuilder | None = None,
     ) -> None:
-        self._config, self._options = config, options
-        self._baseline, self._evidence = baseline, evidence
+        self._config, self._options, self._baseline = config, options, baseline
         self._uses_left = Counter(check.dataset for check in checks)
         self._loaded: dict[str, LoadedDataset | ReliabilityError] = {}
 
@@ -141,7 +131,9 @@ class Runner:
         shows_some = not all(each.skips_all for each in evaluations.values())
         for at, evaluation in evaluations.items():
             with apart(at):
-                results[at] = evaluation.results(self._evidence, may_skip_all=shows_some)
+                results[at] = evaluation.results(
+                    keeps_basis=self._options.keep_evidence, may_skip_all=shows_some
+                )
         return self._with_gone_questions(
             [r for at in sorted(results) for r in results[at]], records
         )

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from reliability_checks.errors import ConfigError, quoted
 from reliability_checks.gate.record import RunResult
+from reliability_checks.reports.sendable import sendable
 
 REPORTS = {
     "txt": "terminal",
@@ -27,7 +28,12 @@ def known_format(extension: str) -> str:
     return name
 
 
-def render(run: RunResult, format: str = "text") -> str:
-    """A run's report as text, json, html, csv (the items to redo), xml (JUnit) or md."""
-    text: str = import_module(f"{__package__}.{REPORTS[known_format(format)]}").render(run)
+def render(run: RunResult, format: str = "text", *, reveal_gold: bool = False) -> str:
+    """A run's report as text, json, html, csv (the items to redo), xml (JUnit) or md.
+
+    Without `reveal_gold`, only the JSON shows a known answer, or which items have one.
+    """
+    name = known_format(format)
+    shown = run if reveal_gold or name == "json" else sendable(run)
+    text: str = import_module(f"{__package__}.{REPORTS[name]}").render(shown)
     return text

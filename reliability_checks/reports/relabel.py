@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
+from reliability_checks.gate.evidence import items_to_redo
 from reliability_checks.gate.record import CheckRecord, RunResult
 from reliability_checks.gate.redo import Redo
 from reliability_checks.reports.escaping import clipped, without_controls
@@ -24,9 +25,8 @@ def render(run: RunResult) -> str:
     text.write("\ufeff")  # Without it, Excel does not read UTF-8.
     writer = csv.writer(text)
     writer.writerow(_HEADER)
-    if run.evidence:
-        for results in run.by_check():
-            writer.writerows(_rows(results[0].check, run.evidence.items_to_redo(results)))
+    for results in run.by_check():
+        writer.writerows(_rows(results[0].check, items_to_redo(results)))
     return text.getvalue()
 
 
@@ -35,9 +35,10 @@ def _rows(check: CheckRecord, items: Iterable[Redo]) -> Iterator[tuple[str | int
     for each in items:
         given = _JOINER.join(map(spelled, each.ratings))
         # Without a name before it, `-1 | 2` would look like a formula.
-        given = _cell(given if each.ratings[0].rater else f"[{given}]")
+        given = _cell(given if not given or each.ratings[0].rater else f"[{given}]")
         places, stands_for = _cell(_JOINER.join(each.slices)), round(each.stands_for) or 1
-        yield name, _cell(each.item), f"{each.disagreement:.3f}", given, places, stands_for
+        disagreement = f"{each.disagreement:.3f}" if each.disagreement else ""
+        yield name, _cell(each.item), disagreement, given, places, stands_for
 
 
 def _cell(text: str) -> str:

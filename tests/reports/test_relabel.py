@@ -10,7 +10,7 @@ HEADER = "\ufeffcheck,item,disagreement,ratings,slice,stands_for\r\n"
 
 def rows_of(folder, content, dataset=None, **check):
     run = reliability_checks.run(write_gate(folder, content, dataset, **check))
-    return parsed(reliability_checks.render(run, "csv"))
+    return parsed(reliability_checks.render(run, "csv", reveal_gold=True))
 
 
 def listed(rows):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reliability_checks.gate.decide import WORST_FIRST
-from reliability_checks.gate.evidence import Evidence
+from reliability_checks.gate.evidence import evidence_behind
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.html_report.charts import ChartBudget
 from reliability_checks.reports.html_report.details import Details
@@ -91,7 +91,7 @@ def outline(run: RunResult) -> Outline:
     turns = [(at, each, r) for each in chosen for at, r in enumerate(_explained(each.results))]
     turns = sorted(turns, key=lambda turn: turn[0])[:_RESULTS_IN_FULL]
     results, budget = [result for _, _, result in turns], ChartBudget()
-    evidence = run.evidence.behind(results) if run.evidence else [Evidence()] * len(turns)
+    evidence = evidence_behind(results)
     for (_, section, result), found in zip(turns, evidence, strict=True):
         section.details.append(Details(result, found, budget.charts(result, found)))
     return Outline(sections)

@@ -15,11 +15,12 @@ from reliability_checks.reports.wording import (
     guards,
     planning,
     references,
+    secrets,
     statistics,
     verdicts,
 )
 
-_TOPICS = (cleaning, diagnosis, drift, guards, planning, references, statistics, verdicts)
+_TOPICS = (cleaning, diagnosis, drift, guards, planning, references, secrets, statistics, verdicts)
 WORDINGS: dict[str, tuple[str, Callable[..., str]]] = {
     code: (module.__name__.rpartition(".")[2], function)
     for module in _TOPICS
