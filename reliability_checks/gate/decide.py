@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal
@@ -49,6 +49,16 @@ class Measured:
     calibrated_lower: float | None = None
     doubts: Sequence[tuple[Doubt, Callable[[], Outcome]]] = ()
     """Each doubt about the data, with a way to measure the slice again without it."""
+
+    def moved(self, move: Callable[[float], float]) -> Measured:
+        """With the value and its limits moved alike, and no doubts left."""
+
+        def limits(interval: Interval) -> Interval:
+            return replace(interval, lower=move(interval.lower), upper=move(interval.upper))
+
+        own = self.estimate
+        estimate = replace(own, value=move(own.value), interval=limits(own.interval))
+        return Measured(estimate, self.all_items, limits(self.gated_interval))
 
 
 @dataclass(frozen=True)
@@ -116,24 +126,38 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
     if not isinstance(outcome, Measured):
         return verdict
     if verdict.status == "fail":
-        causes = [(d.found, d.remedy) for d, _ in outcome.doubts if d.may_lower]
-        return replace(verdict, findings=sum(causes, verdict.findings))
-    for doubt, measure_again in outcome.doubts:
-        worst = _at_face_value(again := measure_again(), rule, previous)
+        suspects = [(d.found, d.remedy) for d, _ in outcome.doubts if d.may_lower]
+        return replace(verdict, findings=sum(suspects, verdict.findings))
+    for doubts, again in _worst_cases(outcome):
+        worst = _at_face_value(again, rule, previous)
         if WORST_FIRST.index(worst.status) >= WORST_FIRST.index(verdict.status):
             continue
+        reason = doubts[0].reason
         value = again.estimate.value if isinstance(again, Measured) else None
-        figures = {"reason": doubt.reason, "value": value, "bars": rule.bars}
+        figures = {"reason": "all" if doubts[1:] else reason, "value": value, "bars": rule.bars}
+        causes = [finding for doubt in doubts for finding in (doubt.found, doubt.remedy)]
         if enforced(worst.status, strict=strict) == "warn":
             warning = Finding.of("warns_at_worst", **figures)
-            verdict = replace(verdict, status="warn", findings=(warning, doubt.found, doubt.remedy))
+            verdict = replace(verdict, status="warn", findings=(warning, *causes))
         else:
             held = Finding.of("held", **figures, failure=worst.reason or worst.status)
             # Ratings that were not given are the raters' to make good, so that is a verdict.
-            status: Status = "fail" if doubt.reason == "unanswered" else "error"
-            allow = Finding.of("allow_if_sound", reason=doubt.reason)
-            return Verdict(status, doubt.reason, (held, doubt.found, doubt.remedy, allow), False)
+            status: Status = "fail" if reason == "unanswered" else "error"
+            allow = Finding.of("allow_if_sound", reason=reason)
+            return Verdict(status, reason, (held, *causes, allow), False)
     return verdict
+
+
+def _worst_cases(measured: Measured) -> Iterator[tuple[list[Doubt], Outcome]]:
+    """Without each doubtful part; then with all their costs added up, the costliest first."""
+    costs: dict[Doubt, float] = {}
+    for doubt, measure_again in measured.doubts:
+        yield [doubt], (again := measure_again())
+        if isinstance(again, Measured) and again.estimate.value < measured.estimate.value:
+            costs[doubt] = measured.estimate.value - again.estimate.value
+    if len(costs) > 1:
+        total = sum(costs.values())
+        yield sorted(costs, key=costs.__getitem__)[::-1], measured.moved(lambda x: x - total)
 
 
 def is_too_low(outcome: Outcome, rule: Rule, previous: Previous) -> bool:

@@ -18,7 +18,6 @@ from reliability_checks.grouped import run_sums
 from reliability_checks.guards.catalog import doubts_about
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.ratings import Ratings
-from reliability_checks.stats.estimate import Interval
 
 
 class DoubtedGroup:
@@ -87,7 +86,9 @@ class Trial:
         piece = pieces[0] if self.is_one else together(pieces, self.per)
         if piece.comparison or (ratings := piece.ratings()).scale.unanswered is None:
             return self._measure(piece, confidence)
-        return _discounted(given, _share_of_pairs_answered(ratings))
+        # A guess agrees with nothing beyond chance, so a pair with one adds nothing to the value.
+        share = _share_of_pairs_answered(ratings)
+        return given.moved(lambda value: min(value, value * share))
 
 
 def _share_of_pairs_answered(ratings: Ratings) -> float:
@@ -95,17 +96,3 @@ def _share_of_pairs_answered(ratings: Ratings) -> float:
     given = run_sums((ratings.value != ratings.scale.unanswered).astype(np.int64), asked)
     share = given * (given - 1) / np.maximum(asked * (asked - 1), 1)
     return float(ratings.frequency @ share / ratings.frequency.sum(where=asked > 1))
-
-
-def _discounted(measured: Measured, share: float) -> Measured:
-    """A guess agrees with nothing beyond chance, so a pair with one adds nothing to the value."""
-
-    def lowered(value: float) -> float:
-        return min(value, value * share)
-
-    def limits(interval: Interval) -> Interval:
-        return replace(interval, lower=lowered(interval.lower), upper=lowered(interval.upper))
-
-    estimate = measured.estimate
-    estimate = replace(estimate, value=lowered(estimate.value), interval=limits(estimate.interval))
-    return Measured(estimate, measured.all_items, limits(measured.gated_interval))

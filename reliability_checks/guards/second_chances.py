@@ -18,7 +18,7 @@ from reliability_checks.config.reference import Gold
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import NO_GOLD, Floats, Mask, Ratings, run_starts
+from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Ratings, run_starts
 from reliability_checks.stats.item_blocks import sampling_keys
 
 _RISK = 0.001
@@ -35,15 +35,20 @@ def arbitrated(group: Group, context: Context) -> Iterator[Doubt]:
     # Settling disputes makes a better reference for a candidate, and does not touch a pair.
     if check.candidates or not (check.pools_raters or pools_against_gold):
         return
-    uses = np.bincount(ratings.sizes)
-    usual_sizes = (2 + np.flatnonzero(uses[2:]))[:-1][:_SIZES_TRIED]
-    if not len(usual_sizes):
+    # Against a known answer, a single rating can already have gone badly.
+    fewest = 1 if pools_against_gold else 2
+    usual_sizes = (fewest + np.flatnonzero(np.bincount(ratings.sizes)[fewest:]))[:-1][:_SIZES_TRIED]
+    if not len(usual_sizes) or not (is_compared := _is_compared(ratings)).any():
         return
-    sample = ratings.select_items(_sampled(ratings, ratings.sizes > 1))
-    disagreement = context.kind.distance(sample).within_items(sample)
+    sample = ratings.select_items(_sampled(ratings, is_compared))
     for size in usual_sizes.tolist():
+        tried = sample
+        if pools_against_gold:
+            # Right answers from those who were called in would hide how the others had done.
+            tried = sample.select(~_is_late(sample, _called_in(sample, size)))
+        disagreement = _disagreement(tried, context.kind)
         if _is_targeted(disagreement, sample.frequency, sample.sizes > size, len(usual_sizes)):
-            items = round(ratings.frequency.sum(where=ratings.sizes > size))
+            items = round(ratings.frequency.sum(where=is_compared & (ratings.sizes > size)))
             is_called_in = _called_in(ratings, size)
             called_in = {ratings.rater_names[code] for code in np.flatnonzero(is_called_in)}
             yield Doubt(
@@ -60,21 +65,32 @@ def redone(group: Group, context: Context) -> Iterator[Doubt]:
     if group.first_tries is None:
         return
     first, is_redone = group.first_tries()
-    has_peer = first.sizes > 1 if first.gold is None else first.gold != NO_GOLD
-    if not has_peer.any():
+    if not (is_compared := _is_compared(first)).any():
         return
-    drawn = _sampled(first, has_peer)
+    drawn = _sampled(first, is_compared)
     sample = first.select_items(drawn)
-    distance = context.kind.distance(sample)
-    if sample.gold is None:
-        disagreement = distance.within_items(sample)
-    else:
-        errors = distance.between(sample.value, sample.gold[sample.item])
-        disagreement = np.add.reduceat(errors, sample.starts) / sample.sizes
-    if _is_targeted(disagreement, sample.frequency, is_redone[drawn], 1):
+    if _is_targeted(_disagreement(sample, context.kind), sample.frequency, is_redone[drawn], 1):
         items = round(first.frequency.sum(where=is_redone))
         found = Finding.of("disputes_redone", items=items)
         yield Doubt("redone", found, Finding.of("measure_afresh"), lambda: first)
+
+
+def _is_compared(ratings: Ratings) -> Mask:
+    return ratings.sizes > 1 if ratings.gold is None else ratings.gold != NO_GOLD
+
+
+def _disagreement(ratings: Ratings, kind: RatingKind) -> Floats:
+    """For each item, the mean distance among its ratings, or from its known answer."""
+    if ratings.gold is None:
+        return kind.distance(ratings).within_items(ratings)
+    return np.add.reduceat(_errors(ratings, kind), ratings.starts) / ratings.sizes
+
+
+def _errors(ratings: Ratings, kind: RatingKind) -> Floats:
+    gold = np.asarray(ratings.gold)[ratings.item]
+    return kind.distance(ratings).between(
+        ratings.value, np.where(gold == NO_GOLD, ratings.value, gold)
+    )
 
 
 def _sampled(ratings: Ratings, among: Mask) -> Mask:
@@ -111,14 +127,31 @@ def _called_in(ratings: Ratings, size: int) -> Mask:
     return called_in
 
 
+def _is_late(ratings: Ratings, is_called_in: Mask) -> Mask:
+    """Mask of the ratings by raters who were called in, on items that others rated too."""
+    if ratings.rater is None:
+        return np.zeros(len(ratings.item), dtype=np.bool_)
+    is_late: Mask = is_called_in[ratings.rater]
+    return is_late & np.logical_or.reduceat(~is_late, ratings.starts)[ratings.item]
+
+
 def _without_extras(ratings: Ratings, kind: RatingKind, size: int, is_called_in: Mask) -> Ratings:
-    """Keep `size` ratings of an item: the regular raters', and else those furthest apart.
+    """Keep `size` ratings of an item: the regular raters', and else the worst.
 
     Rows may be in any order, and the ratings that set off a dispute are the ones that differ.
     """
     rows = np.flatnonzero((ratings.sizes > size)[ratings.item])
+    item, late = ratings.item[rows], _is_late(ratings, is_called_in)[rows]
+    turn = _turns(ratings, kind, rows) if ratings.gold is None else -_errors(ratings, kind)[rows]
+    rank = np.arange(len(rows)) - item.searchsorted(item)
+    keep = np.ones(len(ratings.item), dtype=np.bool_)
+    keep[rows[np.lexsort((turn, late, item))[rank >= size]]] = False
+    return ratings.select(keep)
+
+
+def _turns(ratings: Ratings, kind: RatingKind, rows: Ints) -> Ints:
+    """An order within each item: labels each before any repeat, scores from both ends inwards."""
     item, value = ratings.item[rows], ratings.value[rows]
-    # Labels go by turns, each before any repeat. Scores go from both ends inwards.
     order = np.lexsort((ratings.scores[rows] if kind.is_ordered else value, item))
     runs = run_starts(
         item if kind.is_ordered else item * np.int64(len(ratings.scale)) + value[order]
@@ -129,8 +162,4 @@ def _without_extras(ratings: Ratings, kind: RatingKind, size: int, is_called_in:
     turn[order] = (
         np.minimum(place, lengths.repeat(lengths) - 1 - place) if kind.is_ordered else place
     )
-    late = np.zeros_like(turn) if ratings.rater is None else is_called_in[ratings.rater[rows]]
-    rank = np.arange(len(rows)) - item.searchsorted(item)
-    keep = np.ones(len(ratings.item), dtype=np.bool_)
-    keep[rows[np.lexsort((turn, late, item))[rank >= size]]] = False
-    return ratings.select(keep)
+    return turn

@@ -285,3 +285,25 @@ def test_numbered_sites_are_tried_as_a_factor(tmp_path):
 def test_numbers_that_are_a_slope_pass_undeclared(tmp_path):
     check = {"statistic": "mixed_icc", "fixed_effects": ["site"], "min": 0.35}
     assert gate(tmp_path, visits([0, 2, 4]), **check)[0].status == "pass"
+
+
+def test_two_doubts_that_each_leave_a_pass_are_added_up(tmp_path):
+    content = long("a,a*80 b,b*80 a,b*20 a,~*10 b,~*10")
+    content += "".join(f"i{n},y,a\n" for n in range(161, 181))
+    (result,) = gate(tmp_path, content, {"duplicates": "last"}, min=0.75)
+    assert (result.status, result.reason, result.estimate) == ("error", "redone", 1)
+    assert "taken together the result would be 0.680" in said(result)
+    assert gate(tmp_path, content, {"duplicates": "last"}, min=0.65)[0].status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [
+        ("a,_,_,a*80 b,_,_,b*80 a,b,b,b*25 a,_,_,b*5", "arbitrated"),
+        ("a,_,_,a*80 b,_,_,b*80 a,_,_,b*15 a,a,a,a*20 b,b,b,b*20 a,b,b,b*4", None),
+    ],
+)
+def test_only_the_wrong_gold_items_may_not_be_sent_again(tmp_path, rows, reason):
+    check = {"statistic": "accuracy", "min": 0.9}
+    (result,) = gate(tmp_path, long(rows, gold=True), {"gold": "truth"}, **check)
+    assert (result.estimate > 0.9, result.reason) == (True, reason)

@@ -51,8 +51,8 @@ def answer_them() -> str:
 
 def extra_ratings_on_disputes(items: int, usual: int) -> str:
     return (
-        f"{counted(items, 'item')} got more than the usual {usual} ratings, and they are mostly "
-        "those on which the raters disagreed."
+        f"{counted(items, 'item')} got more than the usual {counted(usual, 'rating')}, and they "
+        "are mostly those that had gone badly."
     )
 
 
