@@ -25,6 +25,8 @@ class Names:
     texts: Any = None
     """For names from a column, its Arrow array: that of the first `Names`, before any `take`."""
     taken: Ints | None = None
+    clusters: Names | None = None
+    """For items that come in clusters, the name of each one's. It follows every selection."""
 
     @staticmethod
     def of(names: Sequence[str]) -> Names:
@@ -43,7 +45,22 @@ class Names:
         if len(codes) == self.size and is_ascending(codes, strictly=True):
             return self
         taken = codes if self.taken is None else self.taken[codes]
-        return Names(len(codes), lambda code: self[codes[code]], self.texts, taken)
+        clusters = None if self.clusters is None else self.clusters.take(codes)
+        return Names(len(codes), lambda code: self[codes[code]], self.texts, taken, clusters)
+
+    @staticmethod
+    def joined(parts: Sequence[Names]) -> Names:
+        """Selections from the same names, end to end."""
+        offsets = np.cumsum([0, *map(len, parts)])
+
+        def lookup(code: int) -> str:
+            at = int(offsets.searchsorted(code, side="right")) - 1
+            return parts[at][code - offsets[at]]
+
+        origins = np.concatenate([each.origins() for each in parts])
+        clusters = [each.clusters for each in parts if each.clusters is not None]
+        united = Names.joined(clusters) if clusters else None
+        return Names(int(offsets[-1]), lookup, parts[0].texts, origins, united)
 
     def origins(self) -> Ints:
         """Each name's code before any `take`, which tells the same item in two selections."""

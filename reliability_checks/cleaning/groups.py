@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from reliability_checks.cleaning.clusters import clusters_of
 from reliability_checks.cleaning.copies import raters_with_same_files
 from reliability_checks.cleaning.covariates import with_covariates
 from reliability_checks.cleaning.duplicates import (
@@ -84,6 +85,8 @@ def grouped(
         raise DataError(
             f"{rows.table.name} holds no ratings. Check the file, `rating` and `where`."
         )
+    if (clusters := clusters_of(rows, items.codes, len(items.names), usable, spec)) is not None:
+        items = replace(items, names=replace(items.names, clusters=clusters))
     table = _AllGroups(rows, items, usable, scale)
     visit = first_tries = None
     if spec.repeated_measures:

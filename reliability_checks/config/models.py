@@ -255,6 +255,10 @@ class Dataset(_Keys):
     ratings_per_item: Annotated[int, Field(ge=1, le=10**5)] | None = _key(
         "How many ratings each item was to get. Any that are lacking count as unanswered."
     )
+    cluster: Name | None = _key(
+        "The column that groups items which are not independent, or `none`. By default the first "
+        "of several `item` columns, if it has 10 values or more. It only ever widens an interval."
+    )
     allow: Annotated[
         tuple[HeldReason, ...], BeforeValidator(_as_list), WithJsonSchema(_REASONS)
     ] = _key("Reasons to hold a pass that someone has looked into, and that no longer hold it.", ())
@@ -287,6 +291,12 @@ class Dataset(_Keys):
     @property
     def is_export(self) -> bool:
         return self.format in EXPORTS
+
+    @property
+    def cluster_column(self) -> str | None:
+        if self.cluster:
+            return None if fold(self.cluster) == "none" else self.cluster
+        return self.item[0] if len(self.item) > 1 else None
 
     def question(self, column: str | None) -> Question | None:
         matching = (

@@ -25,6 +25,7 @@ _LAYOUT_HAS_NO = {
     "counts": ("rater", "rating", "rater_from", "raters", "multi_label"),
     "table": (
         "ratings_per_item",
+        "cluster",
         "item",
         "rater",
         "rating",
@@ -53,6 +54,10 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     yield from _two_roles(dataset, "rating", dataset.rating)
     for name in dataset.raters if dataset.shape == "wide" else ():
         yield from _two_roles(dataset, "raters", name)
+    rated = (*dataset.questions, *(dataset.raters if dataset.shape == "wide" else ()))
+    roles = (dataset.rater or "rater", dataset.rating or "rating", *rated)
+    if dataset.cluster and fold(dataset.cluster) in map(fold, roles):
+        yield "cluster", "`cluster` names a column that groups the items, such as their document."
     yield from _question_faults(dataset)
     yield from _scale_faults(dataset)
 

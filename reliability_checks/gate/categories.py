@@ -27,7 +27,10 @@ MAX_WORK = 500_000_000
 _MERGE_FROM = 20_000_000
 
 
-def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterator[Slice]:
+def each_category(
+    base: Slice, kind: RatingKind, *, keep_raters: bool, keep_items: bool
+) -> Iterator[Slice]:
+    """With `keep_items`, items that lack a label are never merged, as clusters and pairing need."""
     ratings = base.ratings()
     labels = kind.rows_by_label(ratings)
     refuse_too_many(len(labels))
@@ -38,8 +41,13 @@ def each_category(base: Slice, kind: RatingKind, *, keep_raters: bool) -> Iterat
         # A rating that was not given is a guess at every label alike.
         yield from (replace(base, key={**base.key, "category": label}) for label in labels)
         return
-    if is_small := len(labels) * len(ratings.item) <= _MERGE_FROM:
+    if is_small := len(labels) * len(ratings.item) <= (MAX_WORK if keep_items else _MERGE_FROM):
         build = partial(_in_full, ratings)
+    elif keep_items:
+        raise DataError(
+            f"{len(labels):,} labels, each over {len(ratings.item):,} ratings, is past the limit "
+            "of `per: category` with clusters or `versus`. Set `cluster: none`, or check a sample."
+        )
     else:
         panel_of, example = _panels(ratings, keep_raters)
         if len(labels) * int(ratings.sizes[example].sum()) > MAX_WORK:

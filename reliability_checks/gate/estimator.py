@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.filters import unknown_rater
 from reliability_checks.cleaning.groups import Group
@@ -22,11 +24,14 @@ from reliability_checks.text import name_key
 if TYPE_CHECKING:
     from reliability_checks.gate.comparison import Panel
 
+_FEWEST_DEFAULT_CLUSTERS = 10
+
 
 class Estimator:
     def __init__(self, context: Context, cleaned: CleanedRatings) -> None:
         self._check, self._kind, self._cleaned = context.check, context.kind, cleaned
         self._case_sensitive = context.dataset.case_sensitive
+        self._dataset = context.dataset
         self._options, self._reference = self._check.options, self._check.held_against
         if "visit" in self._options:
             self._options["visit"] = cleaned.visit
@@ -67,7 +72,10 @@ class Estimator:
             return [base]
         from reliability_checks.gate.categories import each_category
 
-        return list(each_category(base, self._kind, keep_raters=self._needs_raters))
+        by_item = self._is_clustered(group.ratings)
+        return [
+            *each_category(base, self._kind, keep_raters=self._needs_raters, keep_items=by_item)
+        ]
 
     def peers(self, group: Group) -> Slice | None:
         """The raters who are not candidates, against the same reference."""
@@ -83,7 +91,7 @@ class Estimator:
                 "All the comparisons are of one item, so the data cannot show that raters "
                 "tell items apart. Add items that can be compared."
             )
-        estimate = self._compute(ratings, self._check.interval_method, confidence)
+        estimate = self._with_limits(ratings, self._check.interval_method, confidence)
         if piece.counts is None:
             return estimate
         if estimate.compared_items is None:
@@ -97,7 +105,7 @@ class Estimator:
             return estimate.interval.lower
         if estimate.calibrated_lower is not None:
             return estimate.calibrated_lower
-        return self._compute(piece.ratings(), "calibrated").interval.lower
+        return self._with_limits(piece.ratings(), "calibrated").interval.lower
 
     def value(self, ratings: Ratings) -> float | None:
         """The statistic alone, or None if these ratings do not have one."""
@@ -144,6 +152,26 @@ class Estimator:
 
         candidates = self._check.candidates
         return Panel(group.ratings, reference, candidates, case_sensitive=self._case_sensitive)
+
+    def _is_clustered(self, ratings: Ratings) -> bool:
+        if (clusters := ratings.item_names.clusters) is None:
+            return False
+        if self._dataset.cluster:
+            return True
+        return int(np.count_nonzero(np.bincount(clusters.origins()))) >= _FEWEST_DEFAULT_CLUSTERS
+
+    def _with_limits(
+        self, ratings: Ratings, interval: IntervalMethod, confidence: float = 0
+    ) -> Estimate:
+        """With an interval that allows for any clusters."""
+        estimate = self._compute(ratings, interval, confidence)
+        if not self._is_clustered(ratings):
+            return estimate
+        from reliability_checks.stats.clusters import widened
+
+        influence = self._check.definition.influence_on(ratings, self._options, self._kind)
+        column = self._dataset.cluster_column or ""
+        return widened(estimate, influence, column, classic=interval == "classic")
 
     def _compute(
         self, ratings: Ratings, interval: IntervalMethod, confidence: float = 0

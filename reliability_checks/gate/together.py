@@ -65,11 +65,6 @@ def _joined(slices: Sequence[Slice], per: str | None) -> Ratings:
 def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
     """All the items of the parts. Raters and values are matched by name."""
     first, offsets = parts[0], np.cumsum([0, *(each.n_items for each in parts)])
-
-    def item_name(code: int) -> str:
-        at = int(offsets.searchsorted(code, side="right")) - 1
-        return parts[at].item_names[code - offsets[at]]
-
     raters, rater_codes = _united([each.rater_names for each in parts])
     scale, value_codes = _one_scale([each.scale for each in parts])
     covariates = {}
@@ -82,7 +77,7 @@ def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
         None if first.rater is None else _recoded([each.rater for each in parts], rater_codes),
         _recoded([each.value for each in parts], value_codes),
         scale,
-        item_names=Names(int(offsets[-1]), item_name),
+        item_names=Names.joined([each.item_names for each in parts]),
         rater_names=Names.of(raters),
         frequency=np.concatenate([each.frequency for each in parts]),
         covariates=covariates,

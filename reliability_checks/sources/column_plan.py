@@ -71,9 +71,13 @@ class ColumnPlan:
         return self.dataset.where, *(q.where for q in questions), *(c.where for c in self.checks)
 
     @property
+    def _named_cluster(self) -> str | None:
+        return self.dataset.cluster and self.dataset.cluster_column
+
+    @property
     def extras(self) -> tuple[str, ...]:
         """The columns that describe a rating without being one."""
-        names: list[str | None] = [*self.golds, *self.dataset.extract]
+        names: list[str | None] = [*self.golds, *self.dataset.extract, self._named_cluster]
         names += [name for where in self.filters for name in where]
         for check in self.checks:
             names += [*check.by, *(check.fixed_effects or ()), check.visit]
@@ -107,7 +111,7 @@ class ColumnPlan:
     def grouping(self) -> frozenset[str]:
         """The keys of the columns that any check groups by or adjusts for. They hold no rating."""
         names = (n for c in self.checks for n in (*c.by, *(c.fixed_effects or ()), c.visit))
-        return frozenset(fold(name) for name in names if name)
+        return frozenset(fold(name) for name in (*names, self._named_cluster) if name)
 
     @property
     def filter_only(self) -> frozenset[str]:

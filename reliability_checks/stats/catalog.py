@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from reliability_checks.kinds.kind import RatingKind
     from reliability_checks.ratings import Ratings
     from reliability_checks.stats.estimate import Estimate
+    from reliability_checks.stats.influence import Influence
 
 IntervalMethod = Literal["calibrated", "classic", "bootstrap"]
 Weights = Literal["none", "linear", "quadratic"] | tuple[tuple[float, ...], ...]
@@ -65,6 +67,9 @@ class Statistic:
     """Whether the kind of rating supplies its counts: its function then takes `kind`."""
     needs_reference: bool = False
     """Whether it has no meaning between raters. The reference is then gold by default."""
+    influence: str | None = None
+    """The function that gives each item's influence, called with the ratings and the options.
+    By default the method `influence` of `function`."""
 
     def metric(self, options: Options) -> Metric:
         if "weights" in options:
@@ -95,8 +100,7 @@ class Statistic:
         against_gold: bool = False,
         kind: RatingKind | None = None,
     ) -> Estimate:
-        module, name = self.function.split(":")
-        function = getattr(import_module(f"{__package__}.{module}"), name)
+        function = _imported(self.function)
         if against_gold and not self.corrects_for_chance:
             # Raters who always give one label show nothing by agreeing, unless it is the right one.
             options = {**options, "must_vary": False}
@@ -104,6 +108,21 @@ class Statistic:
             options = {**options, "kind": kind}
         estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
         return estimate
+
+    def influence_on(
+        self, ratings: Ratings, options: Options, kind: RatingKind | None = None
+    ) -> Influence:
+        """For ratings on which `compute` gives an estimate."""
+        if self.counts_matches and kind:
+            options = {**options, "kind": kind}
+        function = _imported(self.influence or f"{self.function}.influence")
+        influence: Influence = function(ratings, **options)
+        return influence
+
+
+def _imported(function: str) -> Any:
+    module, name = function.split(":")
+    return attrgetter(name)(import_module(f"{__package__}.{module}"))
 
 
 _PAIR: Options = {"weights": "none"}
@@ -120,6 +139,7 @@ STATISTICS: Mapping[str, Statistic] = {
         kinds=("scores",),
         shows_classic_interval=True,
         bands="icc",
+        influence="variance.influence:icc",
     ),
     "mixed_icc": Statistic(
         "Mixed ICC",
@@ -130,6 +150,7 @@ STATISTICS: Mapping[str, Statistic] = {
         kinds=("scores",),
         shows_classic_interval=True,
         bands="icc",
+        influence="variance.influence:mixed_icc",
     ),
     "cohen_kappa": Statistic(
         "Cohen's kappa",
@@ -169,6 +190,7 @@ STATISTICS: Mapping[str, Statistic] = {
         _MANY,
         raters="named",
         bands="kappa",
+        influence="agreement.light:influence",
     ),
     "gwet_ac": Statistic(
         "Gwet's AC1",
@@ -230,6 +252,7 @@ STATISTICS: Mapping[str, Statistic] = {
         {"level": "nominal"},
         kinds=(*_CATEGORICAL, "scores"),
         bands="kappa",
+        influence="agreement.alpha:influence",
     ),
     "cronbach_alpha": Statistic(
         "Cronbach's alpha",
@@ -239,6 +262,7 @@ STATISTICS: Mapping[str, Statistic] = {
         kinds=("scores",),
         blind_to_offsets=True,
         bands="icc",
+        influence="variance.influence:cronbach_alpha",
     ),
     "kendall_w": Statistic(
         "Kendall's W",
@@ -247,6 +271,7 @@ STATISTICS: Mapping[str, Statistic] = {
         raters="named",
         kinds=("scores",),
         blind_to_offsets=True,
+        influence="kendall:influence",
     ),
     "pearson_r": Statistic(
         "Pearson's r",
@@ -255,6 +280,7 @@ STATISTICS: Mapping[str, Statistic] = {
         raters="two",
         kinds=("scores",),
         blind_to_offsets=True,
+        influence="variance.influence:pearson_r",
     ),
     "lin_ccc": Statistic(
         "Lin's CCC",
@@ -262,5 +288,6 @@ STATISTICS: Mapping[str, Statistic] = {
         "correlation:lin_ccc",
         raters="two",
         kinds=("scores",),
+        influence="variance.influence:lin_ccc",
     ),
 }

@@ -9,6 +9,7 @@ from reliability_checks.findings import Finding
 
 if TYPE_CHECKING:
     from reliability_checks.ratings import Floats, Ratings
+    from reliability_checks.stats.influence import Influence
 
 Matrix = tuple[tuple[float, ...], ...]
 NOT_IN_JSON = {"json": False}
@@ -38,6 +39,36 @@ class Counts:
             raters=ratings.n_raters or None,
             ratings=round((ratings.frequency * ratings.sizes).sum()),
         )
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The clusters of items that an interval allows for."""
+
+    column: str
+    count: int
+    effective: float
+    """The number of equal clusters that would hold as much evidence."""
+
+
+@dataclass(frozen=True)
+class Side:
+    estimate: float
+    interval: Interval
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class Versus:
+    """The two sides of a difference."""
+
+    name: str
+    """The rival's, in words."""
+    own: Side
+    rival: Side
+    shared_items: int
+    correlation: float
+    """Of the two estimates, from one sample of items to the next."""
 
 
 @dataclass(frozen=True)
@@ -171,6 +202,10 @@ class Estimate:
     calibrated_lower: float | None = field(default=None, metadata=NOT_IN_JSON)
     """Beside another kind of interval, where the fit gives this limit for little more work."""
     se: float | None = None
+    clusters: Clusters | None = None
+    versus: Versus | None = None
+    influence: Influence | None = field(default=None, repr=False, metadata=NOT_IN_JSON)
+    """Set only on a side of a difference, until the two are subtracted."""
     single: SingleRating | None = None
     test: SignificanceTest | None = None
     variance: Variance | None = None

@@ -211,3 +211,22 @@ def correlation_changes_with_gap(column: str, falls: bool) -> str:
         f"measurements far apart are {'less' if falls else 'more'} alike than close ones. The "
         "ICC averages over gaps; keep to the visits whose gap matters to you with `where`."
     )
+
+
+def clustered(column: str, count: int) -> str:
+    return (
+        f"The interval allows for items being alike within {count:,} clusters of {quoted(column)}."
+    )
+
+
+def few_clusters(column: str, count: int, effective: float) -> str:
+    if count == 1:
+        return (
+            f"All the items have the same {quoted(column)}, and one cluster shows nothing about "
+            "others, so the interval is as wide as it can be. Rate items from more clusters."
+        )
+    uneven = f", so uneven that they count as {effective:.0f}" if effective < 0.8 * count else ""
+    return (
+        f"The items come from only {count:,} clusters of {quoted(column)}{uneven}, and the "
+        "interval is widened for that. More clusters would narrow it most."
+    )

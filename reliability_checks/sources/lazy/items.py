@@ -122,6 +122,7 @@ def special_value(
 def is_read_as_a_cell(column: EngineColumn, plan: ColumnPlan) -> bool:
     """Whether a check uses every value of this part of the id, as `by` does."""
     names: list[str | None] = [*plan.golds, plan.rater, *plan.ratings, *plan.dataset.raters]
+    names.append(plan.dataset.cluster_column)
     for check in plan.checks:
         names += [*check.by, *(check.fixed_effects or ()), check.visit]
         names += plan.visits if "visit" in check.options else ()

@@ -73,6 +73,8 @@ def _patterns(
         # Some databases have no lists. A fault in the data itself will show again in the stream.
         reason = f"the engine could not group it ({quoted(str(error.__cause__), 200)})"
     if rows > MAX_STREAMED_ROWS:
+        if cluster := plan.dataset.cluster_column:
+            reason += f"; items merge only within a {quoted(cluster)}, unless `cluster` is `none`"
         raise DataError(
             f"{frame.name} does not collapse: {reason}. Its {rows:,} rows are past the "
             f"{MAX_STREAMED_ROWS:,} that are fetched to one machine. Check it in parts, or give "

@@ -23,6 +23,7 @@ from reliability_checks.stats.agreement.disagreement import Disagreement
 from reliability_checks.stats.agreement.patterns import condensed
 from reliability_checks.stats.catalog import IntervalMethod, Level
 from reliability_checks.stats.estimate import Estimate
+from reliability_checks.stats.influence import Influence
 
 
 def krippendorff_alpha(
@@ -48,9 +49,7 @@ def krippendorff_alpha(
         ranks = distance_for(used, level, frequency)
         return _fit(used, ranks, ranks.within_items(used), frequency)
 
-    fit = refit(used.frequency)
-    if level == "ordinal" and isinstance(distance, Squared):
-        fit = replace(fit, influence=fit.influence + _through_ranks(used, distance.position, fit))
+    fit = _full_fit(used, distance, within, level)
     estimate = Coefficient(
         label="MASI alpha" if level == "masi" else f"{level.capitalize()} alpha",
         fit=fit,
@@ -64,6 +63,20 @@ def krippendorff_alpha(
         matrices=cross_table(used, distance, pooled_chance),
         advice=rare_label_advice(used, estimate),
     )
+
+
+def influence(ratings: Ratings, *, level: Level = "nominal") -> Influence:
+    used = ratings.shared()
+    distance = distance_for(used, level)
+    return _full_fit(used, distance, distance.within_items(used), level).influence_of(used)
+
+
+def _full_fit(ratings: Ratings, distance: Distance, within: Floats, level: Level) -> Disagreement:
+    """With the influence that items have by way of ranks, which a refit does not need."""
+    fit = _fit(ratings, distance, within, ratings.frequency)
+    if level != "ordinal" or not isinstance(distance, Squared):
+        return fit
+    return replace(fit, influence=fit.influence + _through_ranks(ratings, distance.position, fit))
 
 
 def _fit(ratings: Ratings, distance: Distance, within: Floats, frequency: Floats) -> Disagreement:

@@ -7,6 +7,7 @@ from reliability_checks.grouped import tally
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.agreement.chance import Chance
+from reliability_checks.stats.influence import Influence
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,11 @@ class Disagreement:
     @property
     def items(self) -> float:
         return float(self.frequency.sum())
+
+    def influence_of(self, ratings: Ratings, floor: float = -1.0) -> Influence:
+        """For the `ratings` that were fitted."""
+        effect = self.influence / (self.ratio * self.items) if self.ratio else 0 * self.influence
+        return Influence(ratings, effect, (ratings.sizes > 1).astype(float), floor)
 
     def variance(self, influence: Floats | None = None) -> float:
         """The linearised variance of the ratio, with items sampled and raters fixed."""

@@ -25,6 +25,7 @@ from reliability_checks.stats.agreement.disagreement import Disagreement, requir
 from reliability_checks.stats.agreement.patterns import RatedOnce, condensed
 from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
+from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.matches.shares import accuracy
 
 
@@ -74,6 +75,14 @@ class Kappa:
             findings=estimate.findings + _incomplete_pairs(left_out),
             advice=rare_label_advice(used, estimate) if from_margins else (),
         )
+
+    def influence(
+        self, ratings: Ratings, *, weights: Weights = "none", rated_once: RatedOnce = "drop"
+    ) -> Influence:
+        used = ratings if rated_once == "keep" else ratings.shared()
+        distance = distance_for(used, weights_metric(weights))
+        fitted = self._fit(used, distance, self.label, Counts.of(used))
+        return fitted.fit.influence_of(used, fitted.floor)
 
     def _label(self, weights: Weights) -> str:
         if weights == "none" or self.weighted_label is None:

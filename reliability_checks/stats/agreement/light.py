@@ -25,6 +25,7 @@ from reliability_checks.stats.agreement.disagreement import (
 from reliability_checks.stats.agreement.patterns import RatedOnce, condensed
 from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
+from reliability_checks.stats.influence import Influence
 
 MAX_COMPARISONS = 25_000_000
 _NO_DISAGREEMENT = 1e-15
@@ -69,6 +70,14 @@ def light_kappa(
         + pairs.left_out(~defined & ~pairs.thin, "constant_rater_pairs"),
         advice=rare_label_advice(used, estimate),
     )
+
+
+def influence(
+    ratings: Ratings, *, weights: Weights = "none", rated_once: RatedOnce = "drop"
+) -> Influence:
+    used = ratings if rated_once == "keep" else ratings.shared()
+    pairs = _RaterPairs(used, distance_for(used, weights_metric(weights)))
+    return pairs.fit(used.frequency).influence_of(used)
 
 
 class _RaterPairs:

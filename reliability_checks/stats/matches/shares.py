@@ -12,11 +12,12 @@ from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.labels import Labels
-from reliability_checks.kinds.overlap import Overlap, whole_ratings
+from reliability_checks.kinds.overlap import whole_ratings
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable
 from reliability_checks.stats.estimate import Counts, Estimate
+from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.matches.ratio import Ratio
 
 _LABELS = Labels("nominal")
@@ -43,8 +44,7 @@ class Share:
     ) -> Estimate:
         """With `label`, the ratings are already that label against the rest."""
         shared = comparable(ratings, must_vary=False)
-        overlap = whole_ratings(shared) if self.is_all_or_nothing else kind.overlap(shared)
-        hits, trials = self._counts(shared, overlap)
+        hits, trials = self._counts(shared, kind)
         if not trials.any():
             raise UndefinedStatistic(self._nothing_counts(shared))
         ratio = Ratio.of(shared, hits, trials, sides=2 if self.out_of == "both" else 1)
@@ -60,8 +60,13 @@ class Share:
             findings=findings,
         )
 
-    def _counts(self, ratings: Ratings, overlap: Overlap) -> tuple[Floats, Floats]:
+    def influence(self, ratings: Ratings, *, kind: RatingKind = _LABELS, **_: object) -> Influence:
+        hits, trials = self._counts(shared := ratings.shared(), kind)
+        return Influence.of_ratio(shared, trials - hits, trials, floor=0.0)
+
+    def _counts(self, ratings: Ratings, kind: RatingKind) -> tuple[Floats, Floats]:
         """Each item's numerator and denominator. Each pair of its m ratings counts 1 / (m - 1)."""
+        overlap = whole_ratings(ratings) if self.is_all_or_nothing else kind.overlap(ratings)
         if self.out_of == "both":
             return 2 * overlap.common / (ratings.sizes - 1), run_sums(overlap.size, ratings.sizes)
         return overlap.common, overlap.size[ratings.rater == int(self.out_of == "reference")]

@@ -1,0 +1,95 @@
+"""Each item's influence on the statistics of scores, by way of its share of the sums of squares.
+
+That is exact for a balanced design. For a REML fit it is the influence on the moment estimate.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.stats.design import complete_items, non_overlap, ratings_per_item
+from reliability_checks.stats.influence import Influence
+from reliability_checks.stats.variance.anova import ItemSums
+from reliability_checks.stats.variance.intercept import fit_intercept
+from reliability_checks.stats.variance.moments import least_squares
+from reliability_checks.stats.variance.scores import ROUNDING, ScaledScores, in_rater_order
+
+
+def icc(ratings: Ratings, *, model: str, type: str, unit: str, **_: Any) -> Influence:
+    shared = ratings.shared()
+    scores = ScaledScores.of(shared.value, shared.scale).rows()
+    plain = adjusted = ItemSums.of(scores, shared)
+    error_share = float(type == "agreement")
+    if model != "oneway" and shared.rater is not None:
+        adjusted = least_squares(shared, shared.rater, scores, 1.0).items
+        if unit == "average" and not error_share:
+            error_share = non_overlap(shared, shared.rater)
+    error = error_share * plain.residual + (1 - error_share) * adjusted.residual
+    return _of_icc(shared, adjusted, error, ratings_per_item(shared) if unit == "average" else 1.0)
+
+
+def cronbach_alpha(ratings: Ratings) -> Influence:
+    return icc(complete_items(ratings)[0], model="twoway_mixed", type="consistency", unit="average")
+
+
+def mixed_icc(ratings: Ratings, *, fixed_effects: Collection[str] = (), **_: Any) -> Influence:
+    shared = ratings.shared()
+    items = fit_intercept(shared, fixed_effects, drop_collinear=True).fit.items
+    return _of_icc(shared, items, items.residual, 1.0)
+
+
+def pearson_r(ratings: Ratings) -> Influence:
+    """One minus r is half the mean squared difference of the standardised scores."""
+    complete, scores, weight = _pairs(ratings)
+    scores -= weight @ scores
+    x, y = (scores / np.sqrt(weight @ scores**2)).T
+    return _evenly(Influence.of_ratio(complete, (x - y) ** 2, x**2 + y**2))
+
+
+def lin_ccc(ratings: Ratings) -> Influence:
+    """One minus the concordance is the mean squared difference over that of unrelated scores."""
+    complete, scores, weight = _pairs(ratings)
+    means = weight @ scores
+    x, y = (scores - means).T
+    offset = means[0] - means[1]
+    unrelated = x**2 + y**2 + offset**2 + 2 * offset * (x - y)
+    return _evenly(Influence.of_ratio(complete, (x - y + offset) ** 2, unrelated))
+
+
+def _pairs(ratings: Ratings) -> tuple[Ratings, Floats, Floats]:
+    """The complete pairs, their scores with a column for each rater, and each one's weight."""
+    complete = complete_items(ratings)[0]
+    scores = ScaledScores.of(complete.value, complete.scale).rows()
+    weight = complete.frequency / complete.frequency.sum()
+    return complete, in_rater_order(scores, np.asarray(complete.rater), 2), weight
+
+
+def _evenly(influence: Influence) -> Influence:
+    return Influence(influence.ratings, influence.effect)
+
+
+def _of_icc(ratings: Ratings, items: ItemSums, squares: Floats, averaged: float) -> Influence:
+    """The shortfall is the error of a mean of `averaged` ratings, over that plus the item variance.
+
+    `squares` holds each item's sum of the squares that count as error.
+    """
+    frequency, df = ratings.frequency, ratings.sizes.astype(np.float64) - 1
+    error, on_error = _mean(frequency, squares / averaged, df)
+    residual, on_residual = _mean(frequency, items.residual, df)
+    noise = float(frequency @ (1 / ratings.sizes) / frequency.sum())
+    item, on_item = _mean(frequency, items.mean**2 - residual / ratings.sizes, np.ones(len(df)))
+    if min(error, item + error) <= ROUNDING:
+        return Influence(ratings, np.zeros(len(df)))
+    on_total = on_item - noise * on_residual + on_error
+    return Influence(ratings, on_error / error - on_total / (item + error))
+
+
+def _mean(frequency: Floats, sums: Floats, counts: Floats) -> tuple[float, Floats]:
+    """The total of `sums` over that of `counts`, and its derivative by each item's frequency."""
+    total = frequency @ counts
+    mean = float(frequency @ sums / total)
+    return mean, (sums - mean * counts) / total
