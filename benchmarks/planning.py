@@ -1,6 +1,6 @@
 """Do plans hold? Simulate ratings at the size that `plan` asks for, and gate them.
 
-python -m benchmarks.planning icc kappa
+python -m benchmarks.planning icc kappa accuracy
 """
 
 import argparse
@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 from click.testing import CliRunner
 
+from benchmarks.coverage import matches
 from benchmarks.crowds import labelled, scored
 from benchmarks.diagnosis import header, row
 from reliability_checks.entry.plan_command import plan
@@ -84,6 +85,17 @@ def kappa_plan(expected, threshold, prevalence, runs, interval="calibrated"):
     return items, items and power("cohen_kappa", sample, threshold, runs, interval)
 
 
+def accuracy_plan(expected, threshold, raters, errors, runs):
+    items = planned(statistic="accuracy", expected=expected, threshold=threshold, raters=raters)
+    task, difficulty = matches.FAMILIES["accuracy"], matches.ERRORS[errors](1 - expected)
+
+    def sample(seed):
+        rng = np.random.default_rng(seed)
+        return matches.sample(task, difficulty, items, (raters, raters), rng)
+
+    return items, items and power("accuracy", sample, threshold, runs, "calibrated")
+
+
 def cell(items, passed):
     return f"{items:,} ({passed:.0%})" if items else "none"
 
@@ -102,7 +114,17 @@ def kappa_study(runs, interval):
         row(prevalence, *(cell(*kappa_plan(*each, prevalence, runs, interval)) for each in bars))
 
 
-STUDIES = {"icc": icc_study, "kappa": kappa_study}
+def accuracy_study(runs, interval):
+    """Accuracy has a plan for its calibrated interval alone."""
+    bars = [(0.9, 0.8), (0.95, 0.9), (0.97, 0.95), (0.98, 0.95), (0.995, 0.99)]
+    header("Ratings an item", *(f"{true} over {bar}" for true, bar in bars))
+    crowds = ("shared mistakes", "errors that correlate 0.4", "independent errors")
+    for raters, errors in [(1, crowds[-1]), *product([3], crowds)]:
+        plans = (accuracy_plan(*each, raters, errors, runs) for each in bars)
+        row(f"{raters}, {errors}" if raters > 1 else raters, *(cell(*each) for each in plans))
+
+
+STUDIES = {"icc": icc_study, "kappa": kappa_study, "accuracy": accuracy_study}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,6 +14,7 @@ from reliability_checks.stats.spearman_brown import ratings_to_reach, reliabilit
 
 _normal_quantile = NormalDist().inv_cdf
 _CURVE_POINTS = 12
+MOST_ITEMS = 1_000_000
 _MOST_RATERS = 1_000_000
 
 
@@ -136,11 +137,13 @@ def _round_up(number: float) -> int:
     return max(1, math.ceil(number - 1e-9))
 
 
-def check_design(icc: float, raters: int, **shares: float) -> None:
+def check_design(icc: float, raters: int, fewest: int = 2, /, **shares: float) -> None:
     for name, value in {"expected reliability": icc, **shares}.items():
         check_share(name, value)
-    if not 2 <= raters <= _MOST_RATERS:
-        raise ConfigError(f"Each item needs from 2 to {_MOST_RATERS:,} raters, not {raters}.")
+    if not fewest <= raters <= _MOST_RATERS:
+        raise ConfigError(
+            f"Each item needs from {fewest} to {_MOST_RATERS:,} raters, not {raters}."
+        )
 
 
 def check_threshold(expected: float, threshold: float) -> None:

@@ -16,14 +16,14 @@ import numpy as np
 from scipy.stats import binom, chi2, ncx2, qmc
 
 from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.planning.formulas import MOST_ITEMS
 from reliability_checks.ratings import Floats, Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 from reliability_checks.stats.estimate import Interval
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.limits import calibrated_limits, classic_limits
 
-_MOST_ITEMS = 1_000_000
-_SIZES = np.unique(np.geomspace(3, _MOST_ITEMS, 1000).round().astype(int)).tolist()
+_SIZES = np.unique(np.geomspace(3, MOST_ITEMS, 1000).round().astype(int)).tolist()
 _DRAWS = 256
 _SHAPE_ITEMS = 500
 
@@ -139,7 +139,7 @@ def _success_rate(study: Study, items: int, succeeds: Callable[[Interval], bool]
 
 def items_needed(study: Study, succeeds: Callable[[Interval], bool], chance: float) -> int | None:
     """The items at which the interval succeeds with this chance; None if no size will do."""
-    if _success_rate(study, _MOST_ITEMS, succeeds) < chance:
+    if _success_rate(study, MOST_ITEMS, succeeds) < chance:
         return None
     place = bisect_left(_SIZES, True, key=lambda n: _success_rate(study, n, succeeds) >= chance)
     return int(_SIZES[place])

@@ -1,13 +1,18 @@
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy.stats import beta, binom
 
-from benchmarks.planning import icc_plan, kappa_plan
+from benchmarks.planning import accuracy_plan, icc_plan, kappa_plan
 from reliability_checks.entry.plan_command import plan
+from tests.command import gate, wide
 
 EVERYTHING = "--lower-bound 0.5 --target 0.8 --expected 0.8 --raters 3 --width 0.2 --threshold 0.7"
 KAPPA = "--statistic cohen_kappa --prevalence 0.3 --expected 0.8 --threshold 0.6"
+
+AUDIT = "--statistic accuracy --expected 0.98 --threshold 0.95"
 
 
 def ask(line):
@@ -37,7 +42,9 @@ def test_a_bound_of_zero_is_explained():
     assert "above 0" in judges["explanation"]
 
 
-@pytest.mark.parametrize("line", ["--help", EVERYTHING, "--lower-bound 0.00001 --target 0.999"])
+@pytest.mark.parametrize(
+    "line", ["--help", EVERYTHING, AUDIT, "--lower-bound 0.00001 --target 0.999"]
+)
 def test_output_fits_eighty_columns(line):
     assert max(map(len, ask(line).output.splitlines())) <= 80
 
@@ -46,6 +53,9 @@ def test_output_fits_eighty_columns(line):
     ("line", "message"),
     [
         ("", "Ask at least one question"),
+        (f"{AUDIT} --interval classic", "exact limits"),
+        (f"{AUDIT} --prevalence 0.3", "not for --statistic accuracy"),
+        (f"{AUDIT} --raters 0", "from 1 to"),
         ("--lower-bound 0.5", "needs --target"),
         ("--lower-bound 0.5 --target 80", "write 0.8"),
         ("--lower-bound 0.5 --target 0", "above 0"),
@@ -97,3 +107,45 @@ def test_two_random_raters_who_differ_cannot_be_made_up_for_with_items():
     assert answer["items_for_threshold"]["needed"] is None
     assert "add raters" in answer["items_for_threshold"]["explanation"]
     assert "no number is enough" in " ".join(ask(line).output.split())
+
+
+def exact_chance(items, expected, succeeds):
+    hits = np.arange(items + 1)
+    lower = np.nan_to_num(beta.ppf(0.025, hits, items - hits + 1), nan=0)
+    upper = np.nan_to_num(beta.ppf(0.975, hits + 1, items - hits), nan=1)
+    return binom.pmf(hits, items, expected) @ succeeds(lower, upper)
+
+
+@pytest.mark.parametrize(
+    ("expected", "flags", "chance", "succeeds"),
+    [
+        (0.98, "--threshold 0.95", 0.8, lambda lower, upper: lower >= 0.95),
+        (0.9, "--threshold 0.7 --power 0.95", 0.95, lambda lower, upper: lower >= 0.7),
+        (0.95, "--width 0.1 --assurance 0.9", 0.9, lambda lower, upper: upper - lower <= 0.1),
+        (0.48, "--width 0.3 --assurance 0.9", 0.9, lambda lower, upper: upper - lower <= 0.3),
+        (0.2, "--width 0.2", 0.5, lambda lower, upper: upper - lower <= 0.2),
+    ],
+)
+def test_an_audit_is_the_size_from_which_the_chance_holds(expected, flags, chance, succeeds):
+    document = json.loads(
+        ask(f"--statistic accuracy --expected {expected} {flags} --format json").output
+    )
+    needed = [*document.values()][-1]["needed"]
+    assert exact_chance(needed - 1, expected, succeeds) < chance
+    assert all(exact_chance(needed + more, expected, succeeds) >= chance for more in range(60))
+
+
+def test_the_check_allows_just_the_errors_that_the_plan_does(tmp_path):
+    answer = json.loads(ask(f"{AUDIT} --format json").output)["items_for_threshold"]
+    dataset = {"layout": "wide", "gold": "r2"}
+    for extra, status in enumerate(["pass", "fail"]):
+        wrong = answer["errors_allowed"] + extra
+        rows = wide(f"a,a*{answer['needed'] - wrong} b,a*{wrong}")
+        (result,) = gate(
+            tmp_path, rows, dataset, statistic="accuracy", min=0.95, gate_on="lower_bound"
+        )
+        assert result.status == status
+
+
+def test_an_audit_has_its_power_when_raters_share_their_mistakes():
+    assert 0.75 < accuracy_plan(0.95, 0.9, 3, "shared mistakes", 200)[1] < 0.92
