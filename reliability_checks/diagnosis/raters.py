@@ -34,15 +34,24 @@ _MOST_REFITTED = 25_000_000
 
 
 def rater_findings(
-    ratings: Ratings, kind: RatingKind, *, refit: Refit, ignore_offsets: bool = False
+    ratings: Ratings,
+    kind: RatingKind,
+    *,
+    refit: Refit,
+    ignore_offsets: bool = False,
+    listed: int = TABLE_ROWS,
 ) -> RaterDiagnosis:
     """The raters' part alone, for ratings with at least one shared item."""
     distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
-    return diagnose_raters(ratings, distances, refit)
+    return diagnose_raters(ratings, distances, refit, listed=listed)
 
 
 def diagnose_raters(
-    ratings: Ratings, distances: ItemDistances, refit: Refit, gold: GoldEvidence | None = None
+    ratings: Ratings,
+    distances: ItemDistances,
+    refit: Refit,
+    gold: GoldEvidence | None = None,
+    listed: int = TABLE_ROWS,
 ) -> RaterDiagnosis:
     shared = ratings.shared()
     every = ItemBlocks(shared)
@@ -77,7 +86,7 @@ def diagnose_raters(
         too_few_ratings=int((workload < FEWEST_RATINGS).sum()),
         offset=None if named else offset,
         nearest_to_gold=accurate,
-        table=_table(shared, screening, workload, offsets, faults),
+        table=_table(shared, screening, workload, offsets, faults, listed),
     )
 
 
@@ -174,11 +183,12 @@ def _table(
     workload: Floats,
     offsets: Floats | None,
     faults: dict[int, Fault],
+    listed: int,
 ) -> tuple[RaterRow, ...]:
     comparison = screening.comparison
     reliability = ratio(comparison.skill, comparison.chance)
     others = np.lexsort((np.where(screening.judged, reliability, -workload), ~screening.judged))
-    order = dict.fromkeys([*faults, *others[:TABLE_ROWS].tolist()])
+    order = dict.fromkeys([*faults, *others[:listed].tolist()])
 
     def figure(values: Floats | None, rater: int) -> float | None:
         return float(values[rater]) if values is not None and comparison.compared[rater] else None
@@ -194,5 +204,5 @@ def _table(
             fault=faults.get(rater),
             judged=bool(screening.judged[rater]),
         )
-        for rater in list(order)[:TABLE_ROWS]
+        for rater in list(order)[:listed]
     )

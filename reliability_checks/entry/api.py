@@ -46,13 +46,21 @@ def run(
         return RunResult(errors=error.problems, strict=strict)
 
 
-def measure(frame: Any, statistic: str, **keys: Any) -> Measurement:
-    """One statistic of a frame or file, with no verdict. `keys` are the YAML's, of either kind.
+def measure(frame: Any, *more: Any, statistic: str | None = None, **keys: Any) -> Measurement:
+    """One statistic, with no verdict. `keys` are the YAML's, of either kind.
+
+    `measure(data, "icc")` takes a frame, a file, or an array of items by raters, and
+    `measure(first, second, "cohen_kappa")` a list for each rater.
 
     Raises `ConfigError`, `DataError` or `UndefinedStatistic` when there is no estimate to give.
     """
     from reliability_checks.gate.measurement import measure_check
 
+    if statistic is None:
+        if not more or not isinstance(more[-1], str):
+            raise ConfigError("Name the statistic last: measure(first, second, 'cohen_kappa').")
+        statistic, more = more[-1], more[:-1]
+    frame, keys = _as_frame([frame, *more], keys)
     return measure_check(_one_check(statistic, {"min": -1} | keys), frame)
 
 
@@ -63,6 +71,7 @@ def assert_reliable(
     __tracebackhide__ = True
     from reliability_checks.reports.terminal import render
 
+    frame, keys = _as_frame([frame], keys)
     options = RunOptions(data={_DATASET: frame}, strict=strict)
     result = run_configs([_one_check(statistic, keys | {"min": min})], options)
     if not result.passed:
@@ -81,6 +90,20 @@ def write_report(result: RunResult, path: str | Path, *, reveal_gold: bool = Fal
     read = {each.name for r in result.by_check() if r[0].account for each in r[0].account.inputs}
     refuse_to_overwrite(Path(path), result.configs, read)
     write_atomically(result, Path(path), reveal_gold=reveal_gold)
+
+
+def _as_frame(given: Sequence[Any], keys: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Lists and arrays become a wide frame, with the keys that say so."""
+    from reliability_checks.sources.lists import frame_of_raters, frame_of_rows, is_sequence
+    from reliability_checks.sources.reading import supplied_paths
+
+    if len(given) == 1 and (supplied_paths(given[0]) or not is_sequence(given[0])):
+        return given[0], keys
+    if keys.get("layout", "wide") != "wide":
+        raise ConfigError("Lists and arrays hold items by raters. For a `layout`, pass a frame.")
+    frame = frame_of_raters(given) if len(given) > 1 else frame_of_rows(given[0])
+    raters = [name for name in frame.columns[1:] if name != keys.get("gold")]
+    return frame, {"layout": "wide", "item": "item", "raters": raters} | keys
 
 
 def _one_check(statistic: str, keys: Mapping[str, Any]) -> Config:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from reliability_checks.errors import DataError
+
 if TYPE_CHECKING:
+    from reliability_checks.gate.estimator import Estimator
     from reliability_checks.gate.slices import Slice
     from reliability_checks.guards.guard import Context
     from reliability_checks.ratings import Ratings
@@ -19,15 +21,29 @@ class Origin(NamedTuple):
     raters: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Basis:
-    """No part of the record: a result that is pickled or deeply copied has None in its place."""
+    """No part of the record: `pickle`, `deepcopy` and `asdict` of a result put None in its place.
 
-    piece: Slice | None
-    """None in a report that may be sent, where the slice would give away known answers."""
-    context: Context
-    origins: Sequence[Origin]
-    may_name_items: bool = True
+    `piece` is None in a report that may be sent, where the slice would give away known answers.
+    """
+
+    def __init__(
+        self,
+        piece: Slice | None,
+        context: Context,
+        estimator: Estimator,
+        origins: Sequence[Origin],
+        *,
+        may_name_items: bool = True,
+    ) -> None:
+        self.piece, self.context, self.estimator = piece, context, estimator
+        self.origins, self.may_name_items = origins, may_name_items
+
+    @property
+    def measured(self) -> Slice:
+        if self.piece is None:
+            raise DataError("This copy of the result has been cleared of its known answers.")
+        return self.piece
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(None), ()

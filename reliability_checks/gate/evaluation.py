@@ -104,7 +104,8 @@ class Evaluation:
                 )
             if keeps_basis:
                 origins = [Origin(own.group.ratings, piece.raters) for own, piece in trial.members]
-                results[at] = replace(results[at], basis=Basis(trial.piece, self._context, origins))
+                basis = Basis(trial.piece, self._context, self._estimator, origins)
+                results[at] = replace(results[at], basis=basis)
         return results + [self._result(key, Vanished(), before) for key, before in drift.vanished]
 
     def _trials(self) -> list[Trial]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reliability_checks.cleaning.dataset import load_dataset
@@ -11,12 +11,13 @@ from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
 from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import ConfigError
+from reliability_checks.gate.basis import Basis
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.guards.catalog import doubts_about
 from reliability_checks.guards.guard import Context
 from reliability_checks.stats.bands import Band, band_of
-from reliability_checks.stats.estimate import Estimate
+from reliability_checks.stats.estimate import NOT_IN_JSON, Estimate
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -25,6 +26,7 @@ class Measurement(Estimate, Tabular):
 
     band: Band | None
     account: Ledger
+    basis: Basis | None = field(default=None, compare=False, metadata=NOT_IN_JSON)
 
     @property
     def estimate(self) -> float:
@@ -43,6 +45,9 @@ class Measurement(Estimate, Tabular):
     def rows(self) -> list[dict[str, Any]]:
         band = self.band and f"{self.band.name} ({self.band.scale})"
         return [estimate_row(self.label, self, self.counts) | {"band": band}]
+
+    def _bases(self) -> list[tuple[dict[str, str], Basis]]:
+        return [({}, self.basis)] if self.basis else []
 
     def remarks(self) -> list[str]:
         return [*([str(self.model.finding)] if self.model else []), *self.cautions]
@@ -70,4 +75,5 @@ def measure_check(config: Config, data: Any) -> Measurement:
         **vars(replace(estimate, findings=(*slips, *estimate.findings, *cleaned.findings))),
         band=band_of(estimate.value, check.definition.bands),
         account=estimator.ledger(piece, estimate),
+        basis=Basis(piece, context, estimator, ()),
     )

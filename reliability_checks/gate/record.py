@@ -202,6 +202,9 @@ class CheckResult(Tabular):
         row |= estimate_row(self.label, self.measured, self.counts)
         return [row | {"judges_needed": self.judges and self.judges.needed}]
 
+    def _bases(self) -> list[tuple[dict[str, str], Basis]]:
+        return [({}, self.basis)] if self.basis else []
+
     def remarks(self) -> list[str]:
         return [f"{self.title}: {' '.join(self.messages)}"] if self.findings else []
 
@@ -241,6 +244,9 @@ class RunResult(Tabular):
 
     def rows(self) -> list[dict[str, Any]]:
         return [row for each in self.checks for row in each.rows()]
+
+    def _bases(self) -> list[tuple[dict[str, str], Basis]]:
+        return [({"name": r.name, "slice": r.slice_name}, r.basis) for r in self.checks if r.basis]
 
     def remarks(self) -> list[str]:
         worst = worst_first(self.checks)[:20]

@@ -97,7 +97,7 @@ class _Secrets:
             each._replace(ratings=replace(each.ratings, gold=None), raters=each.raters * fails)
             for each in basis.origins
         ]
-        return Basis(None, basis.context, origins, may_name_items)
+        return Basis(None, basis.context, basis.estimator, origins, may_name_items=may_name_items)
 
     def censored_config(self) -> Config:
         """A filter or a query may be just what picks out the items with known answers."""

@@ -45,7 +45,7 @@ def test_measure_takes_the_keys_of_the_config():
         (LONG, {"modell": "oneway"}, rc.ConfigError),
         (LONG, {"by": "rater"}, rc.ConfigError),
         (LONG, {"range": [1, 5]}, rc.DataError),
-        (SHROUT_FLEISS, {}, rc.DataError),
+        (SHROUT_FLEISS[0], {}, rc.DataError),
         (LONG.iloc[:0], {}, rc.DataError),
         (LONG.assign(rating=3), {}, rc.UndefinedStatistic),
     ],

@@ -20,14 +20,14 @@ from reliability_checks.reports.html_report.phrases import amount, judges_captio
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from reliability_checks.stats.estimate import Residuals
+    from reliability_checks.stats.estimate import Estimate, Residuals
 
 _MOST_CHARTS = 9
 _MOST_VISITS = 12
 
 
 @dataclass(frozen=True)
-class _Drawing:
+class Drawing:
     title: str
     caption: str
     draw: Callable[[Axes], None]
@@ -55,19 +55,23 @@ class ChartBudget:
             return charts
         from reliability_checks.reports.html_report.svg import inline_svg
 
-        drawings = [
-            *_differences(evidence.differences),
-            *_residuals(result.measured.residuals),
-            *_judges(result),
-        ]
-        for each in drawings[: _MOST_CHARTS - self._drawn]:
+        for each in drawings(result, evidence.differences)[: _MOST_CHARTS - self._drawn]:
             self._drawn += 1
             svg = inline_svg(each.draw, each.title, number=self._drawn)
             charts.append(Chart(each.title, each.caption, svg, each.findings))
         return charts
 
 
-def _differences(found: Differences | None) -> Iterator[_Drawing]:
+def drawings(result: CheckResult | Estimate, differences: Differences | None) -> list[Drawing]:
+    measured = result.measured if isinstance(result, CheckResult) else result
+    return [
+        *_differences(differences),
+        *_residuals(measured.residuals if measured else None),
+        *(_judges(result) if isinstance(result, CheckResult) else ()),
+    ]
+
+
+def _differences(found: Differences | None) -> Iterator[Drawing]:
     from reliability_checks.reports.html_report import plots
 
     if found is None:
@@ -82,34 +86,34 @@ def _differences(found: Differences | None) -> Iterator[_Drawing]:
         caption += " The lines are from all items, and the dots from a sample."
     if found.weight.max() > found.weight.min():
         caption += " A larger dot is more items."
-    yield _Drawing("Bland-Altman plot", caption, lambda axes: plots.bland_altman(axes, found))
+    yield Drawing("Bland-Altman plot", caption, lambda axes: plots.bland_altman(axes, found))
 
 
-def _residuals(residuals: Residuals | None) -> Iterator[_Drawing]:
+def _residuals(residuals: Residuals | None) -> Iterator[Drawing]:
     from reliability_checks.reports.html_report import plots
 
     if residuals is None:
         return
-    yield _Drawing(
+    yield Drawing(
         "Residuals against fitted values",
         "What the model leaves unexplained should be an even band. A funnel means that larger "
         "scores are noisier. Large data is sampled.",
         lambda axes: plots.residuals_by_level(axes, residuals),
     )
-    yield _Drawing(
+    yield Drawing(
         "Residuals against a normal distribution",
         "The dots should follow the line. Ends that bend away mean outliers or skew.",
         lambda axes: plots.normal_quantiles(axes, residuals),
     )
     if 1 < len(set(residuals.visit or ())) <= _MOST_VISITS:
-        yield _Drawing(
+        yield Drawing(
             "Residuals by visit",
             "The boxes should be level, and of about one height.",
             lambda axes: plots.residuals_by_visit(axes, residuals),
         )
 
 
-def _judges(result: CheckResult) -> Iterator[_Drawing]:
+def _judges(result: CheckResult) -> Iterator[Drawing]:
     from reliability_checks.reports.html_report import plots
 
     judges, single = result.judges, result.measured and result.measured.single
@@ -119,4 +123,4 @@ def _judges(result: CheckResult) -> Iterator[_Drawing]:
     curve = judges.curve or judges_curve(lower, judges.target, estimate=value)
     caption = judges_caption(judges, result.check)
     draw = partial(plots.judges_curve, judges=judges, curve=curve)
-    yield _Drawing("Judges needed", caption, draw, judges.findings)
+    yield Drawing("Judges needed", caption, draw, judges.findings)

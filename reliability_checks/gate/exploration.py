@@ -1,0 +1,138 @@
+"""The DataFrames behind a result. Unlike a report's tables, they are complete."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reliability_checks.cleaning.groups import Group
+from reliability_checks.diagnosis.raters import rater_findings
+from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.gate.basis import Basis
+from reliability_checks.gate.redo import disputes_in, merged_by_item
+from reliability_checks.gate.slices import Slice, each_pair
+from reliability_checks.grouped import tally
+from reliability_checks.ratings import Floats, Ratings, stable_order
+from reliability_checks.text import in_name_order
+
+MOST_LABELS = 1000
+_FIGURES = ["items", "estimate", "lower", "upper"]
+_AGAINST_PEERS = ["rater", "ratings", "reliability", "agreement", "offset", "fault", "judged"]
+
+
+def raters(basis: Basis) -> pd.DataFrame:
+    if basis.context.check.held_against:
+        found = pairs(basis).drop(columns="second").rename(columns={"first": "rater"})
+        return found.sort_values("estimate", kind="stable", ignore_index=True)
+    ratings, check = _named(basis.measured.ratings()), basis.context.check
+    if not ratings.shared().n_items:
+        return pd.DataFrame(columns=_AGAINST_PEERS)
+    table = rater_findings(
+        ratings,
+        basis.context.kind,
+        refit=lambda _: None,
+        ignore_offsets=check.ignores_offsets,
+        listed=ratings.n_raters,
+    ).table
+    return pd.DataFrame(map(asdict, table), columns=_AGAINST_PEERS)
+
+
+def pairs(basis: Basis) -> pd.DataFrame:
+    piece = basis.measured
+    if basis.context.check.held_against:
+        slices = _beside_reference(piece)
+    else:
+        ratings = _named(piece.ratings())
+        slices = each_pair(Group({}, ratings)) if ratings.shared().n_items else iter(())
+    rows = [(*each.raters, each.size, *_figures(each, basis)) for each in slices if each.size]
+    return pd.DataFrame(rows, columns=["first", "second", *_FIGURES])
+
+
+def _beside_reference(piece: Slice) -> Iterator[Slice]:
+    """Each rater's part of a comparison, in which an entry is an item with two ratings."""
+    if (comparison := piece.comparison) is None:
+        raise DataError("This result pools its raters. Look at a check with `per: rater`.")
+    source, entries = _named(comparison.ratings), piece.unweighted()
+    rater = np.asarray(source.rater)[comparison.row]
+    ends = np.cumsum(np.bincount(rater, minlength=source.n_raters))
+    of_rater = np.split(stable_order(rater), ends[:-1])
+    for code in in_name_order(source.rater_names):
+        own = of_rater[code]
+        size = comparison.take(own).counts().items
+        yield Slice(
+            key={},
+            ratings=partial(entries.select, (2 * own[:, None] + (0, 1)).ravel()),
+            size=size,
+            all_items=size,
+            all_ratings=size,
+            raters=(source.rater_names[code], comparison.reference.name),
+        )
+
+
+def _figures(piece: Slice, basis: Basis) -> tuple[float, float, float]:
+    try:
+        found = basis.estimator.estimate(piece, piece.ratings())
+    except (UndefinedStatistic, DataError):
+        return np.nan, np.nan, np.nan
+    return found.value, found.interval.lower, found.interval.upper
+
+
+def _named(ratings: Ratings) -> Ratings:
+    if ratings.rater is None:
+        raise DataError("This data does not name its raters. Name their column as `rater`.")
+    return ratings
+
+
+def confusion(basis: Basis) -> pd.DataFrame:
+    ratings = basis.measured.unweighted().shared()
+    if (size := len(ratings.scale)) > MOST_LABELS:
+        raise DataError(
+            f"There are {size:,} different ratings, and a confusion matrix takes {MOST_LABELS:,}. "
+            "For scores, see `charts()`."
+        )
+    sides: list[Any] = [None, None]
+    if ratings.n_raters == 2:
+        first, second = (ratings.value[ratings.rater == side].astype(np.intp) for side in (0, 1))
+        counts = tally(first * size + second, ratings.frequency, size * size).reshape(size, size)
+        sides = [*ratings.rater_names]
+    else:
+        counts = _coincidences(ratings)
+    whole = counts.round()
+    rows, columns = (pd.Index([*ratings.scale.labels], name=side) for side in sides)
+    are_whole = np.allclose(counts, whole, rtol=0)
+    return pd.DataFrame(whole.astype(np.int64) if are_whole else counts, rows, columns)
+
+
+def _coincidences(ratings: Ratings) -> Floats:
+    """Each rating counts once, split evenly among its item's other ratings."""
+    from scipy.sparse import csr_array
+
+    shape, places = (ratings.n_items, len(ratings.scale)), (ratings.item, ratings.value)
+    weight = (ratings.frequency / (ratings.sizes - 1))[ratings.item]
+    met = csr_array((weight, places), shape).T @ csr_array((np.ones(len(weight)), places), shape)
+    counts: Floats = met.toarray() - np.diag(np.bincount(ratings.value, weight, shape[1]))
+    return np.maximum(counts, 0)
+
+
+def disputed(basis: Basis) -> pd.DataFrame:
+    found = disputes_in(basis.measured, basis.context, "", None)
+    has_reference = bool(basis.context.check.held_against)
+    rows = [
+        {
+            "item": each.item,
+            "disagreement": each.disagreement,
+            "ratings": {given.rater: given.rating for given in each.ratings}
+            if each.ratings[0].rater
+            else [given.rating for given in each.ratings],
+            "stands_for": round(each.stands_for) or 1,
+            "reference": " | ".join(dict.fromkeys(given.expected or "" for given in each.ratings)),
+        }
+        for each in (merged_by_item(found, None) if has_reference else found)
+    ]
+    columns = ["item", "disagreement", "ratings", *["reference"] * has_reference, "stands_for"]
+    return pd.DataFrame(rows, columns=columns)
