@@ -28,7 +28,7 @@ _AS_RATER: Mapping[Hint, int] = {
 }  # fmt: skip
 _AS_ITEM: Mapping[Hint, int] = {
     "item": 1, "text": 1, "person": 1, "question": 0, "unknown": 0,
-    "source": -1, "aside": -1, "visit": -2, "group": -2, "rating": -3,
+    "source": -1, "aside": -1, "visit": -2, "group": -2, "rating": -1,
 }  # fmt: skip
 _MOST_KEYS = 10
 """Columns that are tried as the item or the rater."""
@@ -85,17 +85,25 @@ def completed(item: Columns, rater: Columns, keys: Columns) -> Columns:
     if not is_named or not (before := repeat_share([*item, *rater])):
         return item
     spare = [c for c in keys if c not in (*item, *rater) and c.repeats and c.hint != "aside"]
-    spare = [c for c in spare if c.hint not in _UNSURE or avoided_repeats([*item, *rater], c) > 3]
     # As a question, it has all of its values for each item. As an answer, it has only a few.
     spare = [c for c in spare if c.hint != "rating" or before > 1 - 1.1 / c.distinct]
     spare = [c for c in spare if before > 0.1 or c.hint == "item"][:6]
     for more in (*combinations(spare, 1), *combinations(spare, 2)):
         longer = [*item, *more]
-        if repeat_share([*longer, *rater]) <= before / 10 and (
-            not rater or _overlap(longer, rater) > _overlap(item, rater) / 2
+        row = [*longer, *rater]
+        if (
+            repeat_share(row) <= before / 10
+            and (not rater or _overlap(longer, rater) > _overlap(item, rater) / 2)
+            and all(_is_by_design(each, row) for each in more)
         ):
             return longer
     return item
+
+
+def _is_by_design(column: ColumnProfile, row: Columns) -> bool:
+    """Answers may tell rows apart by luck. Part of an id does so far too often for that."""
+    others = [each for each in row if each is not column]
+    return column.hint not in _UNSURE or avoided_repeats(others, column) > 3
 
 
 def _overlap(item: Columns, rater: Columns) -> float:
@@ -105,7 +113,7 @@ def _overlap(item: Columns, rater: Columns) -> float:
 
 def _can_cross(item: Columns, rater: ColumnProfile, preview: Preview) -> bool:
     """Whether raters share items, and, unless the headings say so, hardly ever repeat one."""
-    is_named = rater.hint == "rater" and _AS_ITEM.get(item[0].hint, 0) > 0
+    is_named = rater.hint == "rater" and _AS_ITEM.get(item[0].hint, 0) >= 0
     if _overlap(item, [rater]) > 0:
         return is_named or avoided_repeats(item, rater) >= 1
     # The first rows of a file that is sorted by rater show no item twice.
@@ -133,6 +141,8 @@ def _reading(
         )
     else:
         points += _AS_RATER.get(rater.hint, AGAINST_ITS_HEADING)
+        if rater.hint == "unknown" and any(each.hint == "unknown" for each in item[1:]):
+            points -= 3  # The two could trade places, and only the owner knows.
         points += min(int(avoided_repeats(item, rater)), 2)
         points += 1 if len(group_sizes(item)) > rater.distinct else -1
         who = f"each {quoted(rater.name)} is a rater"

@@ -37,20 +37,32 @@ _LADDERS = (
     "i, ii, iii, iv, v",
 )
 _USUALLY_NOMINAL = {"negative", "neutral", "positive"}
+_NUMBER_BEFORE_WORDS = re.compile(r"^(-?\d{1,9})\s*[-=:.)( ]\s*(?=\w)")
 
 
 def in_order(labels: Sequence[str]) -> list[str] | None:
-    """The labels from lowest to highest, if they are three or more steps of one scale."""
-    keys = [fold(label.replace("_", " ").replace("-", " ")) for label in labels]
-    if len(keys) < 3 or set(keys) == _USUALLY_NOMINAL:
+    """The labels from lowest to highest, if three or more are numbered or on a known scale."""
+    numbered = map(_NUMBER_BEFORE_WORDS.match, labels)
+    numbers = [int(match[1]) if match else None for match in numbered]
+    return _sorted_by(numbers, labels) or as_known_steps(labels)
+
+
+def as_known_steps(labels: Sequence[str]) -> list[str] | None:
+    """Likewise, by their words alone: a codebook numbers its classes too."""
+    words = (_NUMBER_BEFORE_WORDS.sub("", label).rstrip(")") for label in labels)
+    keys = [fold(each.replace("_", " ").replace("-", " ")) for each in words]
+    if set(keys) == _USUALLY_NOMINAL:
         return None
-    numbered = [re.match(r"(-?\d+)\s*[-=:.)( ]\s*\w", label) for label in labels]
-    rankings = [[int(match[1][:9]) if match else None for match in numbered]]
     for ladder in _LADDERS:
         rank = {word: at for at, step in enumerate(ladder.split(", ")) for word in step.split("|")}
         # A step may be followed by what it is about, as in `low risk`.
-        rankings.append([rank.get(key, rank.get(key.rpartition(" ")[0])) for key in keys])
-    for ranks in rankings:
-        if len(set(ranks) - {None}) == len(labels):
-            return [label for _, label in sorted(zip(ranks, labels, strict=True))]
+        ranks = [rank.get(key, rank.get(key.rpartition(" ")[0])) for key in keys]
+        if order := _sorted_by(ranks, labels):
+            return order
     return None
+
+
+def _sorted_by(ranks: Sequence[int | None], labels: Sequence[str]) -> list[str] | None:
+    if len(labels) < 3 or len(set(ranks) - {None}) < len(labels):
+        return None
+    return [label for _, label in sorted(zip(ranks, labels, strict=True))]

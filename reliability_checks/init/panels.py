@@ -64,6 +64,16 @@ class Panel:
         before = "".join(words_in(self.affixes[0])[-1:])
         return {"one_rater" if rater_mark([before, "1"]) else hint_of(before)}
 
+    def other_questions(self, columns: Columns) -> Iterator[Panel]:
+        """Among these columns, each set whose headings differ just as this panel's do."""
+        by_heading = {each.heading: each for each in columns}
+        for heading in by_heading:
+            split = heading.rpartition if self.affixes[0] else heading.partition
+            start, _, end = split(self.members[0])
+            own = [by_heading.get(start + member + end) for member in self.members]
+            if all(own):
+                yield Panel(tuple(filter(None, own)))
+
 
 def _shared_start(lists: list[list[str]]) -> list[str]:
     return [

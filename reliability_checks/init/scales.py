@@ -18,7 +18,7 @@ from reliability_checks.guards.value_rules import (
     uses_of,
 )
 from reliability_checks.init.hints import points_for_scores
-from reliability_checks.init.orders import in_order
+from reliability_checks.init.orders import as_known_steps, in_order
 from reliability_checks.init.reading import Flags, OpenChoice, Question, ScaleName
 from reliability_checks.ratings import Floats, Mask, Ratings
 
@@ -125,8 +125,16 @@ def _scale_of_words(ratings: Ratings, told: ScaleName | None, *, is_alone: bool)
         scale.labels[c]: uses[c] for c in takewhile(lambda c: not is_number(scale.labels[c]), last)
     }
     has_scores = len(scale) - len(words) > 2 and len(words) <= MOST_LISTED
-    if len(words) == len(scale) and in_order(list(words)):
-        return "grades"
+    if len(words) == len(scale) and (order := in_order(list(words))):
+        if told or as_known_steps(order):
+            return "grades"
+        raise OpenChoice(
+            f"The labels {listed(order)} could be the steps of a scale, or numbered classes.",
+            [
+                ("the labels are in that order", Flags(scale="grades")),
+                ("the labels have no order", Flags(scale="labels")),
+            ],
+        )
     rare = labels_of(ratings, rare_labels(ratings))
     strays = [word for word in words if has_scores or is_abstention(word) or word in rare]
     count = sum(words[word] for word in strays)
@@ -136,7 +144,7 @@ def _scale_of_words(ratings: Ratings, told: ScaleName | None, *, is_alone: bool)
             f"The ratings are in order, but for {listed(strays)}.",
             [
                 (
-                    f"those are no ratings, which drops {count:,.0f}",
+                    f"{listed(strays)} stands for no rating, which drops {count:,.0f}",
                     Flags(keys={"missing": strays}),
                 ),
                 *[("every value is a label with no order", Flags(scale="labels"))] * (not told),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
@@ -36,7 +37,7 @@ def wide_readings(preview: Preview, flags: Flags) -> Iterator[Reading]:
     # A config cannot name the second of two columns that have one heading.
     columns = [c for c in columns if c.heading in ("", c.name) and c not in item]
     readings = [
-        _reading(preview, flags, *_without_derived(_with_the_best(panels)))
+        _reading(preview, flags, *_without_derived(_with_the_best(panels, preview)))
         for panels in dict.fromkeys(map(tuple, groupings(columns, on_one_scale=True)))
         if panels
     ]
@@ -79,26 +80,44 @@ def _heading_points(panel: Panel) -> int:
     return points or hint_of(panel.question) in ("rating", "aspect")
 
 
-def _with_the_best(panels: Sequence[Panel]) -> list[Panel]:
+def _with_the_best(panels: Sequence[Panel], preview: Preview) -> list[Panel]:
     """The likeliest panel, and the others that have the same raters."""
     best = max(panels, key=lambda each: _heading_points(each) + agreement_across(each.columns))
     alike = [each for each in panels if len({*each.members} & {*best.members}) > 1]
-    return [each for each in alike if each is best or _heading_points(each) >= 0] or [best]
+    grid = [each for each in alike if each is best or _heading_points(each) >= 0] or [best]
+    if len(grid) > 1 and not best.is_numbered:
+        # Beside a rater's name, `sample size` is a question, whatever it would suggest alone.
+        taken = {column for each in grid for column in each.columns}
+        rest = [c for c in preview.columns if c.hint in ("item", "group", "gold", "derived")]
+        rest = [c for c in rest if c not in taken and not (c.is_free_text or c.is_row_id)]
+        grid += best.other_questions(rest)
+    return sorted(grid, key=lambda each: preview.columns.index(each.columns[0]))
 
 
 def _without_derived(panels: Sequence[Panel]) -> tuple[list[Panel], dict[ColumnProfile, str]]:
+    """On a few of many questions, a real rater may match the others' mean by luck."""
+    rules = [_derived_members(panel) for panel in panels]
+    asked = Counter(member for panel in panels for member in panel.members)
+    found = Counter(member for each in rules for member in each)
     kept, reasons = [], {}
-    for panel in panels:
-        columns = list(panel.columns)
-        while found := derived_column(columns):
-            column, rule = found
-            # A numbered rater may well side with the majority every time, but not hit every mean.
-            if panel.is_numbered and (column.is_whole or not column.is_numeric):
-                break
-            columns.remove(column)
-            reasons[column] = f"always the raters' {rule}"
-        kept.append(Panel(tuple(columns)))
+    for panel, rule in zip(panels, rules, strict=True):
+        for member, column in zip(panel.members, panel.columns, strict=True):
+            if member in rule and 2 * found[member] >= asked[member]:
+                reasons[column] = f"always the raters' {rule[member]}"
+        kept.append(Panel(tuple(each for each in panel.columns if each not in reasons)))
     return kept, reasons
+
+
+def _derived_members(panel: Panel) -> dict[str, str]:
+    """Each with the rule that gives it, such as `mean`."""
+    members, rules = dict(zip(panel.columns, panel.members, strict=True)), {}
+    while found := derived_column(list(members)):
+        column, rule = found
+        # A numbered rater may well side with the majority every time, but not hit every mean.
+        if panel.is_numbered and (column.is_whole or not column.is_numeric):
+            break
+        rules[members.pop(column)] = rule
+    return rules
 
 
 def row_ids(preview: Preview, flags: Flags, ratings: Columns) -> Columns:

@@ -38,6 +38,20 @@ def with_first(frame, value):
 
 OPEN = {
     "scores or codes": (CODES, {"statistic": "icc"}, {"statistic": "fleiss_kappa"}),
+    "numbered steps or numbered classes": (
+        long(panel(["2. flu", "10. cold", "1. asthma"])),
+        {"categories": ["1. asthma", "2. flu", "10. cold"], "level": "ordinal"},
+        {"statistic": "fleiss_kappa"},
+    ),
+    "a rater or a condition": (
+        stacked("lighting", "xy", lambda seed: long(scores(seed=seed), "product", "guest", "z")),
+        {"rater": "guest"},
+        {"rater": "lighting"},
+    ),
+    "a named rater who repeats": (
+        pd.concat([long(scores(seed=seed), "machine", "worker", "score") for seed in (1, 2)]),
+        {"item": "machine", "rater": "worker", "duplicates": "mean"},
+    ),
     "two questions or two raters": (with_ids(grades(["fluency", "accuracy"])), {"layout": "wide"}),
     "numbered questions": (with_ids(grades(["q1", "q2", "q3"])), {"layout": "wide"}),
     "raters who do not agree": (with_ids(panel(noise=1)), {"raters": THREE}),

@@ -28,6 +28,12 @@ NUMBERS = range(1, ITEMS + 1)
 NOTES = [f"this one was hard to judge, number {at}" for at in NUMBERS]
 GOLD = panel(raters=["gold"], noise=0.0)["gold"]
 NOISY = panel(noise=0.35)
+
+
+def baked(seed):
+    return long(scores(seed=seed), "dough", "taster", "crust")
+
+
 CASES = {
     "long": (long(panel()), {"item": "item", "rater": "rater", "statistic": "fleiss_kappa"}),
     "two raters": (long(panel(raters="AB")), {"statistic": "cohen_kappa", "min": 0.6}),
@@ -157,8 +163,12 @@ CASES = {
     "low to high": (long(panel(["mid", "high", "low"])), {"categories": ["low", "mid", "high"]}),
     "likert": (with_ids(panel(LIKERT)), {"categories": LIKERT, "level": "ordinal"}),
     "numbered words": (
-        long(panel(["2 - so-so", "10 - top", "1 - weak"])),
-        {"categories": ["1 - weak", "2 - so-so", "10 - top"]},
+        long(panel(["2 - fair", "10 (good)", "1 - poor"])),
+        {"categories": ["1 - poor", "2 - fair", "10 (good)"]},
+    ),
+    "an item of two columns, rated twice": (
+        stacked("repeat", [1, 2], lambda _: stacked("oven", [1, 2, 3], baked)),
+        {"item": ["dough", "oven"], "by": "repeat", "rater": "taster"},
     ),
     "steps with a subject": (
         long(panel(["high risk", "low risk", "medium risk"])),
@@ -417,3 +427,14 @@ def test_a_mark_beside_one_label_is_left_for_run_to_doubt(tmp_path):
     started = initialised(write(tmp_path, slipped(frame)))
     assert not {"categories", "missing"} & started.keys.keys()
     assert started.result.status == "error"
+
+
+def test_every_question_of_a_grid_keeps_every_rater(tmp_path):
+    questions = ["rigour", "scope", "sample_size", "reference"]
+    grid = [grades([f"{name}_{q}" for name in THREE], seed=at) for at, q in enumerate(questions)]
+    grid += [grades([f"{name}_novelty" for name in THREE], seed=9)]
+    # On one question, Ann happens to lie between the others every time.
+    grid[0]["Ann_rigour"] = grid[0].iloc[:, 1:].mean(axis=1).round().astype(int)
+    frame = with_ids(pd.concat(grid, axis=1))
+    checks = initialised(write(tmp_path, frame.to_csv(index=False))).result.checks
+    assert [each.counts.raters for each in checks] == [3] * 5
