@@ -31,7 +31,11 @@ def with_covariates(
         for name in dict.fromkeys([*named, visit])
         if name
     }
-    repeats = Repeats.find(usable.item, covariates[visit].value, usable.value) if visit else None
+    occasion = covariates[visit].value if visit else None
+    if occasion is not None and plan.dataset.replicate:
+        replicate = rows.column(plan.dataset.replicate).distinct()
+        occasion = occasion.astype(np.int64) * len(replicate.values) + replicate.codes
+    repeats = None if occasion is None else Repeats.find(usable.item, occasion, usable.value)
     # If no visit has two different values, a repeat is a row given twice; otherwise a replicate.
     if repeats is None or repeats.conflicts.any():
         return usable, covariates, visit

@@ -14,6 +14,7 @@ from reliability_checks.cleaning.filters import filtered
 from reliability_checks.cleaning.groups import Group, grouped
 from reliability_checks.cleaning.layouts import LayoutSpec, rating_rows
 from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.cleaning.replicates import as_series
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.values import parse_values
@@ -71,8 +72,15 @@ class LoadedDataset:
         control = plan.control(rating, table)
         rows = filtered(rows, plan, spec, control)
         rows, parsed = parse_values(rows, plan, spec, control)
+        replicates = None
+        if (name := plan.dataset.replicate) and not spec.repeated_measures:
+            case_sensitive = plan.dataset.case_sensitive
+            rows, replicates = as_series(rows, parsed.value, name, case_sensitive=case_sensitive)
         groups, ledger, visit = grouped(rows, parsed, plan, spec)
+        groups = [replace(each, replicates=replicates) for each in groups] if replicates else groups
         findings = (*rows.findings, *table.findings)
+        if plan.dataset.duplicates == "mean" and "duplicate" in ledger.ratings_dropped:
+            findings += () if spec.repeated_measures else (Finding.of("duplicates_averaged"),)
         return CleanedRatings(groups, ledger, findings, rows.anonymous, visit, plan.rater)
 
     def _cached(
@@ -96,6 +104,7 @@ class LoadedDataset:
         plan, table = self._plan, self._table
         # Only this check's columns, so that another's cannot make two copies differ.
         visits = plan.visits if spec.repeated_measures else ()
+        visits += tuple(filter(None, [plan.dataset.replicate]))
         own = map(fold, (*plan.item, rating, *spec.columns, *plan.dataset.where, *visits))
         # Copies differ in their paths, which matters only if that puts them in different groups.
         from_paths = table.parts[0].fields.keys() - set(map(fold, (*plan.item, rating, *spec.by)))
@@ -116,6 +125,7 @@ def _refuse_unnamed_raters(table: Table, plan: ColumnPlan) -> None:
                 *plan.dataset.questions,
                 *plan.dataset.extract,
                 *plan.golds,
+                plan.dataset.replicate or "",
             ),
         )
     )

@@ -84,7 +84,8 @@ def one_per_rater(
         f"{rows.locate(second)}: {who} item {quoted(rows.item.text(first))} both "
         f"{quoted(rows.rating.text(second))} and {quoted(rows.rating.text(first))}"
         f"{other_row}.{more} {kind.duplicates_advice if has_order else _NO_ORDER}; or if these "
-        "are different questions or rounds, add that column to `by` or `item`."
+        "are different questions or rounds, add that column to `by` or `item`. If they are "
+        "planned repeats, name the column that numbers them as `replicate`."
     )
 
 

@@ -24,6 +24,7 @@ from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.unanswered import Answers, Unanswered, declined_rows, unanswered_in
 from reliability_checks.errors import DataError
 from reliability_checks.kinds.cells import INVALID, ParsedRows
+from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import (
     Covariate,
     Floats,
@@ -54,6 +55,14 @@ class Group:
     unanswered: Unanswered | None = None
     first_tries: Callable[[], tuple[Ratings, Mask]] | None = None
     """Where later ratings took the place of first ones: those, and which items were redone."""
+    replicates: Replicates | None = None
+    """Set where each of the ratings' raters is one series of a rater's replicates."""
+
+    def on_first_replicates(self) -> Group:
+        if self.replicates is None:
+            return self
+        return replace(self, ratings=self.replicates.first(self.ratings), replicates=None)
+
     same_files: Sequence[tuple[str, str]] = ()
     """Pairs of raters all of whose files are identical."""
 

@@ -32,6 +32,7 @@ class CleaningSpec:
     fixed_effects: tuple[str, ...]
     effect_types: tuple[tuple[str, EffectType], ...]
     visit: str | None
+    transform: str | None
 
     @property
     def columns(self) -> list[str]:
@@ -55,4 +56,5 @@ class CleaningSpec:
             fixed_effects=tuple(check.fixed_effects or ()),
             effect_types=tuple(check.effect_types.items()),
             visit=check.visit,
+            transform=check.transform,
         )

@@ -15,6 +15,7 @@ from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows
+from reliability_checks.kinds.log_scale import refuse_without_log
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
 
@@ -35,6 +36,8 @@ def parse_values(
         value[is_skipped] = MISSING
         ledger = ledger.without_ratings(rows.count(is_skipped), reason)
     _invalidate_unowned(rows, value, dataset)
+    if spec.transform:
+        refuse_without_log(rows, parsed, gold)
     if parsed.scale.scores is not None and not parsed.scale.declared:
         refuse_row_of_sums(rows, value, parsed.scale.scores)
     if value.min(initial=0) < 0:

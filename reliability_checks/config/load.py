@@ -21,7 +21,7 @@ _STAND_INS = {"name": "check", "statistic": "icc", "min": -1}
 """Take the place of required keys that are wrong, so that the other keys can still be judged."""
 _KEYWORDS = OPTIONS - {"fixed_effects", "visit"} | {
     *("format", "layout", "rater_from", "invalid", "duplicates"),
-    *("statistic", "gate_on", "interval", "per"),
+    *("statistic", "gate_on", "interval", "per", "between", "transform"),
 }
 """Keys whose values are our own words, and may be typed in any case."""
 Model = TypeVar("Model", Check, Dataset)

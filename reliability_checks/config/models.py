@@ -28,6 +28,7 @@ from reliability_checks.errors import without_passwords
 from reliability_checks.sources.formats import EXPORTS, FORMATS
 from reliability_checks.stats.catalog import (
     STATISTICS,
+    Between,
     IntervalMethod,
     KindName,
     Level,
@@ -228,6 +229,9 @@ class Dataset(_Keys):
     item: Names = _key("The column, or columns, that name the item. By default `item`.", ())
     rater: Name | None = _key("The column that names the rater. By default `rater`.")
     rating: Name | None = _key("The column that holds the rating. By default `rating`.")
+    replicate: Name | None = _key(
+        "The column that numbers one rater's repeated ratings of an item, such as the trial."
+    )
     raters: Names = _key("The raters to use: in a wide file, their columns. By default all.", ())
     anonymous: bool = _key("No column names the rater.", False)
     rater_from: Literal["file", "sheet"] | None = _key(
@@ -348,6 +352,13 @@ class Check(_Keys):
     reference: Name | None = _key(
         "Compare raters with `gold`, with the others' `consensus`, or with the rater of this name."
     )
+    between: Between | None = _key(
+        "With `replicate`: compare `raters`, which is the default, or each rater's own "
+        "`replicates`."
+    )
+    transform: Literal["log"] | None = _key(
+        "`log` measures scores by their natural logarithm, for errors that grow with the score."
+    )
     candidates: Names = _key(
         "The raters to hold against the `reference`. They stay out of the consensus, and the "
         "other raters' result is shown beside theirs.",
@@ -425,7 +436,18 @@ class Check(_Keys):
             return parse_reference(self.reference)
         if self.definition.needs_reference:
             return Gold()
-        return Consensus() if self.per == "rater" else None
+        return Consensus() if self.per == "rater" and not self.is_intra_rater else None
+
+    @property
+    def is_intra_rater(self) -> bool:
+        return self.between == "replicates"
+
+    @property
+    def uses_every_replicate(self) -> bool:
+        """Whether its statistic is given all replicates at once, and not one for each rater."""
+        if self.is_intra_rater:
+            return self.definition.models_replicates
+        return bool(self.definition.with_replicates) and not self.held_against
 
     @property
     def named_raters(self) -> tuple[str, ...]:

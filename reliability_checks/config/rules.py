@@ -11,6 +11,7 @@ from reliability_checks.config.questions import (
     questions_asked,
 )
 from reliability_checks.config.reference import Gold
+from reliability_checks.config.replicates import replicate_faults, study_faults
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import quoted
 from reliability_checks.stats.catalog import STATISTICS
@@ -58,6 +59,7 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     roles = (dataset.rater or "rater", dataset.rating or "rating", *rated)
     if dataset.cluster and fold(dataset.cluster) in map(fold, roles):
         yield "cluster", "`cluster` names a column that groups the items, such as their document."
+    yield from replicate_faults(dataset)
     yield from _question_faults(dataset)
     yield from _scale_faults(dataset)
 
@@ -178,7 +180,7 @@ def _slice_faults(check: Check) -> Iterator[Fault]:
     if check.per == "pair" and check.held_against:
         yield "per", "`per: pair` compares raters with each other. Use `per: rater` here."
     is_average = check.unit == "average" or check.statistic == "cronbach_alpha"
-    if is_average and (check.reference or check.per == "rater"):
+    if is_average and check.held_against:
         key = "reference" if check.reference else "per"
         yield key, f"`{key}` judges single raters, not an average. Use icc with `unit: single`."
     if check.candidates and not (check.reference or check.definition.needs_reference):
@@ -215,6 +217,7 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
             "statistic",
             f"{check.statistic} is about one label. Name it as `label`, or set `per: category`.",
         )
+    yield from study_faults(check, dataset)
     yield from _two_roles(dataset, "rating", check.column)
     if check.rating and dataset.shape not in ("long", "lists"):
         yield "rating", f"`rating` does not apply {_in_layout(dataset)}. Remove it."

@@ -71,6 +71,7 @@ def each_category(
             size=round(size),
             counts=None if keep_raters and not base.counts else counts,
             comparison=base.comparison if is_small else None,
+            compared=None,
         )
 
 
@@ -86,7 +87,7 @@ def one_category(
         found = (rows for label, rows in kind.rows_by_label(ratings).items() if is_wanted(label))
         return _in_full(ratings, name, _with_blanks_wrong(base, next(found, ratings.item[:0])))
 
-    return replace(base, ratings=build)
+    return replace(base, ratings=build, compared=None)
 
 
 def _with_blanks_wrong(base: Slice, rows: Ints) -> Ints:

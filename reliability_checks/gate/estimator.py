@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,11 +14,13 @@ from reliability_checks.cleaning.groups import Group
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.reference import Gold, Reference
 from reliability_checks.errors import DataError, UndefinedStatistic, did_you_mean, listed, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.gate.slices import Slice, each_pair, each_rater, pooled, whole
 from reliability_checks.guards.guard import Context
-from reliability_checks.ratings import Ratings
-from reliability_checks.stats.catalog import IntervalMethod
-from reliability_checks.stats.estimate import Estimate
+from reliability_checks.kinds.log_scale import logged
+from reliability_checks.ratings import Names, Ratings
+from reliability_checks.stats.catalog import IntervalMethod, Options
+from reliability_checks.stats.estimate import Counts, Estimate
 from reliability_checks.text import name_key
 
 if TYPE_CHECKING:
@@ -36,6 +38,11 @@ class Estimator:
         if "visit" in self._options:
             self._options["visit"] = cleaned.visit
         self._needs_raters = self._check.definition.needs_raters(self._options)
+        self._replicates = next((group.replicates for group in cleaned.groups), None)
+        is_every = self._check.uses_every_replicate or self._check.is_intra_rater
+        self._takes_first_replicates = bool(self._replicates) and not is_every
+        if self._replicates and not (self._check.is_intra_rater or self._reference == Gold()):
+            self._refuse_one_rater(self._replicates.rater_names)
         if cleaned.anonymous:
             self._refuse_anonymous()
         if self._check.named_raters:
@@ -58,7 +65,12 @@ class Estimator:
             return replace(piece, size=0)
 
     def _slices(self, group: Group) -> list[Slice]:
-        per = self._check.per
+        per, group = self._check.per, self._as_measured(group)
+        if group.replicates:
+            from reliability_checks.gate.replicated import replicated_slices
+
+            slices = replicated_slices(group, group.replicates, self._check)
+            return self._categories(slices[0]) if per == "category" else slices
         if per == "pair" and group.ratings.n_items:
             return list(each_pair(group))
         if self._reference:
@@ -68,11 +80,17 @@ class Estimator:
             base = pooled(group, panel, panel.judged, self._kind)
         else:
             base = whole(group)
-        if per != "category":
-            return [base]
+        return self._categories(base) if per == "category" else [base]
+
+    def _as_measured(self, group: Group) -> Group:
+        """Guards see the ratings as they were given; the statistic may see fewer, or their logs."""
+        group = group.on_first_replicates() if self._takes_first_replicates else group
+        return replace(group, ratings=logged(group.ratings)) if self._check.transform else group
+
+    def _categories(self, base: Slice) -> list[Slice]:
         from reliability_checks.gate.categories import each_category
 
-        by_item = self._is_clustered(group.ratings)
+        by_item = self._is_clustered(base.ratings())
         return [
             *each_category(base, self._kind, keep_raters=self._needs_raters, keep_items=by_item)
         ]
@@ -81,7 +99,7 @@ class Estimator:
         """The raters who are not candidates, against the same reference."""
         if not (self._reference and self._check.candidates) or self._check.per == "category":
             return None
-        panel = self._panel(group, self._reference)
+        panel = self._panel(group := self._as_measured(group), self._reference)
         return self._of_label(pooled(group, panel, panel.peers, self._kind))
 
     def estimate(self, piece: Slice, ratings: Ratings, confidence: float = 0) -> Estimate:
@@ -92,6 +110,13 @@ class Estimator:
                 "tell items apart. Add items that can be compared."
             )
         estimate = self._with_limits(ratings, self._check.interval_method, confidence)
+        if self._replicates and self._takes_first_replicates:
+            first = Finding.of("first_replicates", first=self._replicates.replicate_names[0])
+            estimate = replace(estimate, findings=(*estimate.findings, first))
+        if self._check.transform:
+            from reliability_checks.stats.ratios import with_ratios
+
+            estimate = with_ratios(estimate)
         if piece.counts is None:
             return estimate
         if estimate.compared_items is None:
@@ -116,13 +141,21 @@ class Estimator:
 
     def ledger(self, piece: Slice, estimate: Estimate | None) -> Ledger:
         """The cleaning's ledger, carried on to the ratings that the slice's estimate used."""
-        ledger = self._cleaned.ledger.narrowed(piece.all_ratings, "other_slices")
+        ledger = self._measured_ledger.narrowed(piece.all_ratings, "other_slices")
         if estimate is None:
             return ledger.narrowed(0, "not_comparable")
         uses_all = estimate.uses_single_ratings or self._check.rated_once == "keep"
         if uses_all and not self._reference:
             return ledger
         return ledger.narrowed(estimate.counts.ratings, "not_comparable")
+
+    @cached_property
+    def _measured_ledger(self) -> Ledger:
+        if not self._takes_first_replicates:
+            return self._cleaned.ledger
+        firsts = (group.on_first_replicates().ratings for group in self._cleaned.groups)
+        used = sum(Counts.of(each).ratings for each in firsts)
+        return self._cleaned.ledger.narrowed(used, "later_replicate")
 
     def _of_label(self, piece: Slice) -> Slice:
         if not (label := self._options.get("label")):
@@ -169,15 +202,32 @@ class Estimator:
             return estimate
         from reliability_checks.stats.clusters import widened
 
-        influence = self._check.definition.influence_on(ratings, self._options, self._kind)
+        options = self._options_for(ratings)
+        influence = self._check.definition.influence_on(ratings, options, self._kind)
         column = self._dataset.cluster_column or ""
         return widened(estimate, influence, column, classic=interval == "classic")
+
+    def _options_for(self, ratings: Ratings) -> Options:
+        if not (self._replicates and self._replicates.are_in(ratings)):
+            return self._options
+        between = {"between": "replicates"} if self._check.is_intra_rater else {}
+        return {**self._options, "replicates": self._replicates, **between}
 
     def _compute(
         self, ratings: Ratings, interval: IntervalMethod, confidence: float = 0
     ) -> Estimate:
-        check = self._check
-        if check.definition.raters == "two" and ratings.n_raters > 2:
+        check, options = self._check, self._options_for(ratings)
+        if (
+            check.definition.raters == "two"
+            and ratings.n_raters > 2
+            and "replicates" not in options
+        ):
+            if check.is_intra_rater:
+                raise DataError(
+                    f"{check.statistic} compares two replicates, but there are "
+                    f"{ratings.n_raters:,}. Use {self._kind.for_any_raters}, or choose two with "
+                    "`where`."
+                )
             raise DataError(
                 f"{check.statistic} compares two raters, but there are {ratings.n_raters:,}: "
                 f"{listed(ratings.rater_names, 6)}. Use {self._kind.for_any_raters}, choose two "
@@ -185,12 +235,19 @@ class Estimator:
             )
         return check.definition.compute(
             ratings,
-            self._options,
+            options,
             confidence=confidence or check.confidence,
             interval=interval,
             against_gold=self._reference == Gold(),
             kind=self._kind,
         )
+
+    def _refuse_one_rater(self, raters: Names) -> None:
+        if len(raters) == 1:
+            raise DataError(
+                "The check compares raters, but there is only one. For their agreement with "
+                "themself, set `between: replicates`."
+            )
 
     def _refuse_anonymous(self) -> None:
         check = self._check
@@ -204,7 +261,7 @@ class Estimator:
             )
 
     def _refuse_unknown_raters(self) -> None:
-        groups = self._cleaned.groups
+        groups = map(Group.on_first_replicates, self._cleaned.groups)
         names = [*dict.fromkeys(name for group in groups for name in group.ratings.rater_names)]
         known = {name_key(name, case_sensitive=self._case_sensitive) for name in names}
         for name in self._check.named_raters:

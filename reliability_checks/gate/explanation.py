@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def judges_for(estimate: Estimate, ratings: Ratings | None, context: Context) -> Judges | None:
     target = context.check.judges_target or context.check.min
-    if target <= 0 or context.check.held_against:
+    if target <= 0 or context.check.held_against or context.check.is_intra_rater:
         return None
     return plan_judges(estimate, ratings, target=target, kind=context.kind)
 
@@ -56,7 +56,7 @@ def explained(
     if not check.fixed_effects:
         gold = None
         try:
-            if with_gold and ratings.n_raters:
+            if with_gold and ratings.n_raters and not check.is_intra_rater:
                 gold = _gold_evidence(with_gold(), piece, context)
         except DataError as error:
             findings.append(Finding.of("gold_not_used", message=str(error)))
@@ -80,5 +80,6 @@ def _gold_evidence(cleaned: CleanedRatings, piece: Slice, context: Context) -> G
     ignore_offsets = context.check.ignores_offsets
     for group in cleaned.groups:
         if group.key.items() <= piece.key.items():
-            return gold_evidence(group.ratings, context.kind, ignore_offsets=ignore_offsets)
+            ratings = group.on_first_replicates().ratings
+            return gold_evidence(ratings, context.kind, ignore_offsets=ignore_offsets)
     return None

@@ -27,6 +27,9 @@ class Fingerprint:
     rating: str | None = None
     raters: tuple[str, ...] | None = None
     where: Mapping[str, Any] | None = None
+    replicate: str = ""
+    between: str = "raters"
+    transform: str = ""
 
     @staticmethod
     def of(check: Check, dataset: Dataset) -> Fingerprint:
@@ -41,6 +44,9 @@ class Fingerprint:
             rating and fold(rating),
             _names(check.raters or dataset.raters),
             {k: v for each in filters for k, v in each.as_written().get("where", {}).items()},
+            replicate=fold(dataset.replicate or ""),
+            between=check.between or "raters",
+            transform=check.transform or "",
         )
 
     def differences(self, earlier: Fingerprint) -> dict[str, tuple[Any, Any]]:

@@ -19,6 +19,7 @@ from reliability_checks.text import in_name_order
 if TYPE_CHECKING:
     from reliability_checks.gate.comparison import Comparison, Panel
     from reliability_checks.kinds.kind import RatingKind
+    from reliability_checks.kinds.replicates import Replicates
 
 MAX_PAIRS_OF_RATINGS = 100_000_000
 PAIR_JOINER = " & "
@@ -40,10 +41,14 @@ class Slice:
     """The rater or pair that the slice is about."""
     comparison: Comparison | None = None
     """Against a reference, what each item of `ratings` stands for."""
+    replicates: Replicates | None = None
+    """Set where the raters of `ratings` are series of replicates."""
+    compared: Callable[[], Ratings] | None = None
+    """With replicates, the ratings that the slice is about, with one for each item and rater."""
 
     def unweighted(self) -> Ratings:
         """For counting and listing: against a reference, each rating counts in full."""
-        ratings = self.ratings()
+        ratings = (self.compared or self.ratings)()
         return replace(ratings, frequency=self.comparison.frequency) if self.comparison else ratings
 
 

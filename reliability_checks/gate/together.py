@@ -37,7 +37,13 @@ def together(slices: Sequence[Slice], per: str | None) -> Slice:
         all_items=all_items,
         all_ratings=sum(each.all_ratings for each in counted),
         counts=Counts(items, raters, given) if per or slices[0].counts else None,
+        replicates=slices[0].replicates,
+        compared=partial(_compared, slices) if slices[0].compared else None,
     )
+
+
+def _compared(slices: Sequence[Slice]) -> Ratings:
+    return _end_to_end([each.unweighted() for each in slices])
 
 
 def _joined(slices: Sequence[Slice], per: str | None) -> Ratings:

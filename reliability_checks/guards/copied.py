@@ -67,10 +67,14 @@ class _Overlap:
 
 
 def copied(group: Group, context: Context) -> Iterator[Doubt]:
-    ratings, check = group.ratings, context.check
+    check = context.check
     # Copying a colleague gains nothing against known answers, and repeat visits are not raters.
     if check.held_against == Gold() or check.definition.raters == "ignored":
         return
+    if check.is_intra_rater:
+        return
+    group = group.on_first_replicates()
+    ratings = group.ratings
     pairs = _with_same_files(copied_pairs(ratings, context.kind), group)
     doubt = partial(Doubt, "copied", remedy=Finding.of("ask_about_copies"), pairs=pairs)
     if ratings.n_raters != 2 and (items := _flawless_items(ratings)):

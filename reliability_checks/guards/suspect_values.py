@@ -10,6 +10,7 @@ from reliability_checks.cleaning.groups import Group
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels
+from reliability_checks.kinds.log_scale import logged
 from reliability_checks.ratings import NO_GOLD, Mask, Ratings
 
 _VALUES_NAMED = 5
@@ -21,7 +22,7 @@ def suspect_values(group: Group, context: Context) -> Iterator[Doubt]:
         return
     counts_labels = check.definition.counts_labels and check.per != "category"
     masks = {
-        "far_scores": far_values(ratings, as_scores=context.kind.is_ordered),
+        "far_scores": _far_scores(ratings, context),
         "no_answer_marks": no_answer_marks(ratings),
         "rare_labels": rare_labels(ratings) if counts_labels else None,
     }
@@ -35,6 +36,14 @@ def suspect_values(group: Group, context: Context) -> Iterator[Doubt]:
                 partial(_without, ratings, values),
                 may_lower=not is_rare,
             )
+
+
+def _far_scores(ratings: Ratings, context: Context) -> Mask | None:
+    if not context.check.transform:
+        return far_values(ratings, as_scores=context.kind.is_ordered)
+    # A code is known by its value as written; a gap matters on the scale that is measured.
+    codes, gaps = far_values(ratings, as_scores=False), far_values(logged(ratings), as_scores=True)
+    return gaps if codes is None else codes if gaps is None else codes | gaps
 
 
 def _occurrences(code: str, ratings: Ratings, values: Mask) -> Finding:

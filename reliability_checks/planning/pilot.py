@@ -84,8 +84,10 @@ def plan_judges(
     needed = judges_needed(lower, target)
     from_estimate = judges_needed(value, target)
     in_use = estimate.counts.ratings / estimate.counts.items
-    if estimate.variance and estimate.variance.visit is not None and estimate.model:
-        in_use = estimate.model.ratings_per_item or in_use  # Replicates are no further visits.
+    variance = estimate.variance
+    if variance and estimate.model and (variance.visit, variance.interaction) != (None, None):
+        # Replicates are no further visits or raters.
+        in_use = estimate.model.ratings_per_item or in_use
     checks_mean = _is_of_mean(estimate)
     figures = {"target": target, "in_use": in_use, "checks_mean": checks_mean}
     why_none = None
@@ -242,7 +244,8 @@ def _rater_limit(estimate: Estimate, options: Options) -> Callable[[int], float]
         at_most = (
             between * (raters - 1) / chdtri(raters - 1, (1 + estimate.interval.confidence) / 2)
         )
-        single = variance.item / (variance.item + at_most + variance.residual)
+        error = at_most + variance.residual + (variance.interaction or 0.0)
+        single = variance.item / (variance.item + error)
         return reliability_of_mean(max(single, 0.0), averaged)
 
     return limit

@@ -77,7 +77,12 @@ class ColumnPlan:
     @property
     def extras(self) -> tuple[str, ...]:
         """The columns that describe a rating without being one."""
-        names: list[str | None] = [*self.golds, *self.dataset.extract, self._named_cluster]
+        names: list[str | None] = [
+            *self.golds,
+            self.dataset.replicate,
+            *self.dataset.extract,
+            self._named_cluster,
+        ]
         names += [name for where in self.filters for name in where]
         for check in self.checks:
             names += [*check.by, *(check.fixed_effects or ()), check.visit]
@@ -111,7 +116,9 @@ class ColumnPlan:
     def grouping(self) -> frozenset[str]:
         """The keys of the columns that any check groups by or adjusts for. They hold no rating."""
         names = (n for c in self.checks for n in (*c.by, *(c.fixed_effects or ()), c.visit))
-        return frozenset(fold(name) for name in (*names, self._named_cluster) if name)
+        return frozenset(
+            fold(name) for name in (*names, self._named_cluster, self.dataset.replicate) if name
+        )
 
     @property
     def filter_only(self) -> frozenset[str]:

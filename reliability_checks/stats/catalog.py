@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 IntervalMethod = Literal["calibrated", "classic", "bootstrap"]
 Weights = Literal["none", "linear", "quadratic"] | tuple[tuple[float, ...], ...]
 Level = Literal["nominal", "ordinal", "interval", "ratio", "jaccard", "masi"]
+Between = Literal["raters", "replicates"]
 Options = Mapping[str, Any]
 Metric = Level | Literal["linear", "quadratic"] | tuple[tuple[float, ...], ...]
 """How far apart two ratings are: the one meaning behind the options `level` and `weights`."""
@@ -67,6 +68,10 @@ class Statistic:
     """Whether the kind of rating supplies its counts: its function then takes `kind`."""
     needs_reference: bool = False
     """Whether it has no meaning between raters. The reference is then gold by default."""
+    with_replicates: str | None = None
+    """The function for ratings with replicates, if it can use them all. It takes `replicates`."""
+    models_replicates: bool = False
+    """Whether that function compares replicates as well as raters: it then takes `between`."""
     influence: str | None = None
     """The function that gives each item's influence, called with the ratings and the options.
     By default the method `influence` of `function`."""
@@ -100,7 +105,9 @@ class Statistic:
         against_gold: bool = False,
         kind: RatingKind | None = None,
     ) -> Estimate:
-        function = _imported(self.function)
+        """With `replicates` among the options, the ratings' raters are series of them."""
+        is_replicated = "replicates" in options and self.with_replicates
+        function = _imported(is_replicated or self.function)
         if against_gold and not self.corrects_for_chance:
             # Raters who always give one label show nothing by agreeing, unless it is the right one.
             options = {**options, "must_vary": False}
@@ -140,6 +147,8 @@ STATISTICS: Mapping[str, Statistic] = {
         shows_classic_interval=True,
         bands="icc",
         influence="variance.influence:icc",
+        with_replicates="variance.reliability:replicated_icc",
+        models_replicates=True,
     ),
     "mixed_icc": Statistic(
         "Mixed ICC",

@@ -57,6 +57,7 @@ def widened(estimate: Estimate, influence: Influence, column: str, *, classic: b
         calibrated_lower=None if calibrated is None else limits(calibrated, value, False)[0],
         se=se if clusters.count > 1 else None,
         single=single,
+        variance_intervals=None,
         clusters=found,
         findings=(_finding(found), *estimate.findings),
     )

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from reliability_checks.stats.influence import Influence
 
 Matrix = tuple[tuple[float, ...], ...]
+_NORMAL_95 = 1.959963984540054
 NOT_IN_JSON = {"json": False}
 """Field metadata for values that the JSON leaves out, or holds in another form."""
 
@@ -90,6 +91,19 @@ class Variance:
     residual: float
     visit: float | None = None
     """Between the visits of one subject, where `mixed_icc` has replicates to tell it apart."""
+    interaction: float | None = None
+    """Of item by rater, where there are replicates to tell it apart."""
+
+
+@dataclass(frozen=True)
+class VarianceIntervals:
+    """The limits of each field of `Variance`."""
+
+    item: Interval
+    rater: Interval | None
+    residual: Interval
+    visit: Interval | None = None
+    interaction: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +156,40 @@ class MeasurementError:
     standard_error: float
     smallest_real_difference: float
     difference_variance: float
+    within_subject_cv: float | None = None
+    """Under `transform: log`, the error as a share of the score."""
+
+    @staticmethod
+    def of(variance: float) -> MeasurementError:
+        """95% of the differences between two scores of one item are under the smallest real one."""
+        return MeasurementError(variance**0.5, _NORMAL_95 * (2 * variance) ** 0.5, 2 * variance)
+
+
+@dataclass(frozen=True)
+class LimitsOfAgreement:
+    """Of the first rater's score minus the second's."""
+
+    raters: tuple[str, str]
+    bias: float
+    lower: float
+    upper: float
+    sd: float
+    bias_interval: Interval
+    lower_interval: Interval
+    upper_interval: Interval
+
+    @property
+    def finding(self) -> Finding:
+        def with_limits(value: float, limits: Interval) -> list[float]:
+            return [value, limits.lower, limits.upper]
+
+        return Finding.of(
+            "limits_of_agreement",
+            raters=list(self.raters),
+            bias=with_limits(self.bias, self.bias_interval),
+            lower=with_limits(self.lower, self.lower_interval),
+            upper=with_limits(self.upper, self.upper_interval),
+        )
 
 
 @dataclass(frozen=True)
@@ -209,8 +257,10 @@ class Estimate:
     single: SingleRating | None = None
     test: SignificanceTest | None = None
     variance: Variance | None = None
+    variance_intervals: VarianceIntervals | None = None
     model: Model | None = None
     measurement_error: MeasurementError | None = None
+    limits: LimitsOfAgreement | None = None
     agreement: Agreement | None = None
     matrices: Matrices | None = None
     mean_difference: MeanDifference | None = None

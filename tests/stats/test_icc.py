@@ -165,7 +165,7 @@ def test_an_average_with_gaps_uses_the_ratings_per_item():
     k = 1 / np.mean(1 / sizes)
     shares = rated / sizes[:, None]
     q = 1 / k - (shares @ shares.T)[~np.eye(60, dtype=bool)].mean()
-    s, r, e, _ = astuple(icc(scores).variance)
+    s, r, e, *_ = astuple(icc(scores).variance)
     assert icc(scores, unit="average").value == approx(s / (s + (r + e) / k))
     assert icc(scores, unit="average", type="consistency").value == approx(s / (s + q * r + e / k))
 

@@ -17,10 +17,22 @@ from reliability_checks.reports.wording import (
     references,
     secrets,
     statistics,
+    studies,
     verdicts,
 )
 
-_TOPICS = (cleaning, diagnosis, drift, guards, planning, references, secrets, statistics, verdicts)
+_TOPICS = (
+    cleaning,
+    diagnosis,
+    drift,
+    guards,
+    planning,
+    references,
+    secrets,
+    statistics,
+    studies,
+    verdicts,
+)
 WORDINGS: dict[str, tuple[str, Callable[..., str]]] = {
     code: (module.__name__.rpartition(".")[2], function)
     for module in _TOPICS

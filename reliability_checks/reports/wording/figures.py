@@ -22,6 +22,18 @@ def figure(value: float, bars: Iterable[float | None] = (), digits: int = 3) -> 
     return f"{round(value, digits) + 0.0:.{digits}f}"
 
 
+def quantity(value: float, bars: Iterable[float | None] = (), digits: int = 3) -> str:
+    """A number in the scores' units, to significant digits. The `bars` are maxima."""
+    if not math.isfinite(value):
+        return "n/a" if math.isnan(value) else f"{value:g}"
+    levels = [bar for bar in bars if bar is not None]
+    if 1 <= abs(value) < 1e9:
+        digits = max(digits, len(str(int(abs(value)))))
+    while digits < 15 and any((value > b) != (float(f"{value:.{digits}g}") > b) for b in levels):
+        digits += 1
+    return f"{value + 0.0:#.{digits}g}".rstrip(".") if value else "0"
+
+
 def bar(threshold: float) -> str:
     """A threshold in full, with at least two decimals."""
     return f"{threshold:.2f}" if round(threshold, 2) == threshold else repr(threshold)

@@ -37,6 +37,8 @@ def refuse_needed_names(plan: ColumnPlan, summaries: Sequence[str]) -> None:
     dataset = plan.dataset
     if dataset.raters or fold(plan.rater) in map(fold, (*plan.extras, *plan.item)):
         raise NoCollapse("the config selects or groups by rater")
+    if dataset.replicate:
+        raise NoCollapse("a rater's replicates must be told from other raters' ratings")
     for check in plan.checks:
         names_one = check.raters or check.candidates or check.reference
         if (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from reliability_checks.errors import DataError, counted
 from reliability_checks.findings import Finding
@@ -18,7 +19,6 @@ BOOTSTRAP_RATINGS = 1_000_000
 BOOTSTRAP_REFITTED_RATINGS = 50_000
 _NEGLIGIBLE_LIFT, _LARGEST_LIFT = 0.001, 0.05
 _ONE_STANDARD_ERROR = 0.683
-_NORMAL_95 = 1.959963984540054
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +67,8 @@ class VarianceFit:
         )
 
     def measurement_error(self, error_share: float, ratings: float = 1.0) -> MeasurementError:
-        """The error of a mean of `ratings` ratings. 95% of differences by chance are smaller."""
-        variance = self.table.error(error_share) / ratings
-        return MeasurementError(
-            standard_error=variance**0.5 * self.unit,
-            smallest_real_difference=_NORMAL_95 * (2 * variance) ** 0.5 * self.unit,
-            difference_variance=2 * variance * self.unit * self.unit,
-        )
+        """The error of a mean of `ratings` ratings."""
+        return MeasurementError.of(self.table.error(error_share) / ratings * self.unit**2)
 
 
 def resampled_limits(
@@ -99,18 +94,23 @@ def redrawn(ratings: Ratings, frequency: Floats) -> Ratings:
 def single_ratings_finding(
     items: float, every: VarianceFit, shared: VarianceFit, error_share: float
 ) -> Finding | None:
+    """`lift_finding` for the fits of every item and of the shared ones."""
+    lifted, value = every.table.ratio(error_share), shared.table.ratio(error_share)
+    return lift_finding(items, lifted, value, partial(shared.limits, error_share, classic=True))
+
+
+def lift_finding(
+    items: float, lifted: float, value: float, limits: Callable[[float], Interval]
+) -> Finding | None:
     """The finding that the `items` rated once must be left out, or None if they may stay.
 
     They sharpen the variance between items, but show no agreement. So they may lift the ICC of the
     shared items only by its standard error, and never by more than 0.05.
     """
-    lifted, value = every.table.ratio(error_share), shared.table.ratio(error_share)
     if lifted <= value + _NEGLIGIBLE_LIFT:
         return None
-    if lifted <= value + _LARGEST_LIFT:
-        one_error = shared.limits(error_share, _ONE_STANDARD_ERROR, classic=True)
-        if lifted <= one_error.upper:
-            return None
+    if lifted <= value + _LARGEST_LIFT and lifted <= limits(_ONE_STANDARD_ERROR).upper:
+        return None
     return Finding.of(
         "single_ratings_left_out", items=round(items), icc=value, icc_with_them=lifted
     )

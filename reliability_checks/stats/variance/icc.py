@@ -37,7 +37,7 @@ ModelName = Literal["twoway_random", "twoway_mixed", "oneway"]
 Method = Literal["auto", "anova", "reml"]
 
 _BOOTSTRAP_RATERS = 100
-_MODELS = {
+MODELS = {
     "oneway": ("one-way random effects", "any raters, who may differ from item to item"),
     "twoway_random": ("two-way random effects", "other raters like these"),
     "twoway_mixed": ("two-way mixed effects", "these raters only"),
@@ -46,7 +46,7 @@ _SHROUT_FLEISS = {("oneway", True): 1, ("twoway_random", True): 2, ("twoway_mixe
 
 
 @dataclass(frozen=True)
-class _Form:
+class Form:
     model: ModelName
     agreement: bool
     average: bool
@@ -54,7 +54,7 @@ class _Form:
 
 
 @dataclass(frozen=True, eq=False)
-class _Solution:
+class Solution:
     """A fit of `ratings`, and which ICC to take from it.
 
     `error_share` of the rater variance counts as error: 1 for agreement, 0 for consistency, and in
@@ -98,14 +98,14 @@ def icc(
     follow ten Hove, Jorgensen and van der Ark (2024). It is undefined without two items that
     were rated twice, or when no rater's scores vary.
     """
-    form = _Form(model, type == "agreement", unit == "average", method)
-    solution = _solve(ratings, form)
+    form = Form(model, type == "agreement", unit == "average", method)
+    solution = solve(ratings, form)
     fit, value = solution.fit, solution.value
     limits = single = _limits(solution, form, confidence, interval)
     overlap = not form.agreement and solution.error_share > 0
     if overlap:
         single = fit.limits(0.0, confidence, classic=interval == "classic")
-    label = _label(form, overlap)
+    label = form_label(form, overlap)
     counts = Counts.of(ratings.shared())
     undefined = (Finding.of("average_icc_undefined"),) if math.isinf(value) else ()
     return Estimate(
@@ -134,39 +134,40 @@ def icc(
     )
 
 
-def _is_balanced(ratings: Ratings, form: _Form) -> bool:
+def _is_balanced(ratings: Ratings, form: Form) -> bool:
     if form.model == "oneway":
         return bool(ratings.sizes.min() == ratings.sizes.max())
     return is_complete(ratings)
 
 
-def _solve(ratings: Ratings, form: _Form) -> _Solution:
+def solve(ratings: Ratings, form: Form, *, keep_all: bool = False) -> Solution:
+    """Unless `keep_all`, items rated once are left out if they would lift the ICC."""
     comparable(ratings)
     if form.method == "reml" or not _is_balanced(ratings, form):
-        return _solve_uneven(ratings, form)
+        return _solve_uneven(ratings, form, keep_all)
     two_way = form.model != "oneway"
     scores = ScaledScores.of(ratings.value, ratings.scale)
     blocks = blocks_of(ratings, scores, two_way=two_way)
     table, items = anova(blocks, ratings.frequency, two_way=two_way)
     fit = VarianceFit(table, items, scores.unit, "ANOVA", balanced=True)
-    return _Solution(ratings, fit, float(form.agreement), float(table.item.size), form.average)
+    return Solution(ratings, fit, float(form.agreement), float(table.item.size), form.average)
 
 
-def _solve_uneven(ratings: Ratings, form: _Form) -> _Solution:
+def _solve_uneven(ratings: Ratings, form: Form, keep_all: bool) -> Solution:
     error_share = float(form.agreement)
     if form.average and not form.agreement and ratings.rater is not None:
         error_share = non_overlap(ratings, ratings.rater)
     per_item = ratings_per_item(ratings)
     fit, shared = _fit_uneven(ratings, form, error_share), ratings.shared()
-    if shared is not ratings:
+    if shared is not ratings and not keep_all:
         without = _fit_uneven(shared, form, error_share)
         once = ratings.frequency.sum() - shared.frequency.sum()
         if finding := single_ratings_finding(once, fit, without, error_share):
-            return _Solution(shared, without, error_share, per_item, form.average, (finding,))
-    return _Solution(ratings, fit, error_share, per_item, form.average)
+            return Solution(shared, without, error_share, per_item, form.average, (finding,))
+    return Solution(ratings, fit, error_share, per_item, form.average)
 
 
-def _fit_uneven(ratings: Ratings, form: _Form, error_share: float) -> VarianceFit:
+def _fit_uneven(ratings: Ratings, form: Form, error_share: float) -> VarianceFit:
     if form.model == "oneway" or ratings.rater is None:
         return _fit_oneway(ratings, form.method)
     # Agreement needs a rater variance, which only the fit with random raters gives.
@@ -190,7 +191,7 @@ def _fit_oneway(ratings: Ratings, method: Method) -> VarianceFit:
 
 
 def _limits(
-    solution: _Solution, form: _Form, confidence: float, interval: IntervalMethod
+    solution: Solution, form: Form, confidence: float, interval: IntervalMethod
 ) -> Interval:
     """The limits before they are stepped up to an average."""
     # Without any residual every draw would agree perfectly too, which proves nothing.
@@ -204,7 +205,7 @@ def _limits(
     )
 
 
-def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval:
+def _bootstrap(solution: Solution, form: Form, confidence: float) -> Interval:
     ratings, two_way = solution.ratings, form.model != "oneway"
     if solution.fit.balanced:
         blocks = list(
@@ -228,15 +229,15 @@ def _bootstrap(solution: _Solution, form: _Form, confidence: float) -> Interval:
     return resampled_limits(ratings, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
 
 
-def _label(form: _Form, overlap: bool) -> str:
+def form_label(form: Form, overlap: bool = False) -> str:
     unit = "k" if form.average else "1"
     if form.model == "oneway":
         return f"ICC({unit})"
     return f"ICC({'A' if form.agreement else 'Q' if overlap else 'C'},{unit})"
 
 
-def _model(form: _Form, solution: _Solution, mcgraw_wong: str | None) -> Model:
-    effects, generalises_to = _MODELS[form.model]
+def _model(form: Form, solution: Solution, mcgraw_wong: str | None) -> Model:
+    effects, generalises_to = MODELS[form.model]
     kind = "absolute agreement" if form.agreement else "consistency"
     unit = f"mean of {round(solution.averaged, 2):g} ratings" if form.average else "single rating"
     case = _SHROUT_FLEISS.get((form.model, form.agreement)) if mcgraw_wong else None
@@ -251,7 +252,7 @@ def _model(form: _Form, solution: _Solution, mcgraw_wong: str | None) -> Model:
 
 
 def _advice(
-    solution: _Solution, form: _Form, limits: Interval, interval: IntervalMethod
+    solution: Solution, form: Form, limits: Interval, interval: IntervalMethod
 ) -> tuple[Finding, ...]:
     table, raters = solution.fit.table, solution.ratings.n_raters
     if not (form.agreement and table.rater):

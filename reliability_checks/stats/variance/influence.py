@@ -6,20 +6,28 @@ That is exact for a balanced design. For a REML fit it is the influence on the m
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.design import complete_items, non_overlap, ratings_per_item
 from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.variance.anova import ItemSums
 from reliability_checks.stats.variance.intercept import fit_intercept
 from reliability_checks.stats.variance.moments import least_squares
+from reliability_checks.stats.variance.rater_means import RaterMeans
 from reliability_checks.stats.variance.scores import ROUNDING, ScaledScores, in_rater_order
 
 
-def icc(ratings: Ratings, *, model: str, type: str, unit: str, **_: Any) -> Influence:
+def icc(ratings: Ratings, *, model: str, type: str, unit: str, **options: Any) -> Influence:
+    if "replicates" in options:
+        item, error = _item_and_error(ratings, model=model, type=type, unit=unit, **options)
+        if min(error.value, total := item.value + error.value) <= ROUNDING:
+            return Influence(ratings, np.zeros(ratings.n_items))
+        effect = error.slope / error.value - (item.slope + error.slope) / total
+        return Influence(ratings, effect, error.weight)
     shared = ratings.shared()
     scores = ScaledScores.of(shared.value, shared.scale).rows()
     plain = adjusted = ItemSums.of(scores, shared)
@@ -28,8 +36,56 @@ def icc(ratings: Ratings, *, model: str, type: str, unit: str, **_: Any) -> Infl
         adjusted = least_squares(shared, shared.rater, scores, 1.0).items
         if unit == "average" and not error_share:
             error_share = non_overlap(shared, shared.rater)
-    error = error_share * plain.residual + (1 - error_share) * adjusted.residual
-    return _of_icc(shared, adjusted, error, ratings_per_item(shared) if unit == "average" else 1.0)
+    squares = error_share * plain.residual + (1 - error_share) * adjusted.residual
+    return _of_icc(
+        shared, adjusted, squares, ratings_per_item(shared) if unit == "average" else 1.0
+    )
+
+
+class _Variance(NamedTuple):
+    value: float
+    slope: Floats
+    """Its derivative by each item's frequency."""
+    weight: Floats
+
+
+def _item_and_error(
+    ratings: Ratings,
+    *,
+    model: str,
+    type: str,
+    unit: str = "single",
+    replicates: Replicates | None = None,
+    between: str = "raters",
+    **_: Any,
+) -> tuple[_Variance, _Variance]:
+    """The variance that counts as signal, and the error, for ratings that may have replicates."""
+    cells = RaterMeans.of(ratings, replicates)
+    means, frequency, ones = cells.ratings, ratings.frequency, np.ones(ratings.n_items)
+    items = ItemSums.of(means.scores, means)
+    if type != "agreement" and model != "oneway" and means.rater is not None:
+        items = least_squares(means, means.rater, means.scores, 1.0).items
+    # Each is a variance with its derivatives: of means, between raters, and within raters.
+    spread, apart, within = (
+        np.append(*_mean(frequency, sums, df)) if df.any() else np.zeros(len(df) + 1)
+        for sums, df in (
+            (items.mean**2, ones),
+            (items.residual, means.sizes - ones),
+            (cells.by_item(cells.squares), cells.by_item(cells.replicates - 1)),
+        )
+    )
+    per_mean = float(np.average(1 / cells.replicates, weights=cells.weight))
+    per_item = 1 / ratings_per_item(means)
+    signal = spread - per_item * apart
+    if between == "replicates":
+        signal = signal + apart - per_mean * within
+        error = within * (per_mean if unit == "average" else 1)
+        is_used = cells.by_item(cells.replicates - 1) > 0
+    else:
+        error = per_item * apart if unit == "average" else apart + (1 - per_mean) * within
+        is_used = means.sizes > 1
+    weight = is_used * ones
+    return _Variance(signal[0], signal[1:], weight), _Variance(error[0], error[1:], weight)
 
 
 def cronbach_alpha(ratings: Ratings) -> Influence:

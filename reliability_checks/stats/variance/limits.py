@@ -50,7 +50,7 @@ def calibrated_limits(
         item=replace(table.item, df=max(1.0, table.item.df / effect)),
         residual_df=max(1.0, table.residual_df / effect),
     )
-    unseen = _unseen_residual(items, table)
+    unseen = unseen_residual(items, table)
     rater = table.rater and replace(table.rater, square=table.rater.square + unseen)
     cautious = replace(table, rater=rater, residual=table.residual + unseen)
     # For the upper limit, the unseen item is one on which all raters give the unusual score.
@@ -105,7 +105,7 @@ def _large_sample_limit(
     rises = [df / float(chdtri(df, level)) - 1 for df in dfs]
     if fixed_raters:
         rater = replace(rater, square=max(rater.square, 1e-12 * table.residual))
-        falls[1], rises[1] = _fixed_rater_margins(table, rater, level)
+        falls[1], rises[1] = fixed_rater_margins(table, rater, level)
     # Cross terms make the bound exact when only two mean squares matter.
     cross = []
     for i, j in ((0, 2), (2, 0)) if fixed_raters else ((0, 2), (2, 0), (0, 1), (1, 0)):
@@ -151,7 +151,7 @@ def _large_sample_limit(
     return end
 
 
-def _fixed_rater_margins(table: MeanSquares, rater: Effect, level: float) -> tuple[float, float]:
+def fixed_rater_margins(table: MeanSquares, rater: Effect, level: float) -> tuple[float, float]:
     """How far the raters' expected mean square may lie below and above the observed one.
 
     With fixed raters only residual noise affects it, so its square root is about normal.
@@ -202,7 +202,7 @@ def tail_allowance(items: float) -> float:
     return 1 + _TAIL_ALLOWANCE / math.sqrt(max(items, _SMALL_SAMPLE))
 
 
-def _unseen_residual(items: ItemSums, table: MeanSquares) -> float:
+def unseen_residual(items: ItemSums, table: MeanSquares) -> float:
     """What disagreeing items that the sample missed would add to the residual mean square.
 
     When disagreement sits in a few items, a sample often misses some. Only the excess over normal
