@@ -10,7 +10,12 @@ from benchmarks.coverage.study import Design, Outcome, simulate
 WORST_MISS = 0.04
 WIDEST = 1.5
 _AGREEMENT = "benchmarks.coverage.agreement"
-_MODULES = (_AGREEMENT, "benchmarks.coverage.scores")
+_MODULES = (
+    _AGREEMENT,
+    "benchmarks.coverage.scores",
+    "benchmarks.coverage.matches",
+    "benchmarks.coverage.traps",
+)
 _COLUMNS = (
     "Family",
     "Designs",
@@ -27,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--family",
         action="append",
-        help="a row of the table, or `agreement` or `scores` for all of theirs; repeatable",
+        help="a row of the table, or a module such as `scores` for all of its rows; repeatable",
     )
     parser.add_argument("--samples", type=int, default=2000, help="per design (default 2000)")
     parser.add_argument("--seed", type=int, default=0)

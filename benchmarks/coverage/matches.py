@@ -38,7 +38,7 @@ def _varied(error: float, correlation: float) -> Difficulty:
     return np.full(2000, 1 / 2000), betaincinv(error * size, (1 - error) * size, points)
 
 
-def _some_hard(error: float, rate: float, part: float) -> Difficulty:
+def some_hard(error: float, rate: float, part: float) -> Difficulty:
     """A `part` of all errors is made on hard items, where a rating is wrong at this `rate`."""
     hard = part * error / rate
     return np.array([1 - hard, hard]), np.array([(1 - part) * error / (1 - hard), rate])
@@ -48,10 +48,9 @@ ERRORS: dict[str, Callable[[float], Difficulty]] = {
     "independent errors": lambda error: (np.ones(1), np.array([error])),
     "errors that correlate 0.1": partial(_varied, correlation=0.1),
     "errors that correlate 0.4": partial(_varied, correlation=0.4),
-    "hard items": partial(_some_hard, rate=0.5, part=0.9),
-    "shared mistakes": partial(_some_hard, rate=1, part=1),
+    "hard items": partial(some_hard, rate=0.5, part=0.9),
+    "shared mistakes": partial(some_hard, rate=1, part=1),
 }
-_TRAPS = {"slips and traps": partial(_some_hard, rate=1, part=0.5)}
 
 
 @dataclass(frozen=True)
@@ -75,24 +74,45 @@ FAMILIES = {
     "f1-sets-between-raters": Task("f1", 0.4, are_sets=True, has_gold=False),
 }
 
+# The designs that came nearest to missing the target in a wider search: always run.
+_HARDEST = {
+    "accuracy": [
+        ("shared mistakes", 50, 0.065, (30, 30)),
+        ("errors that correlate 0.4", 20, 0.2, (30, 30)),
+    ],
+    "precision": [("hard items", 20, 0.3, (10, 10))],
+    "f1-between-raters": [("hard items", 20, 0.3, (30, 30))],
+    "recall-sets": [("errors that correlate 0.4", 20, 0.2, (30, 30))],
+    "f1-sets": [("shared mistakes", 20, 0.1, (2, 2)), ("shared mistakes", 50, 0.05, (10, 10))],
+    "f1-sets-between-raters": [("hard items", 20, 0.1, (2, 10))],
+}
+
 
 def designs() -> Iterator[Design]:
-    """Accuracy's factors are crossed in full. The others' panels are dealt evenly."""
+    """Cross the kinds of error with the items in full, and deal out error rates and panels."""
     for family, task in FAMILIES.items():
         panels = PANELS if task.has_gold else (*PANELS[1:-1], (2, 10))
-        cells = list(itertools.product(ERRORS, ERROR_RATES, ITEMS))
-        turns = np.random.default_rng(zlib.crc32(family.encode())).permutation(len(cells))
-        for cell, turn in zip(cells, turns, strict=True):
-            for panel in panels if family == "accuracy" else [panels[turn % len(panels)]]:
-                yield _design(family, task, *cell, panel)
-    for trapped in itertools.product(_TRAPS, ERROR_RATES, ITEMS, PANELS[1:]):
-        yield _design("accuracy-traps", FAMILIES["accuracy"], *trapped)
+        cells = list(itertools.product(ERRORS, ITEMS)) * (5 if family == "accuracy" else 2)
+        rng = np.random.default_rng(zlib.crc32(family.encode()))
+        rates, dealt = (
+            [factor[turn % len(factor)] for turn in rng.permutation(len(cells))]
+            for factor in (ERROR_RATES, panels)
+        )
+        chosen = [(*cell, *others) for cell, *others in zip(cells, rates, dealt, strict=True)]
+        for factors in dict.fromkeys([*chosen, *_HARDEST.get(family, [])]):
+            yield design(family, task, ERRORS[factors[0]], *factors)
 
 
-def _design(
-    family: str, task: Task, errors: str, error: float, items: int, panel: tuple[int, int]
+def design(
+    family: str,
+    task: Task,
+    spread: Callable[[float], Difficulty],
+    errors: str,
+    items: int,
+    error: float,
+    panel: tuple[int, int],
 ) -> Design:
-    shares, rates = difficulty = (ERRORS | _TRAPS)[errors](error)
+    shares, rates = difficulty = spread(error)
     truth = 1 - shares @ rates
     if not task.has_gold:
         odds = task.prevalence / (1 - task.prevalence)

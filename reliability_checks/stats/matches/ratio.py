@@ -20,8 +20,11 @@ from reliability_checks.stats.estimate import Interval
 _MAX_REDRAWN_UNITS = 10_000
 # The Edgeworth term of a studentised mean, (2 z^2 + 1) / 6 at the 95% level, rounded up.
 _SKEW_ALLOWANCE = 1.5
-# The share of ratings that are wrong on a hard item: that of guessing among five labels.
-_WRONG_IF_HARD = 0.8
+# The share of ratings that are wrong on an item that misleads nearly everyone. Below 0.88, a sample
+# that happens to lack such items gets too high a limit more than 4% of the time.
+_WRONG_IF_HARD = 0.9
+# The least share of a unit that an added miss stands for. Set by simulation.
+_LEAST_EVENT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +36,12 @@ class Ratio:
     frequency: Floats
     parts: Floats
     """How many separate judgements a unit holds: its ratings, or the labels in them."""
-    sides: int
-    """How many trials one hit makes. In F1 it is two, while a miss makes one."""
+    hit_to_miss: int
+    """The trials of a unit that is all hits, over those of one that is all misses."""
 
     @staticmethod
     def of(ratings: Ratings, hits: Floats, trials: Floats, *, sides: int = 1) -> Ratio:
-        """From each item's counts."""
+        """From each item's counts. `sides` is how many trials one hit makes: in F1, two."""
         frequency, parts = ratings.frequency, trials / sides
         if ratings.units is not None:
             units = ratings.units.compacted()
@@ -47,7 +50,9 @@ class Ratio:
             parts = units.totals(parts) * frequency
         counts = trials > 0
         parts = np.maximum(parts[counts], 1)
-        return Ratio(hits[counts], trials[counts], frequency[counts], parts, sides)
+        # Only one side has a missed label, but both sides may hold a set and share none of it.
+        hit_to_miss = sides if ratings.scale.is_yes_or_no else 1
+        return Ratio(hits[counts], trials[counts], frequency[counts], parts, hit_to_miss)
 
     @cached_property
     def units(self) -> float:
@@ -97,21 +102,22 @@ class Ratio:
         hits, misses = self.hits, self.trials - self.hits
         total = self._sum(self.trials)
         # The trials of a typical unit that is all hits, and the judgements that it holds.
-        size = self._sum((hits + self.sides * misses) * self.trials) / total
+        size = self._sum((hits + self.hit_to_miss * misses) * self.trials) / total
         grain = self._sum(self.trials**2 / self.parts) / self._sum(self.trials**2)
         alike = max(self._likeness(tail, total / size), grain)
         squares = self._sum(self._residual**2)
         skew = _SKEW_ALLOWANCE * self._sum(self._residual**3) / squares if squares > 1e-18 else 0.0
         hit = _Count(self._sum(hits), alike * self._sum(hits * self.trials))
         miss = _Count(self._sum(misses), alike * self._sum(misses * self.trials))
-        lower = 1 - _most(miss.and_one_more(alike, size / self.sides, -skew), hit, tail)
-        upper = _most(hit.and_one_more(alike, size, skew), miss, tail)
+        lower = 1 - _most(miss.and_one_more(alike, size / self.hit_to_miss, -skew), hit, tail)
+        # Items that are wrongly marked may hide how large a unit of hits would be.
+        upper = _most(hit.and_one_more(1, max(size, self.trials.max()), skew), miss, tail)
         # However many raters agree, a sample of few items may have missed the hard ones.
         unseen = (1 - tail ** (size / total)) * (grain + (1 - grain) * _WRONG_IF_HARD)
         if grain < 1 - 1e-9:
-            lower, upper = min(lower, 1 - unseen / self.sides), max(upper, unseen)
+            lower, upper = min(lower, 1 - unseen / self.hit_to_miss), max(upper, unseen)
         is_exact = grain > 1 - 1e-9 and np.allclose(
-            self.trials, np.where(hits > 0, size, size / self.sides)
+            self.trials, np.where(hits > 0, size, size / self.hit_to_miss)
         )
         method = "Clopper-Pearson" if is_exact else "Clopper-Pearson by item"
         return Interval(min(lower, self.value), max(upper, self.value), confidence, method)
@@ -152,7 +158,7 @@ class _Count:
     def and_one_more(self, alike: float, size: float, skew: float) -> _Count:
         """With an event as large as those seen, as its share of a unit's `size`, or as the skew."""
         seen = self.variance / self.mean if self.mean > 1e-9 else 0.0
-        event = max(seen, alike * size, min(skew, size))
+        event = max(seen, max(alike, _LEAST_EVENT) * size, min(skew, size))
         return _Count(self.mean + event, self.variance + event**2)
 
 
