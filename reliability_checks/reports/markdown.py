@@ -10,13 +10,17 @@ from textwrap import fill
 
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.escaping import clipped, printable
+from reliability_checks.reports.scorecard import is_scored, scorecards
 from reliability_checks.reports.summaries import (
+    GOLD_WITHHELD,
     bar_text,
+    causes,
     confidence_text,
     estimate_text,
     interval_text,
     status_counts,
     summary,
+    unsettled_note,
 )
 
 _ROWS = 60
@@ -39,12 +43,17 @@ def render(run: RunResult) -> str:
         parts.append("\n".join([_HEADING, *map(_row, shown)]))
     if rest := [each for each in run.checks if each not in shown]:
         parts.append(f"Not shown: {status_counts(rest)}. The JSON report has every result.")
-    if any(each.is_unsettled for each in shown):
-        parts.append("\\* Not settled: the lower limit is under the minimum.")
+    if unsettled := unsettled_note(run.checks):
+        parts.append(f"\\{unsettled}")
+    cards = scorecards(run)
+    if named := [sentence for card in cards for sentence in card.sentences(_EXPLAINED)]:
+        parts += ["### Scorecard", _block(named)]
     remarkable = [each for each in shown if each.messages and each.status != "skip"]
+    if cards:
+        remarkable = [each for each in remarkable if causes(each) or not is_scored(each)]
     for result in remarkable[:_EXPLAINED]:
         parts += [f"### {result.status.upper()} {_name(result)}", _block(result.messages)]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(parts + [GOLD_WITHHELD] * run.withholds_gold) + "\n"
 
 
 def _shown(run: RunResult) -> list[CheckResult]:
@@ -60,7 +69,7 @@ def _row(result: CheckResult) -> str:
     counts, status = result.counts, result.status.upper()
     cells = [
         (status if result.status in ("pass", "skip") else f"**{status}**")
-        + (" \\*" if result.is_unsettled else ""),
+        + (" \\*" if result.is_unsettled else " (pass held)" if result.is_held else ""),
         _name(result).replace("|", "\\|"),
         result.label,
         estimate_text(result),

@@ -25,6 +25,10 @@ _COUNTED_AS: dict[Status, str] = {
     "pass": "passed",
     "skip": "skipped",
 }
+GOLD_WITHHELD = (
+    "This report may be sent to the raters: it leaves out the known answers, and which items have "
+    "them. Its owner can see those with `--reveal-gold`."
+)
 _REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
 
 
@@ -81,6 +85,16 @@ def status_counts(results: Sequence[CheckResult], errors: int = 0) -> str:
         counted(counts[status], word) if status == "error" else f"{counts[status]:,} {word}"
         for status, word in _COUNTED_AS.items()
         if counts[status]
+    )
+
+
+def unsettled_note(results: Sequence[CheckResult]) -> str:
+    """What `PASS*` means. Empty if no result has it."""
+    if not (count := sum(each.is_unsettled for each in results)):
+        return ""
+    return (
+        f"* Not settled ({counted(count, 'result')}): a pass, but from too few items to rule out "
+        "a true value that misses the bar."
     )
 
 

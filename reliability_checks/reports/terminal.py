@@ -8,11 +8,13 @@ from textwrap import wrap
 
 from click import style
 
-from reliability_checks.errors import counted
+from reliability_checks.config.questions import QUESTION
+from reliability_checks.errors import counted, listed
 from reliability_checks.findings import Finding
 from reliability_checks.gate.decide import Status
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.escaping import printable
+from reliability_checks.reports.scorecard import is_scored, scorecards
 from reliability_checks.reports.summaries import (
     causes,
     estimate_text,
@@ -22,28 +24,53 @@ from reliability_checks.reports.summaries import (
     slice_values,
     status_counts,
     summary,
+    unsettled_note,
 )
 from reliability_checks.reports.wording import topic
 from reliability_checks.reports.wording.figures import bar
 
 WIDTH = 80
+SCREEN = 40
 _INDENT = " " * 6
 _SLICES_SHOWN = 12
 _WORST_SHOWN = 8
+_QUESTIONS_SHOWN = 3
+_RATERS_NAMED = 4
 _SLICES_EXPLAINED = 1
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta", "skip": "blue"}
 
 
 def render(run: RunResult, *, colour: bool = False) -> str:
-    page = _Page(colour, [_shown(results) for results in run.by_check()])
+    """A rubric whose every question would not fit on a screen shows only its worst."""
+    lines = _lines(run, colour, is_brief=False)
+    if len(lines) > SCREEN and any(QUESTION in each.slice for each in run.checks):
+        lines = _lines(run, colour, is_brief=True)
+    return "\n".join([*lines, ""])
+
+
+def _lines(run: RunResult, colour: bool, *, is_brief: bool) -> list[str]:
+    checks, cards = run.by_check(), scorecards(run)
+    scored = {name for card in cards for name in card.checks}
+    shown = [
+        _shown_of_rubric(results, is_on_card=results[0].name in scored)
+        if QUESTION in results[0].slice and (is_brief or len(results) > _SLICES_SHOWN)
+        else _shown(results)
+        for results in checks
+    ]
+    page = _Page(colour, shown)
     lines = [line for error in run.errors for line in page.sentence(str(error), "error")]
     if page.has_figures:
         lines += [*([""] if lines else []), page.heading()]
-    for results in run.by_check():
-        lines += [*page.check(results), ""]
+    for results, own in zip(checks, shown, strict=True):
+        lines += [*page.check(results, own), ""]
+    closing = [sentence for card in cards for sentence in card.sentences(_RATERS_NAMED)]
+    if any(each.slice and each.is_unsettled for each in run.checks):
+        closing.append(unsettled_note(run.checks))
+    if closing:
+        lines += [*(line for sentence in closing for line in page.sentence(sentence)), ""]
     if not run.checks and lines:
         lines.append("")
-    return "\n".join([*lines, page.styled(summary(run), run.status), ""])
+    return [*lines, page.styled(summary(run), run.status)]
 
 
 def _shown(results: Sequence[CheckResult]) -> list[CheckResult]:
@@ -52,6 +79,15 @@ def _shown(results: Sequence[CheckResult]) -> list[CheckResult]:
     worst = [each for each in worst_first(results) if each.status != "skip"]
     unwell = sum(each.status != "pass" for each in worst)
     return worst[: min(max(unwell, 3), _WORST_SHOWN)]
+
+
+def _shown_of_rubric(results: Sequence[CheckResult], *, is_on_card: bool) -> list[CheckResult]:
+    """The scorecard speaks for raters who are merely low, but cannot say why others fail."""
+    worst = [each for each in worst_first(results) if each.status != "skip"]
+    unwell = [each for each in worst if each.status != "pass"]
+    if is_on_card:
+        return [each for each in unwell if causes(each) or not is_scored(each)][:1]
+    return unwell[:_QUESTIONS_SHOWN] or worst[:1]
 
 
 def _name(result: CheckResult) -> str:
@@ -103,30 +139,30 @@ class _Page:
         first = self._word(status) if status else _INDENT
         return [(_INDENT if at else first) + line for at, line in enumerate(lines)]
 
-    def check(self, results: Sequence[CheckResult]) -> Iterator[str]:
+    def check(self, results: Sequence[CheckResult], shown: Sequence[CheckResult]) -> Iterator[str]:
         if not results[0].slice:
             yield from self._line(results[0])
             yield from map(self.styled, self.sentence(_about(results[0], alone=True)))
             yield from self._say(results[0].findings)
             return
-        worst, shown = worst_first(results), _shown(results)
+        worst = worst_first(results)
         grouping = " and ".join(worst[0].slice)
         yield from self.sentence(
             f"{worst[0].name}, by {grouping}: {status_counts(results)}", worst[0].status
         )
         yield from map(self.styled, self.sentence(_about(worst[0], alone=False)))
         common = _common(results)
-        explained = [each for each in worst if each.status != "pass"][:_SLICES_EXPLAINED]
+        explained = [each for each in worst_first(shown) if each.status != "pass"][
+            :_SLICES_EXPLAINED
+        ]
         for result in shown:
             yield from self._line(result)
             is_brief = result not in explained or result.status == "skip"
             yield from self._say(_brief(result) if is_brief else result.findings, common)
         if rest := [each for each in results if each not in shown]:
-            yield from self.sentence(f"... and {len(rest):,} more: {status_counts(rest)}.")
+            yield from self.sentence(_about_rest(rest) if shown else "")
             copied = {pair.raters: pair.finding for each in rest for pair in each.copied[:1]}
             yield from self._say([*copied.values()][:3], common)
-        if any(each.is_unsettled for each in shown):
-            yield from self.sentence("* Not settled: the lower limit is under the bar.")
         yield from self._say(common)
 
     def _say(self, findings: Iterable[Finding], but: Sequence[Finding] = ()) -> Iterator[str]:
@@ -154,6 +190,14 @@ class _Page:
         right = [cell.rjust(width) for cell, width in zip(figures, self._widths[1:], strict=True)]
         left = [name.ljust(self._name_width), label.ljust(self._widths[0])]
         return self._gap.join(left + right).rstrip()
+
+
+def _about_rest(rest: Sequence[CheckResult]) -> str:
+    counts = f"... and {len(rest):,} more: {status_counts(rest)}."
+    failed = [each for each in worst_first(rest) if each.status == "fail"]
+    if failed and [*failed[0].slice] == [QUESTION]:
+        return f"{counts} Failed: {listed(map(slice_values, failed), _SLICES_SHOWN)}."
+    return counts
 
 
 def _common(results: Sequence[CheckResult]) -> list[Finding]:

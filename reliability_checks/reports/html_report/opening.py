@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
+from reliability_checks.config.questions import QUESTION
 from reliability_checks.diagnosis.records import Diagnosis, RaterDiagnosis
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.findings import Finding
@@ -57,7 +58,7 @@ def opening(run: RunResult, page: Outline) -> Opening:
         meaning = meaning if run.passed else _HELD
     unwell = [each for each in page.sections if each.worst.status not in ("pass", "skip")]
     fixes = [
-        Fix(each, explanation(each.worst), [*_slices_to_fix(each), *_steps(each.worst)])
+        Fix(each, explanation(each.worst), [*_slices_to_fix(each, page), *_steps(each.worst)])
         for each in unwell[:_CHECKS_TO_FIX]
     ]
     return Opening(headline, meaning, [*_cautions(run, page)], fixes, len(unwell) - len(fixes))
@@ -81,18 +82,28 @@ def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
         yield f"This run left out {counted(left_out, 'check')} of the config."
 
 
-def _slices_to_fix(section: Section) -> Iterator[Step]:
+def _slices_to_fix(section: Section, page: Outline) -> Iterator[Step]:
     unwell = [each for each in section.results if each.status in ("fail", "warn", "error")]
     low = [each for each in unwell if each.reason == "below_min" and "rater" in each.slice]
-    if low and section.worst.check.per == "rater":
+    cards = [card for card in page.scorecards if section.worst.name in card.checks]
+    if low and cards and cards[0].rows[0].failed:
+        failing = [row for row in cards[0].rows if row.failed]
+        raters = listed((row.rater for row in failing), _NAMED)
+        who = "The worst" if failing[1:] else "This rater"
+        yield (
+            f"Review the work of {raters}.",
+            f"{who} {cards[0].summary(failing[0])}: see the scorecard.",
+        )
+    elif low and section.worst.check.per == "rater":
         raters = listed(dict.fromkeys(each.slice["rater"] for each in low), _NAMED)
         everyone = counted(len(section.results), "slice" if section.worst.check.by else "rater")
         passed = sum(each.status == "pass" for each in section.results)
         yield f"Review the work of {raters}.", f"Of {everyone}, {passed:,} passed."
     elif len(unwell) > 1:
         names = map(slice_values, unwell)
+        slices = "questions" if [*section.worst.slice] == [QUESTION] else "slices"
         yield (
-            f"Look at {len(unwell):,} of {len(section.results):,} slices.",
+            f"Look at {len(unwell):,} of {len(section.results):,} {slices}.",
             f"Worst first: {listed(names, _NAMED)}.",
         )
 
@@ -109,7 +120,16 @@ def _steps(result: CheckResult) -> Iterator[Step]:
             yield from _about_raters(diagnosis.raters, result.check)
         yield from _about_labels(diagnosis, result.check)
         yield from _about_items(diagnosis, result.check)
+    elif result.reason == "below_min" and result.basis and not result.basis.piece:
+        yield _about_rework(result)
     yield from _about_judges(result)
+
+
+def _about_rework(result: CheckResult) -> Step:
+    """Where the page may not say which ratings were wrong."""
+    if result.check.per == "rater":
+        return "Redo all of their items.", "The items that were checked are only a sample."
+    return "Review all of the work.", "The items that were checked are only a sample."
 
 
 def _about_judges(result: CheckResult) -> Iterator[Step]:

@@ -10,6 +10,7 @@ from reliability_checks.gate.evidence import evidence_behind
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.html_report.charts import ChartBudget
 from reliability_checks.reports.html_report.details import Details
+from reliability_checks.reports.scorecard import Scorecard, scorecards
 
 _CHECKS_LISTED = 60
 _CHECKS_IN_FULL = 10
@@ -17,6 +18,7 @@ _SLICES_LISTED = 25
 _SLICES_IN_FULL = 3
 _RESULTS_IN_FULL = 12
 _COPIES_LISTED = 10
+_SCORECARDS = 3
 
 
 @dataclass
@@ -59,6 +61,7 @@ class Section:
 class Outline:
     sections: list[Section]
     """Every check, worst first."""
+    scorecards: list[Scorecard]
 
     @property
     def listed(self) -> list[Section]:
@@ -94,7 +97,7 @@ def outline(run: RunResult) -> Outline:
     evidence = evidence_behind(results)
     for (_, section, result), found in zip(turns, evidence, strict=True):
         section.details.append(Details(result, found, budget.charts(result, found)))
-    return Outline(sections)
+    return Outline(sections, scorecards(run)[:_SCORECARDS])
 
 
 def _copies(results: Sequence[CheckResult]) -> list[str]:

@@ -58,6 +58,15 @@ def sample(result: CheckResult) -> str:
     return ", ".join([counted(counts.items, "item"), *raters, counted(counts.ratings, "rating")])
 
 
+def score(result: CheckResult) -> str:
+    """For a cell of the scorecard, where colour alone must not tell the status."""
+    value = "\u2013"
+    if result.estimate is not None:
+        value = figure(result.estimate, result.check.rule.bars, 2)
+    marks = {"fail": " ✗", "error": " ✗", "warn": " !"}
+    return value + marks.get(result.status, "*" * result.is_unsettled)
+
+
 def rule(check: CheckRecord) -> str:
     subject = "estimate"
     if gated_limit(check):
