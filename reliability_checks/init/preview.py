@@ -30,6 +30,8 @@ MAX_COLUMNS = 5000
 _MOST_PARTS = 20
 """Files or sheets that are looked at."""
 _FEWEST_ROWS = 200
+_FORM_HEADINGS = {"timestamp", "responseid", "respondent id"}
+"""What Google Forms, Qualtrics and SurveyMonkey put on each person's row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,10 @@ class Preview:
     def may_hide_raters(self) -> bool:
         """Whether these may be the first rows of a file that is sorted by rater."""
         return not self.is_whole and any(each.is_in_long_runs for each in self.columns)
+
+    @property
+    def is_form(self) -> bool:
+        return any(fold(each.heading) in _FORM_HEADINGS for each in self.columns)
 
     def named(self, names: Sequence[str]) -> list[ColumnProfile]:
         known = {fold(each.name): each for each in self.columns if not each.is_source}

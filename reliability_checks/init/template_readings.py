@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import ConfigError, listed, quoted
-from reliability_checks.init.hints import AGAINST_ITS_HEADING
+from reliability_checks.init.hints import AGAINST_ITS_HEADING, words_in
 from reliability_checks.init.long_readings import key_columns
 from reliability_checks.init.panels import Panel, groupings
 from reliability_checks.init.preview import Preview
@@ -16,8 +16,7 @@ from reliability_checks.init.wide_readings import row_ids, without_partial
 from reliability_checks.text import fold, tidy
 
 _FEWEST_SURVEY_ITEMS = 4
-_FORM_HEADINGS = {"timestamp", "responseid", "respondent id"}
-"""What Google Forms, Qualtrics and SurveyMonkey put on each person's row."""
+_ANY_HEADING = "{item}"
 
 
 def survey_readings(preview: Preview, flags: Flags) -> Iterator[Reading]:
@@ -32,25 +31,30 @@ def survey_readings(preview: Preview, flags: Flags) -> Iterator[Reading]:
         templates = {p: text for p, text in templates.items() if p.members == best.members}
         points = _heading_points(best) + (1 if len(best.columns) > preview.rows else -1)
         points += min(agreement_across(best.columns, transposed=True), 1)
-        is_form = any(fold(each.heading) in _FORM_HEADINGS for each in preview.columns)
-        points += max(2 * is_form, {"rater": 3, "person": 1}.get(rater.hint if rater else "", 0))
+        as_named = {"rater": 3, "person": 1}.get(rater.hint if rater else "", 0)
+        points += max(2 * preview.is_form, as_named)
         if rater and not rater.is_row_id:
             points += AGAINST_ITS_HEADING  # Several rows of one rater must differ in their items.
         dataset = {"rater": rater.name} if rater else {}
+        others = [c.heading for c in preview.columns if c not in (*best.columns, rater)]
+        keys: Keys = {}
+        if templates[best] == _ANY_HEADING and any(others):
+            keys = {"where": {"item": {"not": list(filter(None, others))}}}
         questions = [
-            Question(panel.question, {"headings": text} | dataset, panel.columns)
+            Question(panel.question, {"headings": text} | dataset | keys, panel.columns)
             for panel, text in templates.items()
         ]
         summary = f"A row per rater: the items are {listed(names_of(best.columns), 4)}"
-        told = Flags(rater=dataset.get("rater"), headings=tuple(templates.values()))
+        told = Flags(rater=dataset.get("rater"), headings=tuple(templates.values()), keys=keys)
         readings.append(Reading(summary, points, told, questions))
-    return iter(without_partial(readings))
+    worded = [each for each in readings if _ANY_HEADING not in each.flags.headings]
+    return iter(without_partial(worded or readings))
 
 
 def _heading_points(panel: Panel) -> int:
     if panel.hints & {"one_rater", "rater", "visit"} or panel.hints == {"rating"}:
         return AGAINST_ITS_HEADING if any(panel.members) else 3
-    if not any(panel.affixes):
+    if not any(map(words_in, panel.affixes)):
         return -2  # It takes every column, whatever it is about.
     # A form that repeats one question asks it about one item after another.
     return (
@@ -61,9 +65,11 @@ def _heading_points(panel: Panel) -> int:
 
 
 def _template(panel: Panel, preview: Preview, rater: ColumnProfile | None) -> str | None:
-    """One that fits the panel's headings and no others."""
+    """One that fits the panel's headings and no others, unless they have no word in common."""
     if len(panel.columns) < _FEWEST_SURVEY_ITEMS or not panel.columns[0].heading:
         return None
+    if not any(map(words_in, panel.affixes)) and not panel.is_numbered:
+        return _ANY_HEADING
     start, end = (text.replace("{", "{{").replace("}", "}}") for text in panel.affixes)
     field = "{item:d}" if all(map(str.isdigit, panel.members)) else "{item}"
     text = tidy(start + field + end if any(panel.members) else start)

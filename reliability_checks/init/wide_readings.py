@@ -143,7 +143,7 @@ def _reading(
     points += (len(panels) > 1) + (1 if preview.rows > len(first) else -1)
     others = [c for c in preview.columns if c not in columns and c not in derived]
     if not any(each.hint == "item" for each in item):
-        if any(each.hint == "rater" and each.is_row_id for each in others):
+        if preview.is_form or any(each.hint == "rater" and each.is_row_id for each in others):
             points += AGAINST_ITS_HEADING  # The rows are named as raters.
         elif not item and any(each.hint == "item" and each.repeats for each in others):
             points -= 2  # The rows of one item would pass for different items.

@@ -66,6 +66,12 @@ OPEN = {
         {"raters": ["ann_look", "ann_feel"]},
     ),
     "rows or columns as raters": (survey(panel(items=8), "{}", "x"), {"headings": "{item:d}"}),
+    "a form whose headings are the items' texts": (
+        survey(panel(items=5), "{}")
+        .set_axis(["Name", "Win cash", "See you", "Big sale", "Call mum", "Act now"], axis=1)
+        .assign(Timestamp="2024-05-01 10:00:00"),
+        {"headings": "{item}", "rater": "Name", "where": {"item": {"not": ["Timestamp"]}}},
+    ),
     "meters or runs as raters": (
         stacked("run", [1, 2], lambda _: long(scores("AB"), "subject", "measure", "value")),
         {"rater": "run", "by": "measure"},
