@@ -14,11 +14,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from reliability_checks.arrays import TEXT, Present, from_lists, from_numpy, from_strings
+from reliability_checks.arrays import TEXT, Present, from_lists, from_numpy, from_strings, to_numpy
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_FLOAT = 2**53
 _PRINTS_IN_FULL = 1e9  # Arrow writes larger floats with an exponent, which would respell an id.
 
 
@@ -82,6 +84,12 @@ def to_array(values: Sequence[Any]) -> pa.Array:
     return _texts([*map(cell_text, values)])
 
 
+def from_doubles(doubles: pa.Array) -> pa.Array:
+    """What `to_array` would make of the same numbers."""
+    numbers = _numbers(to_numpy(pc.coalesce(doubles, from_numpy(np.full(1, np.nan))[0])))
+    return to_array(doubles.to_pylist()) if numbers is None else numbers
+
+
 def _present(values: Sequence[Any]) -> Present:
     return np.array([value is not None for value in values], np.bool_)
 
@@ -98,15 +106,15 @@ def _lists(values: Sequence[Any]) -> pa.Array:
     return from_lists(lists, texts, _present(values))
 
 
-def _numbers(values: Sequence[Any]) -> pa.Array | None:
+def _numbers(values: Sequence[Any] | NDArray[np.float64]) -> pa.Array | None:
     """None when only text can hold every one of these exactly."""
     try:
         numbers = np.array(values, np.float64)
     except OverflowError:
         return None
     absent = np.isnan(numbers)
-    numbers[absent] = 0
+    numbers[absent | (numbers == 0)] = 0  # Else -0.0 would be spelled -0.
     largest = np.abs(numbers).max()
-    if largest < _EXACT_IN_FLOAT and (numbers == np.rint(numbers)).all():
+    if largest < EXACT_IN_FLOAT and (numbers == np.rint(numbers)).all():
         return from_numpy(numbers.astype(np.int64), ~absent)
     return from_numpy(numbers, ~absent) if largest < _PRINTS_IN_FULL else None

@@ -1,10 +1,9 @@
 """The shape of parsed JSON: which fields records have, and where an object keeps its records."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from types import NoneType
-from typing import Any, Literal
+from typing import Any
 
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.header import HEADER_SEARCH_ROWS, named_in
@@ -12,31 +11,31 @@ from reliability_checks.sources.source import Request
 
 Record = dict[str, Any]
 FieldPath = tuple[str, ...]
-Kind = Literal["value", "object", "null"]
 
 MAX_DEPTH = 64
 
 
 def fields_of(
     records: Sequence[Record], name: str, parent: FieldPath = ()
-) -> Iterator[tuple[FieldPath, Kind]]:
-    """Every field at every depth, once for each kind of thing that it holds."""
+) -> Iterator[tuple[FieldPath, type]]:
+    """Every field at every depth, once for each type that it holds."""
     if len(parent) >= MAX_DEPTH:
         raise DataError(f"{name}: objects are nested deeper than the limit of {MAX_DEPTH} levels.")
-    if {dict, NoneType}.isdisjoint(map(type, chain.from_iterable(map(dict.values, records)))):
-        for key in dict.fromkeys(chain.from_iterable(records)):
-            yield (*parent, key), "value"
-        return
+    for key, values in _by_key(records).items():
+        path, types = (*parent, key), dict.fromkeys(map(type, values))
+        yield from ((path, each) for each in types)
+        if dict in types:
+            yield from fields_of([value for value in values if type(value) is dict], name, path)
+
+
+def _by_key(records: Sequence[Record]) -> Mapping[str, Sequence[Any]]:
+    if records and all(map(list(records[0]).__eq__, map(list, records))):
+        return dict(zip(records[0], zip(*map(dict.values, records), strict=True), strict=True))
     by_key = defaultdict(list)
     for record in records:
         for key, value in record.items():
             by_key[key].append(value)
-    for key, values in by_key.items():
-        path, kinds = (*parent, key), set(map(type, values))
-        yield path, "value" if kinds - {dict, NoneType} else "null"
-        if dict in kinds:
-            yield path, "object"
-            yield from fields_of([value for value in values if type(value) is dict], name, path)
+    return by_key
 
 
 def values_at(records: Sequence[Record], path: FieldPath) -> list[Any]:

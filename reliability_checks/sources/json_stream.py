@@ -1,13 +1,16 @@
 """JSON text as blocks of records: JSON Lines, arrays, wrapping objects, or these end to end."""
 
+from __future__ import annotations
+
 import io
 import json
 import re
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
+import numpy as np
 import orjson
 
 from reliability_checks.errors import DataError, quoted
@@ -15,7 +18,12 @@ from reliability_checks.sources.decoding import open_utf8, refuse_conflict_marke
 from reliability_checks.sources.json_shapes import Record, records_within
 from reliability_checks.sources.source import InputFile, Request
 
-BLOCK_CHARS = 1 << 16
+if TYPE_CHECKING:
+    from reliability_checks.sources.json_arrow import Columns, FieldTypes
+
+BLOCK_CHARS = 1 << 17
+_ARROW_BLOCKS = 32
+"""Arrow takes this many blocks at once, to share among its threads."""
 MAX_VALUE_CHARS = 256_000_000
 """One record, or one object that wraps all records, has to be parsed whole."""
 _WRAPPED_BLOCK_RECORDS = 8192
@@ -23,7 +31,6 @@ _GAPS_TRIED = 200
 
 _SPACE = re.compile("[ \t\n\ufeff]*")
 _LAST_GAP = re.compile(r".*\}(?=\s*,\s*\{)", re.DOTALL)
-_DIGITS_AS_ZEROS = bytes(48 if 48 <= c <= 57 else c if c in b".-" else 32 for c in range(256))
 
 
 @dataclass(frozen=True)
@@ -33,11 +40,19 @@ class RecordBlock:
     """Where a user finds the record at this position in the block."""
     exclusions: Sequence[str | None] | None = None
     """In an export, why each record is no rating, or None where it counts."""
+    columns: Columns | None = None
+    """In place of `records`, their fields as Arrow read them."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())) if self.columns else self.records)
 
 
-def read_blocks(file: InputFile, request: Request) -> Iterator[RecordBlock]:
+def read_blocks(
+    file: InputFile, request: Request, known: Callable[[], FieldTypes | None] = lambda: None
+) -> Iterator[RecordBlock]:
+    """Lines that hold only the fields which `known` gives may come as `columns`."""
     with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
-        yield from _Scanner(file.name, text, request).blocks()
+        yield from _Scanner(file.name, text, request, known).blocks()
 
 
 class _RepeatedKey(ValueError):
@@ -58,14 +73,29 @@ _EXACT = json.JSONDecoder(
 )
 
 
+def _count(data: bytes, character: str) -> int:
+    """Ten times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _has_long_integer(data: bytes) -> bool:
+    """Whether 20 digits in a row, or 19 after a minus sign, start other than at a decimal point."""
+    content = np.frombuffer(data, np.uint8)
+    run = is_digit = content - ord("0") < 10
+    for step in (1, 2, 4, 8, 3):
+        run = run[:-step] & run[step:]
+    at = np.flatnonzero(run[1:] & ~is_digit[: max(len(run) - 1, 0)])
+    before, twentieth = content[at], is_digit.take(at + 20, mode="clip")
+    return bool(((before == ord("-")) | (before != ord(".")) & twentieth).any())
+
+
 def _parse_quickly(text: str) -> Any:
     """Parse with orjson, unless it would round a long integer or drop a repeated key."""
     data = text.encode()
-    digits = data.translate(_DIGITS_AS_ZEROS)
-    if b" " + b"0" * 20 not in digits and b"-" + b"0" * 19 not in digits:
+    if not _has_long_integer(data):
         try:
             parsed = orjson.loads(data)
-            if orjson.dumps(parsed).count(b":") == data.count(b":"):
+            if _count(orjson.dumps(parsed), ":") == _count(data, ":"):
                 return parsed
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             if "NaN" not in text:
@@ -84,8 +114,8 @@ def _parse_records(members: str) -> list[Record] | None:
 
 def _up_to_last_gap(text: str) -> str:
     """The text before what is probably its last gap between two records of the outer array."""
-    last = _LAST_GAP.match(text)
-    end, open_lists = len(text), text.count("[") - text.count("]")
+    last, data = _LAST_GAP.match(text), text.encode()
+    end, open_lists = len(text), _count(data, "[") - _count(data, "]")
     for _ in range(_GAPS_TRIED):
         if (gap := _LAST_GAP.match(text, 0, end)) is None:
             break
@@ -110,15 +140,18 @@ class _Scanner:
     Only the second way reports faults, so that each has its exact line.
     """
 
-    def __init__(self, name: str, stream: IO[str], request: Request) -> None:
-        self.name, self.stream, self.request = name, stream, request
+    def __init__(
+        self, name: str, stream: IO[str], request: Request, known: Callable[[], FieldTypes | None]
+    ) -> None:
+        self.name, self.stream, self.request, self.known = name, stream, request, known
         self.text, self.at = "", 0
         self.line = 1
         self.records_seen = 0
+        self.arrow_from_line = 0
 
     def blocks(self) -> Iterator[RecordBlock]:
         for block in self._documents():
-            self.records_seen += len(block.records)
+            self.records_seen += len(block)
             yield block
         if not self.records_seen:
             raise DataError(f"{self.name} holds no records.")
@@ -130,7 +163,11 @@ class _Scanner:
             if start == "[":
                 yield from self._array()
             elif objects_are_records:
-                yield self._lines_at_once() or self._one_by_one(in_array=False)
+                yield (
+                    self._lines_by_arrow()
+                    or self._lines_at_once()
+                    or self._one_by_one(in_array=False)
+                )
             else:
                 line, (record, _) = self.line, self._object()
                 is_alone = not self.records_seen and not self._peek()
@@ -148,6 +185,23 @@ class _Scanner:
             block = self._members_at_once() or self._one_by_one(in_array=True)
             yield _numbered(block.records, self.records_seen)
         self._advance(self.at + 1)
+
+    def _lines_by_arrow(self) -> RecordBlock | None:
+        if self.line < self.arrow_from_line or not (fields := self.known()):
+            return None
+        self._fill(size := _ARROW_BLOCKS * BLOCK_CHARS)
+        end = self.text.rfind("\n", self.at, self.at + size) + 1
+        if end - self.at < BLOCK_CHARS:
+            return None
+        from reliability_checks.sources.json_arrow import parse_lines
+
+        first, data = self.line, self.text[self.at : end].encode()
+        if (parsed := parse_lines(data, fields)) is None:
+            self.arrow_from_line = first + _count(data, "\n")
+            return None
+        lines, columns = parsed
+        self.line, self.at = first + lines, end
+        return RecordBlock([], lambda at: f"line {first + at}", columns=columns)
 
     def _lines_at_once(self) -> RecordBlock | None:
         self._fill(BLOCK_CHARS)
@@ -245,7 +299,8 @@ class _Scanner:
                 return self.text[self.at : self.at + 1]
 
     def _advance(self, to: int) -> None:
-        self.line += self.text.count("\n", self.at, to)
+        if (first := self.text.find("\n", self.at, to)) >= 0:  # Far faster, on one long line.
+            self.line += self.text.count("\n", first, to)
         self.at = to
 
     def _fill(self, size: int) -> bool:

@@ -55,7 +55,7 @@ def _open(file: InputFile, request: Request) -> Source:
             yield RecordBlock(rows, partial(_place, tasks), reasons)
 
     optional = (*request.optional, "id", "completed_by")
-    source = records_source(file.name, blocks, replace(request, optional=optional))
+    source = records_source(file.name, blocks, replace(request, optional=optional), _is_question)
     if not source.columns:
         raise DataError(f"{file.name}: none of its tasks has an annotation yet.")
     unusable = set(map(fold, other_controls)) - set(map(fold, source.columns))
@@ -80,10 +80,7 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
     rater = annotation.get("completed_by")
     answers: dict[str, list[Any]] = {}
     results = annotation["result"] or ()
-    regions = {
-        r.get("id") for r in results if not _WHOLE_TASK_KEYS.issuperset(r.get("value") or ())
-    }
-    regions.discard(None)
+    regions = _region_ids(results) if len(results) > 1 else ()
     for result in results:
         if "from_name" not in result:
             continue  # A relation between regions.
@@ -98,7 +95,7 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
         "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
     }
     for name, answer in answers.items():
-        column = f"result.{name}" if _is_own(name) else name
+        column = name if _is_question(name) else f"result.{name}"
         row[column] = choices_as_rating(answer, request.holds_sets(column))
     for field in ("data", "meta"):
         if task.get(field):
@@ -107,6 +104,12 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
         if field in annotation:
             row[column] = annotation[field]
     return row
+
+
+def _region_ids(results: Sequence[Record]) -> set[Any]:
+    """An answer about a region shares its id."""
+    regions = (each for each in results if not _WHOLE_TASK_KEYS.issuperset(each.get("value") or ()))
+    return {each.get("id") for each in regions} - {None}
 
 
 def _answer(result: Record) -> list[Any] | None:
@@ -127,12 +130,12 @@ def _answer(result: Record) -> list[Any] | None:
 
 
 @lru_cache
-def _is_own(column: str) -> bool:
-    return column.partition(".")[0].casefold() in _OWN_FIELDS
+def _is_question(column: str) -> bool:
+    return column.partition(".")[0].casefold() not in _OWN_FIELDS
 
 
 def _questions(columns: Sequence[str]) -> list[str]:
-    return [column for column in columns if not _is_own(column)]
+    return list(filter(_is_question, columns))
 
 
 LABEL_STUDIO = ExportFormat(
