@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from reliability_checks.cleaning.columns import is_saved_index
@@ -12,6 +13,7 @@ from reliability_checks.cleaning.fields import with_fields
 from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.cleaning.filters import filtered
 from reliability_checks.cleaning.groups import Group, grouped
+from reliability_checks.cleaning.joins import Join
 from reliability_checks.cleaning.layouts import LayoutSpec, rating_rows
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.replicates import as_series
@@ -21,7 +23,9 @@ from reliability_checks.cleaning.values import parse_values
 from reliability_checks.config.load import Config
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.ratings import Ratings
 from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.sources.joined_files import JoinedFile, read_joined
 from reliability_checks.sources.reading import OnProgress, read_dataset
 from reliability_checks.sources.source import Input
 from reliability_checks.sources.table import Table
@@ -47,28 +51,55 @@ def load_dataset(
 ) -> LoadedDataset:
     """`supplied` is a frame or paths to read in place of the config's own, or None."""
     plan = ColumnPlan(config.datasets[name], [c for c in config.checks if c.dataset == name])
-    return LoadedDataset(plan, *read_dataset(name, plan, config.base, supplied, on_progress))
+    table, inputs = read_dataset(name, plan, config.base, supplied, on_progress)
+    return LoadedDataset(plan, table, inputs, read_joined(plan, config.base))
 
 
 class LoadedDataset:
     """Read once for all of its checks. Those that ask the same of it share the work."""
 
-    def __init__(self, plan: ColumnPlan, table: Table, inputs: tuple[Input, ...]) -> None:
-        self._plan = plan
+    def __init__(
+        self,
+        plan: ColumnPlan,
+        table: Table,
+        inputs: tuple[Input, ...],
+        joined: Sequence[JoinedFile] = (),
+    ) -> None:
+        self._plan, self._joined = plan, joined
+        self._join: Join | None = None
         table, self._ledger = without_filler(table, Ledger(inputs, table.count()))
         self._table = with_fields(table, plan)
         self._rows: dict[Hashable, RatingRows] = {}
         self._cleaned: dict[Hashable, CleanedRatings] = {}
 
     def clean(self, spec: CleaningSpec) -> CleanedRatings:
-        return self._cached(self._cleaned, spec, lambda: self._clean(spec))
+        return self._cached(self._cleaned, spec, lambda: self._with_near_miss(spec))
 
-    def _clean(self, spec: CleaningSpec) -> CleanedRatings:
+    def _with_near_miss(self, spec: CleaningSpec) -> CleanedRatings:
+        cleaned = self._clean(spec)
+        if not (found := self._join and self._join.near_miss):
+            return cleaned
+
+        @cache
+        def loosely() -> dict[tuple[str, ...], Ratings]:
+            return {(*g.key.values(),): g.ratings for g in self._clean(spec, loosely=True).groups}
+
+        def as_matched(group: Group) -> Ratings:
+            return loosely().get((*group.key.values(),)) or group.ratings.select(slice(0))
+
+        groups = [replace(g, near_miss=(found, partial(as_matched, g))) for g in cleaned.groups]
+        return replace(cleaned, groups=groups)
+
+    def _clean(self, spec: CleaningSpec, *, loosely: bool = False) -> CleanedRatings:
         plan, table = replace(self._plan, dataset=spec.dataset), self._table
         rating = plan.rating(spec.rating, table)
         rows = self._laid_out(rating, spec)
         if rows.rater is None:
             self._refuse_hidden_duplicates(rating, spec)
+        if self._joined:
+            if self._join is None or not self._join.is_for(rows):
+                self._join = Join(self._joined, rows, self._plan)
+            rows = self._join.beside(rows, loosely=loosely)
         control = plan.control(rating, table)
         rows = filtered(rows, plan, spec, control)
         rows, parsed = parse_values(rows, plan, spec, control)

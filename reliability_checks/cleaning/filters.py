@@ -82,13 +82,20 @@ def _of_raters(rows: RatingRows, names: Sequence[str], case_sensitive: bool) -> 
 
 def _where(rows: RatingRows, condition: Filter, plan: ColumnPlan) -> RatingRows:
     name, (keep, values) = condition
-    column, key = rows.column(name), fold(name)
-    if key in map(fold, plan.item):
-        matches, unmatched = _exact_matches(column, values)
-    else:
-        column = column.distinct()
-        labels = rows.table.value_labels.get(key, {})
-        matches, unmatched = _matches(column, values, plan.dataset.case_sensitive, labels)
+    key = fold(name)
+
+    def matched(column: Column) -> tuple[Column, Mask, list[str]]:
+        if key in map(fold, plan.item):
+            return column, *_exact_matches(column, values)
+        column, labels = column.distinct(), rows.table.value_labels.get(key, {})
+        return column, *_matches(column, values, plan.dataset.case_sensitive, labels)
+
+    if (undelivered := rows.undelivered) and key in undelivered.columns:
+        column, matches, _ = matched(undelivered.columns[key])
+        rows = rows.with_undelivered(undelivered.take((matches == keep)[column.codes]))
+    elif undelivered:
+        rows = rows.with_undelivered(replace(undelivered, is_placed=False))
+    column, matches, unmatched = matched(rows.column(name))
     if keep and not matches.any() and rows.size:
         some = column.values[:1000].to_pylist()
         raise DataError(

@@ -22,7 +22,9 @@ from reliability_checks.cleaning.names import labelled_column, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.unanswered import Answers, Unanswered, declined_rows, unanswered_in
+from reliability_checks.cleaning.undelivered import Shortfall, shortfalls
 from reliability_checks.errors import DataError
+from reliability_checks.findings import Finding
 from reliability_checks.kinds.cells import INVALID, ParsedRows
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import (
@@ -63,6 +65,10 @@ class Group:
             return self
         return replace(self, ratings=self.replicates.first(self.ratings), replicates=None)
 
+    undelivered: int = 0
+    """The manifest's items that belong here, could have been compared, and have no row."""
+    near_miss: tuple[Finding, Callable[[], Ratings]] | None = None
+    """Ids that a joined file spells otherwise, and the ratings if these had matched."""
     same_files: Sequence[tuple[str, str]] = ()
     """Pairs of raters all of whose files are identical."""
 
@@ -96,6 +102,11 @@ def grouped(
         )
     if (clusters := clusters_of(rows, items.codes, len(items.names), usable, spec)) is not None:
         items = replace(items, names=replace(items.names, clusters=clusters))
+    owed, absent = shortfalls(
+        rows.undelivered, spec.by, items.keys, case_sensitive=dataset.case_sensitive
+    )
+    edges = np.append(items.edges, items.edges[-1:].repeat(len(absent)))
+    items = replace(items, keys=[*items.keys, *absent], edges=edges)
     table = _AllGroups(rows, items, usable, scale)
     visit = first_tries = None
     if spec.repeated_measures:
@@ -115,7 +126,8 @@ def grouped(
 
     per_item = None if spec.raters else dataset.ratings_per_item
     declined = listed = None
-    if parsed.value.min() < 0 or per_item:
+    if parsed.value.min() < 0 or per_item or any(owed):
+        table = replace(table, is_ordered=_ordered(rows, items))
         listed, declined = _listed(rows, items), _declined(rows, items, parsed, plan, spec)
     groups, same_files = [], raters_with_same_files(rows)
     for at, key in enumerate(items.keys):
@@ -125,11 +137,15 @@ def grouped(
             if "other_raters" not in rows.ledger.ratings_dropped:
                 unrated = round(weight.sum() - group.ratings.frequency.sum())
                 group = replace(group, unrated_items=unrated)
-            group = replace(group, unanswered=table.unanswered(at, weight, declined, per_item))
+            gaps = table.unanswered(at, weight, declined, per_item, owed[at])
+            group = replace(group, unanswered=gaps)
+        if (short := owed[at]) and short.is_placed:
+            unrated, comparable = group.unrated_items + short.count, short.comparable
+            group = replace(group, unrated_items=unrated, undelivered=comparable(spec.against_gold))
         if first_tries:
             group = replace(group, first_tries=partial(_first_tries, *first_tries, at))
         # A note under the table makes a group with a blank key and no rating.
-        if group.ratings.n_items or any(key.values()):
+        if group.ratings.n_items or any(key.values()) or group.undelivered:
             groups.append(group)
     return groups, rows.ledger.narrowed(table.usable.count(rows), "duplicate"), visit
 
@@ -145,6 +161,7 @@ class _AllGroups:
     are_named: bool = False
     covariates: Mapping[str, Covariate] = field(default_factory=dict)
     gold: Ints | None = None
+    is_ordered: Mask | None = None
 
     @property
     def rater_names(self) -> Names:
@@ -165,10 +182,15 @@ class _AllGroups:
         )
 
     def unanswered(
-        self, group: int, listed: Floats, declined: UsableRows, per_item: int | None
+        self,
+        group: int,
+        listed: Floats,
+        declined: UsableRows,
+        per_item: int | None,
+        shortfall: Shortfall | None,
     ) -> Unanswered | None:
         own, gaps = self.rows_of(self.usable, group), self.rows_of(declined, group)
-        if gaps.start == gaps.stop and not per_item:
+        if gaps.start == gaps.stop and not per_item and self.is_ordered is None:
             return None
         start = self.items.edges[group]
         codes = np.arange(start, start + len(listed))
@@ -181,7 +203,9 @@ class _AllGroups:
             self.rater_names,
             listed,
             None if self.gold is None else self.gold[codes],
+            None if self.is_ordered is None else self.is_ordered[codes],
         )
+        answers = shortfall.added_to(answers) if shortfall else answers
         item, is_invalid = declined.item[gaps] - start, declined.value[gaps] == INVALID
         return unanswered_in(answers, item, self._raters(declined, gaps), is_invalid, per_item)
 
@@ -248,6 +272,15 @@ def _grouped_items(rows: RatingRows, by: Sequence[str], case_sensitive: bool) ->
 
 def _as_examples(names: Names, frequency: Floats) -> Names:
     return replace(names, lookup=lambda code: pattern_name(names[code], frequency[code]))
+
+
+def _ordered(rows: RatingRows, items: _GroupedItems) -> Mask | None:
+    """For each code, whether the manifest lists its item."""
+    if rows.joined is None or rows.joined.is_ordered is None:
+        return None
+    is_ordered = np.zeros(len(items.names), dtype=np.bool_)
+    is_ordered[items.codes] = rows.joined.is_ordered[rows.joined.codes]
+    return is_ordered
 
 
 def _listed(rows: RatingRows, items: _GroupedItems) -> Floats:

@@ -9,6 +9,15 @@ from reliability_checks.sources.source import Input
 
 
 @dataclass(frozen=True)
+class JoinCount:
+    """How many different ids a joined file has, and how many of them are among the ratings."""
+
+    file: str
+    ids: int
+    matched: int
+
+
+@dataclass(frozen=True)
 class Ledger:
     """A result's `account`. Rows are the file's own; those that remain hold one rating, or many.
 
@@ -22,6 +31,7 @@ class Ledger:
     ratings_used: int = 0
     ratings_dropped: Mapping[str, int] = field(default_factory=dict)
     ratings_recoded: int = 0
+    joins: tuple[JoinCount, ...] = ()
 
     def holding(self, ratings: int) -> Ledger:
         """The ledger once a layout has found this many ratings, besides any that it dropped."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reliability_checks.cleaning.ledger import Ledger
-from reliability_checks.errors import quoted
+from reliability_checks.errors import listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.ratings import Floats, Ints, Mask
@@ -42,6 +42,48 @@ class Headings:
 
 
 @dataclass(frozen=True, eq=False)
+class Undelivered:
+    """The manifest's items that have no row among the ratings."""
+
+    items: Ints
+    """Their codes in the joined columns."""
+    ids: Column
+    columns: Mapping[str, Column]
+    """By key, all that is known of them: the joined columns, and the parts of their ids."""
+    is_placed: bool = True
+    """False once a filter has asked what only their ratings could have told."""
+    gold: Ints | None = None
+    """Their known answers on the ratings' scale, once these are parsed."""
+
+    def take(self, kept: Mask) -> Undelivered:
+        columns = {key: column.take(kept) for key, column in self.columns.items()}
+        return replace(self, items=self.items[kept], ids=self.ids.take(kept), columns=columns)
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedColumns:
+    """What `manifest` and `join` say of each item."""
+
+    codes: Ints
+    """For each row, its item."""
+    columns: Mapping[str, Column]
+    """By key, a value for each item."""
+    places: Mapping[str, Callable[[int], str]]
+    """By key, where a user finds an item's value."""
+    files: str
+    headings: Sequence[str]
+    """Every column of those files, read or not."""
+    is_ordered: Mask | None = None
+    """For each item, whether the manifest lists it."""
+    undelivered: Undelivered | None = None
+
+
+def known_answer(key: str) -> str:
+    """The key of a joined column of gold that is headed as the ratings are."""
+    return f"{key} (known answer)"
+
+
+@dataclass(frozen=True, eq=False)
 class RatingRows:
     """Parallel columns of text, in the order of the table."""
 
@@ -62,6 +104,14 @@ class RatingRows:
     value_labels: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     objections: tuple[Objection, ...] = ()
+    joined: JoinedColumns | None = None
+
+    @property
+    def undelivered(self) -> Undelivered | None:
+        return self.joined.undelivered if self.joined else None
+
+    def with_undelivered(self, undelivered: Undelivered) -> RatingRows:
+        return replace(self, joined=self.joined and replace(self.joined, undelivered=undelivered))
 
     @property
     def size(self) -> int:
@@ -87,17 +137,27 @@ class RatingRows:
 
     def has(self, name: str) -> bool:
         is_field = self.headings is not None and fold(name) in self.headings.fields
-        return is_field or (self.table.has(name) and fold(name) in self.table.columns)
+        is_joined = self.joined is not None and fold(name) in self.joined.columns
+        return is_field or is_joined or (self.table.has(name) and fold(name) in self.table.columns)
 
     def column(self, name: str) -> Column:
-        """One of the table's columns, or a field of the headings, beside the ratings."""
+        """One of the table's columns, a field of the headings or a joined one, beside each row."""
+        advice = ""
+        if self.joined:
+            if column := self.joined.columns.get(fold(name)):
+                return column.take(self.joined.codes)
+            advice = f"Nor is it in {self.joined.files}, among {listed(self.joined.headings, 40)}."
         if self.headings and fold(name) in self.headings.fields:
             return self.headings.fields[fold(name)].take(self.headings.codes)
-        column = self.table.column(name)
+        column = self.table.column(name, advice)
         return column if self.table_row is None else column.take(self.table_row)
 
     def cells(self, column: str | None = None) -> TextColumn:
-        return self.as_cells(self.column(column) if column else self.rating)
+        cells = self.as_cells(self.column(column) if column else self.rating)
+        if column and self.joined and fold(column) in self.joined.columns:
+            place, items = self.joined.places[fold(column)], self.joined.codes
+            return replace(cells, locate=lambda row: place(items[row]))
+        return cells
 
     def as_cells(self, column: Column) -> TextColumn:
         return TextColumn(column.codes, column.values, self.locate, self.count)
@@ -129,6 +189,7 @@ class RatingRows:
             table_row=self.table_rows()[rows],
             headings=self.headings and replace(self.headings, codes=self.headings.codes[rows]),
             frequency=None if self.frequency is None else self.frequency[rows],
+            joined=self.joined and replace(self.joined, codes=self.joined.codes[rows]),
         )
 
     def without(self, rows: Mask | None, reason: str) -> RatingRows:

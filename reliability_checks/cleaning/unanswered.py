@@ -47,6 +47,8 @@ class Answers:
     frequency: Floats
     """For each item; zero for the blank id of a note under the table."""
     gold: Ints | None
+    is_ordered: Mask | None = None
+    """For each item, whether the manifest lists it."""
 
     def with_unanswered(self, item: Ints, rater: Ints | None, rater_names: Names) -> Ratings:
         return Ratings.build(
@@ -100,12 +102,17 @@ def unanswered_in(
         np.bincount(answers.item, minlength=len(answers.frequency)),
     )
     is_listed = frequency > 0
+    is_unrated = (given == 0) & (False if answers.is_ordered is None else answers.is_ordered)
     counts = is_listed[item]
     # Blanks that leave every item with one number of answers are a rota, not a choice of items.
-    if 2 <= given.min(where=is_listed, initial=given.max()) == given.max():
-        counts &= is_invalid
+    if 2 <= given.min(where=is_listed & ~is_unrated, initial=given.max()) == given.max():
+        counts &= is_invalid | is_unrated[item]
     item, rater = _without_repeats(answers, given, item[counts], _some(rater, counts))
-    asked = np.maximum(given + np.bincount(item, minlength=len(given)), per_item or 0) * is_listed
+    if is_unrated.any() and not per_item:
+        item, rater = _with_regular_raters(answers, given, is_unrated, item, rater)
+    # A single rating could be compared with gold, but never with another rater.
+    least = per_item or is_unrated * (2 if answers.gold is None else 1)
+    asked = np.maximum(given + np.bincount(item, minlength=len(given)), least) * is_listed
     if not (lacking := asked > given).any():
         return None
     if asked.sum() > MAX_RATINGS:
@@ -115,6 +122,19 @@ def unanswered_in(
         asked=round(float(frequency @ asked)),
         first_item=answers.item_names[lacking.argmax()],
         as_asked=partial(_as_asked, answers, item, rater, asked - given, per_item),
+    )
+
+
+def _with_regular_raters(
+    answers: Answers, given: Ints, is_unrated: Mask, item: Ints, rater: Ints | None
+) -> tuple[Ints, Ints | None]:
+    """An item that nobody rated or declined is owed by those who rated most of the others."""
+    if rater is None or answers.rater is None:
+        return item, rater
+    regulars = np.flatnonzero(np.bincount(answers.rater) > np.count_nonzero(given) / 2)
+    owed = np.setdiff1d(np.flatnonzero(is_unrated), item)
+    return np.append(item, owed.repeat(len(regulars))), np.append(
+        rater, np.tile(regulars, len(owed))
     )
 
 

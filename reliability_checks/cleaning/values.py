@@ -8,16 +8,17 @@ from dataclasses import replace
 import numpy as np
 
 from reliability_checks.cleaning.disguises import refuse_row_of_sums
-from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.cleaning.rows import RatingRows, known_answer
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.unanswered import with_skips_blank
 from reliability_checks.config.models import Dataset
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows
 from reliability_checks.kinds.log_scale import refuse_without_log
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.text import fold
 
 _SHOWN = 5
 
@@ -30,7 +31,7 @@ def parse_values(
     if spec.against_gold and not (gold := dataset.gold or control):
         raise DataError(f"{rows.table.name} has no known answers. Name their column as `gold`.")
     rows, skips = with_skips_blank(rows)
-    parsed = spec.kind.parse(rows, dataset, gold)
+    rows, parsed = _parsed(rows, plan, spec, gold)
     value, ledger = parsed.value, replace(rows.ledger, ratings_recoded=parsed.recoded)
     for reason, is_skipped in skips.items():
         value[is_skipped] = MISSING
@@ -47,6 +48,26 @@ def parse_values(
         ledger = ledger.without_ratings(invalid, "invalid")
         rows = rows.noting(*_losses(rows, value, invalid))
     return replace(rows, ledger=ledger).noting(*parsed.findings), parsed
+
+
+def _parsed(
+    rows: RatingRows, plan: ColumnPlan, spec: CleaningSpec, gold: str | None
+) -> tuple[RatingRows, ParsedRows]:
+    """The known answers of undelivered items are parsed too, so that they share the scale."""
+    if not (gold and rows.joined):
+        return rows, spec.kind.parse(rows, plan.dataset, gold)
+    joined, key = rows.joined, fold(gold)
+    if key in plan.rated and (key := known_answer(key)) not in joined.columns:
+        raise DataError(
+            f"{quoted(gold)} is both rated and `gold`, so its known answers must be in a joined "
+            f"file. The columns of {joined.files} are {listed(joined.headings, 40)}."
+        )
+    if key not in joined.columns or not (undelivered := joined.undelivered):
+        return rows, spec.kind.parse(rows, plan.dataset, key if key in joined.columns else gold)
+    with_theirs = replace(joined, codes=np.append(joined.codes, undelivered.items))
+    parsed = spec.kind.parse(replace(rows, joined=with_theirs), plan.dataset, key)
+    own, theirs = np.split(np.asarray(parsed.gold), [rows.size])
+    return rows.with_undelivered(replace(undelivered, gold=theirs)), replace(parsed, gold=own)
 
 
 def _invalidate_unowned(rows: RatingRows, value: Ints, dataset: Dataset) -> None:

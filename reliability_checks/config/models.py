@@ -1,7 +1,7 @@
 """The keys of a config. Each description is what an editor shows for the key."""
 
 import codecs
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -182,8 +182,10 @@ class _Keys(BaseModel):
     def as_written(self) -> dict[str, Any]:
         """The keys that were set, for the record. A database URL may hold a password."""
         keys = self.model_dump(mode="json", exclude_defaults=True, exclude={"sql": {"url"}})
-        if "path" in keys:  # Which may be such a URL, by mistake.
-            keys["path"] = [*map(without_passwords, keys["path"])]
+        for key in keys.keys() & {"path", "join"}:  # Which may be such a URL, by mistake.
+            keys[key] = [*map(without_passwords, keys[key])]
+        if "manifest" in keys:
+            keys["manifest"] = without_passwords(keys["manifest"])
         for owner in (keys, *keys.get("questions", {}).values()):
             for name, (keep, values) in owner.get("where", {}).items():
                 owner["where"][name] = values if keep else {"not": values}
@@ -211,6 +213,9 @@ class Question(_Keys):
 
 class Dataset(_Keys):
     """Where ratings are, and how to read them."""
+
+    is_whole: ClassVar[bool] = True
+    """False for some of a dataset's files, judged without the others."""
 
     path: Names = _key(
         "A file, a glob or a list of them, relative to the config. A field such as `{rater}` "
@@ -242,6 +247,15 @@ class Dataset(_Keys):
     )
     extract: dict[Name, TemplateText] = _key(
         "New columns from the parts of a cell, as `column: template`.", {}
+    )
+    manifest: Name | None = _key(
+        "A file that lists every item to be rated. Those that nobody rated count as unanswered, "
+        "and its other columns are joined."
+    )
+    join: Names = _key(
+        "Files of further columns for each item, such as gold answers or languages, matched on "
+        "the item's columns.",
+        (),
     )
     categories: Names = _key("The allowed labels, in order. Among counts, their columns.", ())
     range: tuple[float, float] | None = _key("The lowest and highest allowed score.")
@@ -291,6 +305,11 @@ class Dataset(_Keys):
     def shape(self) -> str:
         """The layout, or `headings` where a template describes it."""
         return "headings" if self.headings else self.layout
+
+    @property
+    def joined(self) -> tuple[str, ...]:
+        """The files that describe items: the manifest, then those of `join`."""
+        return tuple(dict.fromkeys(filter(None, (self.manifest, *self.join))))
 
     @property
     def is_export(self) -> bool:

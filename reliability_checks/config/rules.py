@@ -26,6 +26,8 @@ _LAYOUT_HAS_NO = {
     "counts": ("rater", "rating", "rater_from", "raters", "multi_label"),
     "table": (
         "ratings_per_item",
+        "manifest",
+        "join",
         "cluster",
         "item",
         "rater",
@@ -222,7 +224,9 @@ def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
     if check.rating and dataset.shape not in ("long", "lists"):
         yield "rating", f"`rating` does not apply {_in_layout(dataset)}. Remove it."
     rated = dataset.raters if dataset.shape == "wide" else [check.column or dataset.rating or ""]
-    if check.held_against == Gold() and dataset.gold and fold(dataset.gold) in map(fold, rated):
-        yield "reference", f"{quoted(dataset.gold)} is both rated and `gold`. Name another column."
+    # A file of known answers may well head them as the ratings are headed.
+    own_gold = None if dataset.joined and dataset.shape != "wide" else dataset.gold
+    if check.held_against == Gold() and own_gold and fold(own_gold) in map(fold, rated):
+        yield "reference", f"{quoted(own_gold)} is both rated and `gold`. Name another column."
     if check.held_against == Gold() and not dataset.gold and dataset.format != "toloka":
         yield "reference", f"Name the column of known answers in {name}, as `gold: COLUMN`."

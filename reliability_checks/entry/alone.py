@@ -4,13 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reliability_checks.config.load import Config
-from reliability_checks.config.models import Check
+from reliability_checks.config.models import Check, Dataset
 from reliability_checks.findings import Finding
 from reliability_checks.gate.baseline import load_baseline
 from reliability_checks.gate.decide import DEFAULT_MIN_ITEMS
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.runner import Runner, RunOptions
 from reliability_checks.sources.source import InputFile
+
+
+class _Part(Dataset):
+    is_whole = False
 
 
 def faults_alone(
@@ -21,7 +25,8 @@ def faults_alone(
     Those that have too few are judged together: they may be small, or hold one rater each.
     """
     # The items and ratings that were ordered may well be in the other files.
-    part = config.datasets[name].model_copy(update={"ratings_per_item": None})
+    whole = config.datasets[name].model_copy(update={"ratings_per_item": None})
+    part = _Part.model_construct(whole.model_fields_set, **dict(whole))
     checks = tuple(_for_a_part(check) for check in config.checks if check.dataset == name)
     config = replace(config, datasets={name: part}, checks=checks)
     unjudged: dict[str, list[InputFile]] = {check.name: [] for check in checks}

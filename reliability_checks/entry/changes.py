@@ -34,7 +34,10 @@ class Changes:
         touched = {
             name
             for name, dataset in config.datasets.items()
-            if any(self._touch(pattern, config.base) for pattern in file_patterns(dataset))
+            if any(
+                self._touch(pattern, config.base)
+                for pattern in (*file_patterns(dataset), *dataset.joined)
+            )
         }
         return [check for check in config.checks if check.dataset in touched]
 

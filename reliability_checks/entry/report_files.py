@@ -43,7 +43,9 @@ def refuse_to_overwrite(
     """`other_inputs` are paths or globs from the working directory."""
     name = known_format(report.suffix)
     inputs: list[tuple[Sequence[str], Path]] = [
-        (each.path, config.base) for config in configs for each in config.datasets.values()
+        ((*each.path, *each.joined), config.base)
+        for config in configs
+        for each in config.datasets.values()
     ]
     inputs.append(([*map(str, other_inputs), *(c.file for c in configs if c.file)], Path()))
     for patterns, base in inputs:

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from reliability_checks.arrays import byte_offsets, from_numpy
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.cleaning.id_matching import differ_in_folder_or_extension, loosened
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
-from reliability_checks.ratings import Ints, Mask, Ratings, run_starts, stable_order
+from reliability_checks.ratings import Ints, Ratings, run_starts, stable_order
 from reliability_checks.sources.distinct import distinct_texts
-from reliability_checks.sources.loose_ids import EXTENSION, FOLDER, RESPELLINGS
+from reliability_checks.sources.loose_ids import EXTENSION, FOLDER
 
 _ALL_COMPARED = 20_000
 _SAMPLED = 3000
@@ -23,6 +24,9 @@ _SAME_RATER = 0.1
 
 
 def unmatched_ids(group: Group, context: Context) -> Iterator[Doubt]:
+    if group.near_miss:
+        found, as_matched = group.near_miss
+        yield Doubt("unmatched_ids", found, Finding.of("spell_joined_ids_alike"), as_matched)
     ratings = group.ratings
     if ratings.item_names.texts is None or ratings.sizes.min(initial=2) >= max(ratings.n_raters, 2):
         return
@@ -45,20 +49,12 @@ def _ids(ratings: Ratings, codes: Ints) -> pa.Array:
     return names.texts.take(from_numpy(names.origins()[codes]))
 
 
-def _loosened(ids: pa.Array) -> list[pa.Array]:
-    """The ids after each step towards their barest spelling."""
-    steps = [pc.utf8_lower(ids)]
-    for pattern, replacement in RESPELLINGS:
-        steps.append(pc.replace_substring_regex(steps[-1], pattern, replacement))
-    return steps
-
-
 def _are_spelled_unevenly(ratings: Ratings) -> bool:
     """Whether a sample of many ids shows two styles, such as with an extension and without."""
     if ratings.sizes.min() > 1:
         return False
     ids = _ids(ratings, np.random.default_rng(0).integers(ratings.n_items, size=_SAMPLED))
-    bare = _loosened(ids)[-1]
+    bare = loosened(ids)
     # Zeros that pad ids to one width are one style, though they run out as the numbers grow.
     is_padded = not np.diff(byte_offsets(ids), n=2).any()
     styles = [pc.equal(ids, pc.utf8_lower(ids)), pc.equal(ids, pc.utf8_upper(ids))]
@@ -69,16 +65,14 @@ def _are_spelled_unevenly(ratings: Ratings) -> bool:
 
 def _matches(ratings: Ratings, ids: pa.Array) -> Ints:
     """For each item, the first one that has the same id but for its spelling."""
-    key, distinct = distinct_texts([_loosened(ids)[-1]])
+    key, distinct = distinct_texts([loosened(ids)])
     own = np.arange(len(key))
     if len(distinct) == len(key):
         return own
     order = stable_order(key)
     starts = run_starts(key[order])
     is_one = np.diff(starts, append=len(key)) > 1
-    # `cats/1.jpg` is not `dogs/1.jpg`, nor is `12.a` the same as `12.b`.
-    for part in (FOLDER, EXTENSION):
-        is_one &= ~_differ_in(part, pc.utf8_lower(ids.take(from_numpy(order))), starts)
+    is_one &= ~differ_in_folder_or_extension(ids.take(from_numpy(order)), starts)
     if ratings.rater is not None:
         pairs, times = np.unique(
             key[ratings.item].astype(np.int64) * ratings.n_raters + ratings.rater,
@@ -91,16 +85,6 @@ def _matches(ratings: Ratings, ids: pa.Array) -> Ints:
             return own
         is_one &= ~rated_twice
     return np.where(is_one[key], order[starts][key], own)
-
-
-def _differ_in(pattern: str, ids: pa.Array, starts: Ints) -> Mask:
-    """For each run of ids, whether two of them have this part, and not the same one."""
-    parts = pc.replace_substring_regex(ids, f"(?s)^.*?({pattern}).*$|^.*$", r"\1")
-    code, _ = distinct_texts([parts])
-    has_part = np.diff(byte_offsets(parts)) > 0
-    highest = np.maximum.reduceat(np.where(has_part, code, -1), starts)
-    differ: Mask = highest > np.minimum.reduceat(np.where(has_part, code, len(code)), starts)
-    return differ
 
 
 def _matched(ratings: Ratings, target: Ints) -> Ratings:

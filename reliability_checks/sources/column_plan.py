@@ -60,6 +60,11 @@ class ColumnPlan:
         named = (each.check.column or default for each in asked)
         return tuple(dict.fromkeys(name for name in named if name))
 
+    @cached_property
+    def rated(self) -> frozenset[str]:
+        """The keys of the columns that are named as holding ratings, checked or not."""
+        return frozenset(map(fold, (*self.ratings, *self.dataset.questions)))
+
     @property
     def golds(self) -> tuple[str, ...]:
         own = (each.gold for each in self.dataset.questions.values())

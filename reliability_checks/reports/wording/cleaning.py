@@ -68,3 +68,24 @@ def counts_not_read(columns: Sequence[str]) -> str:
         f"Left out, since `categories` does not list it: {listed(columns)}. "
         "If it counts a label, add that."
     )
+
+
+def ids_not_rated(
+    file: str, count: int, ids: int, examples: Sequence[str], rated: str | None
+) -> str:
+    hint = f" (the ratings spell one as {quoted(rated)})" if rated else ""
+    return (
+        f"{count:,} of the {counted(ids, 'id')} in {file} {'is' if count == 1 else 'are'} not "
+        f"among the ratings: {listed(examples, total=count)}{hint}."
+    )
+
+
+def ids_not_listed(file: str, count: int, examples: Sequence[str]) -> str:
+    return f"{file} lacks {counted(count, 'rated item')}: {listed(examples, total=count)}."
+
+
+def joined_ids_nearly_match(file: str, count: int, example: str, rated: str) -> str:
+    return (
+        f"{counted(count, 'id')} would match but for letter case, zeros, an extension or a folder, "
+        f"as {quoted(example)} in {file} would match the rated {quoted(rated)}."
+    )

@@ -85,6 +85,10 @@ def spell_ids_alike() -> str:
     return "Their ratings were not compared. If they are the same items, spell the ids alike."
 
 
+def spell_joined_ids_alike() -> str:
+    return "Their columns were not joined. If they are the same items, spell the ids alike."
+
+
 def numbers_may_be_codes(column: str, count: int) -> str:
     return f"{quoted(column)} holds {count} whole numbers, and was fitted as a slope."
 
