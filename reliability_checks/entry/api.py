@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from reliability_checks.config.load import Config, load_configs, parse_config
 from reliability_checks.config.models import Dataset
-from reliability_checks.errors import ConfigError
+from reliability_checks.errors import ConfigError, DataError
 from reliability_checks.gate.record import RunResult
 from reliability_checks.gate.runner import RunOptions, run_configs
 
@@ -102,6 +102,13 @@ def _as_frame(given: Sequence[Any], keys: dict[str, Any]) -> tuple[Any, dict[str
     if keys.get("layout", "wide") != "wide":
         raise ConfigError("Lists and arrays hold items by raters. For a `layout`, pass a frame.")
     frame = frame_of_raters(given) if len(given) > 1 else frame_of_rows(given[0])
+    items, columns = frame.shape
+    # Some packages take a row for each rater.
+    if len(given) == 1 and columns - 1 > items and "layout" not in keys:
+        raise DataError(
+            f"This would be {columns - 1:,} raters of {items:,} items. If each row is a rater, "
+            'transpose it; if each is an item, say so with layout="wide".'
+        )
     raters = [name for name in frame.columns[1:] if name != keys.get("gold")]
     return frame, {"layout": "wide", "item": "item", "raters": raters} | keys
 

@@ -29,8 +29,8 @@ def raters(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         found = pairs(basis).drop(columns="second").rename(columns={"first": "rater"})
         return found.sort_values("estimate", kind="stable", ignore_index=True)
-    ratings, check = _named(basis.measured.ratings()), basis.context.check
-    if not ratings.shared().n_items:
+    ratings, check = basis.measured.ratings(), basis.context.check
+    if not ratings.shared().n_raters:
         return pd.DataFrame(columns=_AGAINST_PEERS)
     table = rater_findings(
         ratings,
@@ -47,17 +47,17 @@ def pairs(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         slices = _beside_reference(piece)
     else:
-        ratings = _named(piece.ratings())
-        slices = each_pair(Group({}, ratings)) if ratings.shared().n_items else iter(())
-    rows = [(*each.raters, each.size, *_figures(each, basis)) for each in slices if each.size]
+        ratings = piece.ratings()
+        slices = each_pair(Group({}, ratings)) if ratings.shared().n_raters else iter(())
+    rows = [(*each.raters, *_figures(each, basis)) for each in slices if each.size]
     return pd.DataFrame(rows, columns=["first", "second", *_FIGURES])
 
 
 def _beside_reference(piece: Slice) -> Iterator[Slice]:
     """Each rater's part of a comparison, in which an entry is an item with two ratings."""
-    if (comparison := piece.comparison) is None:
-        raise DataError("This result pools its raters. Look at a check with `per: rater`.")
-    source, entries = _named(comparison.ratings), piece.unweighted()
+    if (comparison := piece.comparison) is None or comparison.ratings.rater is None:
+        return
+    source, entries = comparison.ratings, piece.unweighted()
     rater = np.asarray(source.rater)[comparison.row]
     ends = np.cumsum(np.bincount(rater, minlength=source.n_raters))
     of_rater = np.split(stable_order(rater), ends[:-1])
@@ -74,18 +74,12 @@ def _beside_reference(piece: Slice) -> Iterator[Slice]:
         )
 
 
-def _figures(piece: Slice, basis: Basis) -> tuple[float, float, float]:
+def _figures(piece: Slice, basis: Basis) -> tuple[int, float, float, float]:
     try:
         found = basis.estimator.estimate(piece, piece.ratings())
     except (UndefinedStatistic, DataError):
-        return np.nan, np.nan, np.nan
-    return found.value, found.interval.lower, found.interval.upper
-
-
-def _named(ratings: Ratings) -> Ratings:
-    if ratings.rater is None:
-        raise DataError("This data does not name its raters. Name their column as `rater`.")
-    return ratings
+        return piece.size, np.nan, np.nan, np.nan
+    return found.counts.items, found.value, found.interval.lower, found.interval.upper
 
 
 def confusion(basis: Basis) -> pd.DataFrame:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,6 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reliability_checks.errors import DataError
 from reliability_checks.gate.evidence import differences_in
 from reliability_checks.gate.measurement import Measurement
 from reliability_checks.gate.record import CheckResult, RunResult
@@ -41,7 +39,8 @@ def figures_of(result: Tabular) -> dict[str, Figure]:
     with rc_context({"text.parse_math": False, "text.usetex": False}):
         for title, draw in _charts(result):
             figures[title] = _ShownFigure(layout="constrained")
-            draw(figures[title].add_subplot(title=title))
+            figures[title].suptitle(title)
+            draw(figures[title].add_subplot())
     return figures
 
 
@@ -58,9 +57,8 @@ def _charts(result: Tabular) -> Iterator[_Chart]:
             differences = differences_in(ratings, basis.context)
             if len(ratings.scale) <= _MOST_LABELS:
                 yield "Confusion matrix", partial(_confusion, result.confusion())
-        with suppress(DataError):
-            if len(raters := result.raters()) > 2:
-                yield "Raters", partial(_raters, raters)
+        if len(raters := result.raters()) > 2:
+            yield "Raters", partial(_raters, raters)
     yield from ((each.title, each.draw) for each in drawings(result, differences))
 
 

@@ -68,6 +68,7 @@ def test_series_lend_their_names_and_index():
         (([[1, 2], [1, 2], [1]], "icc"), "row 3 has 1"),
         (([1, 2, 3], "icc"), "one flat list"),
         ((np.zeros((2, 2, 2)), "icc"), "shape"),
+        ((np.eye(3, 30), "icc"), "30 raters of 3 items"),
         ((FIRST, SECOND), "Name the statistic last"),
         ((pd.Series(FIRST), pd.Series(SECOND)[::-1], "cohen_kappa"), "different indexes"),
     ],
@@ -124,6 +125,7 @@ def test_a_result_with_no_estimate_still_shows_its_ratings(tmp_path):
 def test_a_run_stacks_its_results_tables(config):
     run = rc.run(config)
     assert len(run.disputed()) == sum(len(each.disputed()) for each in run.checks)
+    assert len(run.raters()) == sum(len(each.raters()) for each in run.checks)
     assert run.disputed().columns[:3].tolist() == ["name", "slice", "item"]
 
 

@@ -37,7 +37,7 @@ def reports(folder, content, dataset=GOLD, reveal_gold=False, **check):
         (WORKERS, ("a", "zebra")),
         ({"statistic": "accuracy", "min": 0.9, "by": "batch"}, ("a", "zebra")),
         ({"statistic": "accuracy", "min": 0.9, "by": "item"}, ("a", "zebra")),
-        ({"statistic": "cohen_kappa", "reference": "gold"}, ("a", "zebra")),
+        ({"statistic": "cohen_kappa", "reference": "gold", "min": 0.9}, ("a", "zebra")),
         ({"statistic": "lin_ccc", "reference": "gold"}, ("3", "7777")),
     ],
 )
