@@ -210,9 +210,14 @@ def _at_face_value(outcome: Outcome, rule: Rule, previous: Previous) -> Verdict:
 def _too_few(measured: Measured, rule: Rule) -> Verdict | None:
     items, all_items = measured.estimate.counts.items, measured.all_items
     least = rule.min_items or rule.skip_under or min(DEFAULT_MIN_ITEMS, math.ceil(all_items / 2))
-    least = max(least, math.ceil((rule.min_overlap or 0) * all_items - 1e-9))
-    too_few = Finding.of("too_few_items", items=items, all_items=all_items, least=least)
-    return Verdict("fail", "too_few_items", (too_few,), False) if items < least else None
+    compared = measured.estimate.compared_items or items
+    if compared < (needed := max(least, math.ceil((rule.min_overlap or 0) * all_items - 1e-9))):
+        too_few = Finding.of("too_few_items", items=compared, all_items=all_items, least=needed)
+    elif items < least:
+        too_few = Finding.of("too_few_marked", items=items, compared=compared, least=least)
+    else:
+        return None
+    return Verdict("fail", "too_few_items", (too_few,), False)
 
 
 def _against_bars(measured: Measured, rule: Rule) -> Verdict:

@@ -147,7 +147,8 @@ class Evaluation:
             lower = self._estimator.calibrated_lower(piece, estimate)
             outcome = replace(outcome, calibrated_lower=lower)
         result = self._result(piece.key, outcome, previous)
-        advice = [self._more_overlap(piece, estimate)] if result.reason == "too_few_items" else []
+        lacks_overlap = any(each.code == "too_few_items" for each in result.findings)
+        advice = [self._more_overlap(piece, estimate)] if lacks_overlap else []
         return replace(
             result,
             findings=(*result.findings, *advice, *estimate.findings),

@@ -44,7 +44,12 @@ def explained(
     ratings, findings = piece.unweighted(), [*result.findings]
     more = diagnosis = None
     if result.reason == "inconclusive":
-        more = plan_items(estimate, threshold=check.min, options=check.options)
+        more = plan_items(
+            estimate,
+            threshold=check.min,
+            options=check.options,
+            is_share=check.definition.counts_matches,
+        )
         findings.append(more.finding)
     judges = judges_for(estimate, ratings, context)
     if judges and result.reason in ("below_min", "inconclusive"):

@@ -163,7 +163,9 @@ def _with_majority(judges: Judges, kappa: float, shares: Floats) -> Judges:
     )
 
 
-def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> MoreItems:
+def plan_items(
+    estimate: Estimate, *, threshold: float, options: Options, is_share: bool = False
+) -> MoreItems:
     """The items to add for the lower limit to clear `threshold`, which the estimate reaches.
 
     On a scale where the estimate's spread does not depend on its value, the distance down to the
@@ -174,7 +176,7 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
     few_raters = _rater_limit(estimate, options)
     if few_raters and few_raters(raters) <= threshold < estimate.value:
         return _more_raters(few_raters, raters, threshold)
-    steady = _variance_stabiliser(estimate, options)
+    steady = _root_of_shortfall if is_share else _variance_stabiliser(estimate, options)
     top = steady(estimate.value)
     room, distance = top - steady(threshold), top - steady(estimate.interval.lower)
     fixed = top - steady(few_raters(raters)) if few_raters else 0.0
@@ -207,13 +209,20 @@ def plan_items(estimate: Estimate, *, threshold: float, options: Options) -> Mor
         )
     more = _two_digits(max(totals[place] - items, 5))
     finding = Finding.of("more_items_needed", more=more, total=items + more, power=POWER)
+    if (compared := estimate.compared_items or items) > items:
+        to_compare = _two_digits(math.ceil(more * compared / items))
+        finding = Finding.of("more_marked_items_needed", **finding.data, to_compare=to_compare)
     return MoreItems(more, items + more, POWER, False, finding)
+
+
+def _root_of_shortfall(value: float) -> float:
+    """One minus a kappa or a share behaves like a count of disagreements."""
+    return -math.sqrt(1 - min(max(value, -1), 1))
 
 
 def _variance_stabiliser(estimate: Estimate, options: Options) -> Callable[[float], float]:
     if "weights" in options or "level" in options:
-        # One minus a kappa behaves like a count of disagreements.
-        return lambda value: -math.sqrt(1 - min(max(value, -1), 1))
+        return _root_of_shortfall
     single = estimate.single.estimate if estimate.single else estimate.value
     averaged = not math.isclose(single, estimate.value)
     others = 0 if averaged else estimate.counts.ratings / estimate.counts.items - 1

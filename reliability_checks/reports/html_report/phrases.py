@@ -90,6 +90,7 @@ def explanation(result: CheckResult) -> str:
     check = result.check
     if result.reason == "below_min":
         who = f"Agreement with {reference(check)}" if check.reference else "Reliability"
+        who = label(result) if check.definition.counts_matches else who
         value = "far below zero" if result.estimate == -math.inf else estimate_text(result)
         return f"{who} is {value}, and at least {bar(check.rule.min)} is required."
     return " ".join(map(str, causes(result) or result.findings[:1]))

@@ -83,6 +83,13 @@ def more_items_needed(more: int, total: int, power: float) -> str:
     )
 
 
+def more_marked_items_needed(more: int, total: int, power: float, to_compare: int) -> str:
+    return (
+        f"{more_items_needed(more, total, power)} Only items with a mark count, so that means "
+        f"comparing about {to_compare:,} more."
+    )
+
+
 def too_close_to_settle(threshold: float) -> str:
     return (
         f"The estimate is so close to {threshold:g} that more items are unlikely to settle it. "

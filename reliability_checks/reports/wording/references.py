@@ -9,3 +9,10 @@ def peers(estimate: float) -> str:
 
 def try_per_rater() -> str:
     return "Add `per: rater` to see who is furthest from the reference."
+
+
+def missed_and_added(recall: float, precision: float) -> str:
+    return (
+        f"The raters miss {1 - recall:.1%} of the reference's marks, "
+        f"and the reference lacks {1 - precision:.1%} of theirs."
+    )

@@ -42,6 +42,13 @@ def too_few_items(items: int, all_items: int, least: int) -> str:
     return f"Too few items: {found}, and the check needs {least:,}."
 
 
+def too_few_marked(items: int, compared: int, least: int) -> str:
+    return (
+        f"Too few items: of the {compared:,} compared, {items:,} had a mark that this statistic "
+        f"counts, and the check needs {least:,}. Compare more that do, or set `min_items`."
+    )
+
+
 def compare_more_items(against_gold: bool, mostly_unshared: bool, could_skip: bool) -> str:
     advice = "Have more items rated twice"
     if against_gold:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reliability_checks.errors import UndefinedStatistic, quoted
+from reliability_checks.findings import Finding
 from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.labels import Labels
-from reliability_checks.kinds.overlap import whole_ratings
+from reliability_checks.kinds.overlap import Overlap, whole_ratings
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
-from reliability_checks.stats.design import comparable
+from reliability_checks.stats.design import comparable, informative
 from reliability_checks.stats.estimate import Counts, Estimate
 from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.matches.ratio import Ratio
@@ -44,9 +45,12 @@ class Share:
     ) -> Estimate:
         """With `label`, the ratings are already that label against the rest."""
         shared = comparable(ratings, must_vary=False)
-        hits, trials = self._counts(shared, kind)
+        hits, trials = self._counts(shared, overlap := self._overlap(shared, kind))
         if not trials.any():
             raise UndefinedStatistic(self._nothing_counts(shared))
+        has_reference = shared.units is not None
+        if not has_reference and (shared.scale.is_yes_or_no or shared.scale.sets):
+            informative(shared)  # Raters who put a label on every item show nothing by agreeing.
         ratio = Ratio.of(shared, hits, trials, sides=2 if self.out_of == "both" else 1)
         limits, findings = ratio.interval(confidence, interval)
         compared = Counts.of(shared)
@@ -58,18 +62,23 @@ class Share:
             compared_items=None if self.is_all_or_nothing else compared.items,
             se=ratio.standard_error,
             findings=findings,
+            advice=_both_ways(shared, overlap)
+            if has_reference and not self.is_all_or_nothing
+            else (),
         )
 
     def influence(self, ratings: Ratings, *, kind: RatingKind = _LABELS, **_: object) -> Influence:
-        hits, trials = self._counts(shared := ratings.shared(), kind)
+        hits, trials = self._counts(shared := ratings.shared(), self._overlap(shared, kind))
         return Influence.of_ratio(shared, trials - hits, trials, floor=0.0)
 
-    def _counts(self, ratings: Ratings, kind: RatingKind) -> tuple[Floats, Floats]:
+    def _overlap(self, ratings: Ratings, kind: RatingKind) -> Overlap:
+        return whole_ratings(ratings) if self.is_all_or_nothing else kind.overlap(ratings)
+
+    def _counts(self, ratings: Ratings, overlap: Overlap) -> tuple[Floats, Floats]:
         """Each item's numerator and denominator. Each pair of its m ratings counts 1 / (m - 1)."""
-        overlap = whole_ratings(ratings) if self.is_all_or_nothing else kind.overlap(ratings)
         if self.out_of == "both":
             return 2 * overlap.common / (ratings.sizes - 1), run_sums(overlap.size, ratings.sizes)
-        return overlap.common, overlap.size[ratings.rater == int(self.out_of == "reference")]
+        return overlap.common, overlap.size[int(self.out_of == "reference") :: 2]
 
     def _nothing_counts(self, ratings: Ratings) -> str:
         what = quoted(ratings.scale.labels[0]) if ratings.scale.is_yes_or_no else "anything"
@@ -79,6 +88,15 @@ class Share:
             "both": f"No compared rating marks {what}",
         }[self.out_of]
         return f"{lacking}, so there is nothing to take a share of. Add items that have it."
+
+
+def _both_ways(ratings: Ratings, overlap: Overlap) -> tuple[Finding, ...]:
+    """Whether raters mark too little or too much: either is cheap to mend at the other's cost."""
+    hits = float(ratings.frequency @ overlap.common)
+    given, expected = (ratings.frequency @ overlap.size.reshape(-1, 2)).tolist()
+    if not (given and expected):
+        return ()
+    return (Finding.of("missed_and_added", recall=hits / expected, precision=hits / given),)
 
 
 accuracy = Share("Accuracy", "reference", is_all_or_nothing=True)

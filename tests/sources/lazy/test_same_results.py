@@ -40,9 +40,21 @@ def test_every_statistic(engine):
     checks = [
         {"statistic": name, **({"per": "pair"} if definition.raters == "two" else {})}
         for name, definition in STATISTICS.items()
+        if not definition.counts_matches
     ]
     checks.append({"statistic": "mixed_icc", "fixed_effects": "language"})
     collapsed(engine, simulated(400), {}, checks)
+
+
+def test_shares_of_matches(engine):
+    checks = [
+        {"statistic": "accuracy", "by": "language"},
+        {"statistic": "accuracy", "per": "rater"},
+        {"statistic": "recall", "label": 2},
+        {"statistic": "precision", "per": "category", "reference": "consensus"},
+        {"statistic": "f1", "per": "category"},
+    ]
+    collapsed(engine, simulated(400), {"gold": "truth"}, checks)
 
 
 def test_slices_of_dirty_data(engine):
