@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reliability_checks.config.models import Check, Dataset, EffectType
-from reliability_checks.config.reference import Gold
+from reliability_checks.config.reference import Gold, OtherRows
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.resolve import kind_of
+from reliability_checks.text import fold
 
 Filter = tuple[str, tuple[bool, tuple[str, ...]]]
 """An entry of `where`: a column, whether rows with these values are kept, and the values."""
@@ -40,6 +41,13 @@ class CleaningSpec:
         filters = (name for name, _ in self.where)
         return [*self.by, *filters, *self.fixed_effects, *filter(None, [self.visit])]
 
+    def of_other_rows(self, check: Check, rows: OtherRows) -> CleaningSpec:
+        """For the rival of `check`, whose spec this is: the same in all but that column."""
+        dropped = [each for each in _own_filters(check) if fold(each[0]) == fold(rows.column)]
+        where = [each for each in self.where if each not in dropped]
+        by = tuple(name for name in self.by if fold(name) != fold(rows.column))
+        return replace(self, where=((rows.column, (True, rows.values)), *where), by=by)
+
     @staticmethod
     def of(check: Check, dataset: Dataset) -> CleaningSpec:
         question = dataset.question(check.column)
@@ -48,7 +56,7 @@ class CleaningSpec:
             rating=check.column,
             dataset=dataset,
             raters=check.raters,
-            where=(*(question.where.items() if question else ()), *check.where.items()),
+            where=(*(question.where.items() if question else ()), *_own_filters(check)),
             by=check.by,
             against_gold=check.held_against == Gold(),
             pools_raters=check.pools_raters,
@@ -58,3 +66,11 @@ class CleaningSpec:
             visit=check.visit,
             transform=check.transform,
         )
+
+
+def _own_filters(check: Check) -> list[Filter]:
+    """The rows of `versus` are never on this side too."""
+    filters: list[Filter] = [*check.where.items()]
+    if isinstance(rival := check.rival, OtherRows):
+        filters.insert(0, (rival.column, (False, rival.values)))
+    return filters

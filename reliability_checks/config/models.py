@@ -19,9 +19,12 @@ from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.reference import (
     Consensus,
     Gold,
-    NamedRater,
+    PeerRaters,
     Reference,
+    Rival,
     parse_reference,
+    parse_rival,
+    rater_names,
 )
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import without_passwords
@@ -71,6 +74,16 @@ def _as_condition(value: Any) -> Any:
     if list(value) != ["not"]:
         raise ValueError("Give a value, a list of values, or `{not: [...]}`.")
     return (False, value["not"])
+
+
+def _one_column(value: Any, as_rows: Any) -> Any:
+    """A rater's name, or one column with its values."""
+    if isinstance(value, dict) and len(value) == 1:
+        if not isinstance(next(iter(value.values())), dict):
+            return as_rows(value)
+    elif value not in ("", None) and not isinstance(value, dict | list | tuple):
+        return str(value)
+    raise ValueError("Give `peers`, one rater's name, or one column's value: {guideline: v1}.")
 
 
 def _as_weights(value: Any) -> Any:
@@ -153,6 +166,14 @@ Condition = Annotated[
 ]
 """Whether rows with these values are kept or dropped, and the values."""
 Where = dict[Name, Condition]
+_ONE_COLUMN = {"type": "object", "additionalProperties": _SCALARS, "maxProperties": 1}
+RivalKey = Annotated[
+    str | dict[str, tuple[str, ...]],
+    GetPydanticSchema(lambda _, handler: handler(dict[Name, Texts])),
+    WrapValidator(_one_column),
+    PlainSerializer(lambda value: value),
+    WithJsonSchema({"anyOf": [_SCALAR, _ONE_COLUMN]}),
+]
 Threshold = Annotated[float, Field(ge=-1, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**12)]
 _REASON = {"enum": [*get_args(HeldReason)]}
@@ -368,8 +389,13 @@ class Check(_Keys):
     per: Literal["rater", "pair", "category"] | None = _key(
         "One result for each rater, pair of raters or label."
     )
-    reference: Name | None = _key(
-        "Compare raters with `gold`, with the others' `consensus`, or with the rater of this name."
+    reference: NameOrNames | None = _key(
+        "Compare raters with `gold`, with the others' `consensus`, with the rater of this name, "
+        "or with the consensus of the raters in this list."
+    )
+    versus: RivalKey | None = _key(
+        "Gate on a difference: this result minus that of the `peers`, of the rater of this name, "
+        "or of the rows with `{column: value}`."
     )
     between: Between | None = _key(
         "With `replicate`: compare `raters`, which is the default, or each rater's own "
@@ -471,8 +497,23 @@ class Check(_Keys):
     @property
     def named_raters(self) -> tuple[str, ...]:
         """The raters that the check holds against a reference, or takes for one."""
-        reference = self.held_against
-        return (*self.candidates, *([reference.name] if isinstance(reference, NamedRater) else []))
+        return (*self.candidates, *rater_names(self.held_against), *rater_names(self.rival))
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The raters of a consensus, if the check lists them."""
+        return reference.members if isinstance(reference := self.held_against, Consensus) else ()
+
+    @property
+    def rival(self) -> Rival | None:
+        return parse_rival(self.versus) if self.versus else None
+
+    @property
+    def rival_votes(self) -> bool:
+        """Whether the rival is itself part of the consensus that it is held against."""
+        if isinstance(self.rival, PeerRaters):
+            return isinstance(self.held_against, Consensus)
+        return any(fold(name) in map(fold, self.members) for name in rater_names(self.rival))
 
     @property
     def pools_raters(self) -> bool:
@@ -487,4 +528,4 @@ class Check(_Keys):
     @property
     def interval_method(self) -> IntervalMethod:
         as_others_print = self.definition.shows_classic_interval and self.gate_on == "estimate"
-        return self.interval or ("classic" if as_others_print else "calibrated")
+        return self.interval or ("classic" if as_others_print and not self.versus else "calibrated")

@@ -10,5 +10,6 @@ HeldReason = Literal[
     "redone",
     "unmatched_ids",
     "coded_factor",
+    "uneven_sides",
     "vanished",
 ]

@@ -1,7 +1,9 @@
-"""What a check holds ratings against."""
+"""What a check holds ratings against, and the rival whose result `versus` subtracts."""
 
 from dataclasses import dataclass
 from typing import ClassVar
+
+from reliability_checks.errors import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -13,8 +15,9 @@ class Gold:
 
 @dataclass(frozen=True)
 class Consensus:
-    """What the item's other ratings come to."""
+    """What the item's other ratings come to: those of `members`, or else of anyone."""
 
+    members: tuple[str, ...] = ()
     name: ClassVar[str] = "consensus"
 
 
@@ -22,10 +25,48 @@ class Consensus:
 class NamedRater:
     name: str
 
+    def __str__(self) -> str:
+        return quoted(self.name)
+
+
+@dataclass(frozen=True)
+class PeerRaters:
+    """A listed consensus's members, or else the raters who are not candidates."""
+
+    def __str__(self) -> str:
+        return "the peers"
+
+
+@dataclass(frozen=True)
+class OtherRows:
+    """The rows that have one of these values in a column."""
+
+    column: str
+    values: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.column} {listed(self.values, 4)}"
+
 
 Reference = Gold | Consensus | NamedRater
+Rival = PeerRaters | NamedRater | OtherRows
 
 
-def parse_reference(name: str) -> Reference:
+def parse_reference(written: str | tuple[str, ...]) -> Reference:
+    if isinstance(written, tuple):
+        return Consensus(written) if written[1:] else NamedRater(written[0])
     keywords: dict[str, Reference] = {each.name: each for each in (Gold(), Consensus())}
-    return keywords.get(name, NamedRater(name))
+    return keywords.get(written, NamedRater(written))
+
+
+def parse_rival(written: str | dict[str, tuple[str, ...]]) -> Rival:
+    if isinstance(written, dict):
+        return OtherRows(*next(iter(written.items())))
+    return PeerRaters() if written == "peers" else NamedRater(written)
+
+
+def rater_names(role: Reference | Rival | None) -> tuple[str, ...]:
+    """The raters that a reference or a rival names."""
+    if isinstance(role, Consensus):
+        return role.members
+    return (role.name,) if isinstance(role, NamedRater) else ()

@@ -13,6 +13,7 @@ from reliability_checks.config.questions import (
 from reliability_checks.config.reference import Gold
 from reliability_checks.config.replicates import replicate_faults, study_faults
 from reliability_checks.config.templates import Template
+from reliability_checks.config.versus import versus_faults
 from reliability_checks.errors import quoted
 from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import fold
@@ -148,6 +149,7 @@ def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
     if check.warn_below is not None and check.warn_below <= check.min:
         yield "warn_below", f"`warn_below` must be above `min` ({check.min:g}), or it never warns."
     yield from _slice_faults(check)
+    yield from versus_faults(check)
     if dataset:
         yield from _rubric_faults(check, dataset)
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reliability_checks.config.reference import Consensus, Gold, NamedRater, Reference
+from reliability_checks.config.models import Check
+from reliability_checks.config.reference import Consensus, Gold, NamedRater, Reference, rater_names
+from reliability_checks.grouped import spans
 from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import (
@@ -93,22 +95,22 @@ class Panel:
     """A group's raters: who is judged, who makes the reference, and who is neither."""
 
     def __init__(
-        self,
-        ratings: Ratings,
-        reference: Reference,
-        candidates: Sequence[str],
-        *,
-        case_sensitive: bool,
+        self, ratings: Ratings, check: Check, *, case_sensitive: bool, judges_members: bool = False
     ) -> None:
+        """The members of a listed consensus are judged only if `judges_members`."""
+        reference, candidates = check.held_against or Consensus(), check.candidates
         self.ratings, self._reference, self._case_sensitive = ratings, reference, case_sensitive
         self.rater: Ints = np.zeros_like(ratings.item) if ratings.rater is None else ratings.rater
         """For each rating. Anonymous raters count as one."""
         self._keys = [*map(self._key, ratings.rater_names)] or [None]
-        is_reference = self._called([reference.name] if isinstance(reference, NamedRater) else [])
-        is_candidate = self._called(candidates)
-        self._votes = ~is_candidate if isinstance(reference, Consensus) else is_reference
-        self.judged: Mask = ~is_reference & (is_candidate if candidates else True)
-        self.peers: Mask = ~is_reference & ~self.judged
+        is_named, is_candidate = self._called(rater_names(reference)), self._called(candidates)
+        is_rival = self._called(rater_names(check.rival))
+        is_open = reference == Consensus()
+        self.votes: Mask = ~is_candidate & ~is_rival if is_open else is_named
+        free = (~is_named | judges_members) & ~is_rival
+        self.judged: Mask = free & is_candidate if candidates else free
+        self.peers: Mask = is_named if check.members else free & ~self.judged
+        self.rivals: Mask = is_rival if isinstance(check.rival, NamedRater) else self.peers
         judged = {key for key, is_judged in zip(self._keys, self.judged, strict=True) if is_judged}
         self.absent = [name for name in candidates if self._key(name) not in judged]
         """The candidates who have nothing to be judged on in this group."""
@@ -130,7 +132,7 @@ class Panel:
         ratings = self.ratings
         if not ratings.n_items:
             return Matches(ratings.item, ratings.value, ratings.value, ratings.scale, np.ones(0))
-        votes = self._votes[self.rater]
+        votes = self.votes[self.rater]
         if ratings.scale.unanswered is not None:
             votes &= ratings.value != ratings.scale.unanswered
         match self._reference:
@@ -151,3 +153,21 @@ class Panel:
     def _called(self, names: Iterable[str]) -> Mask:
         wanted = set(map(self._key, names))
         return np.array([key in wanted for key in self._keys])
+
+
+class LevelledPanel(Panel):
+    """Holds each rating against what the rivals are held against: the consensus less each one."""
+
+    def compare(self, raters: Mask, kind: RatingKind) -> Comparison:
+        both = super().compare(raters | self.rivals, kind)
+        rater, item, items = self.rater[both.row], both.item, self.ratings.n_items
+        theirs, first = np.flatnonzero(self.rivals[rater]), run_starts(both.row)
+        ours = first[raters[rater[first]]]
+        sizes = np.bincount(item[theirs], minlength=items)
+        met = theirs[spans((np.cumsum(sizes) - sizes)[item[ours]], sizes[item[ours]])]
+        rivals = np.bincount(item[theirs], both.share[theirs], items)
+        return replace(
+            both.take(ours.repeat(sizes[item[ours]])),
+            expected=both.expected[met],
+            share=both.share[met] / rivals[item[met]],
+        )

@@ -141,8 +141,8 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
             verdict = replace(verdict, status="warn", findings=(warning, *causes))
         else:
             held = Finding.of("held", **figures, failure=worst.reason or worst.status)
-            # Ratings that were not given are the raters' to make good, so that is a verdict.
-            status: Status = "fail" if reason == "unanswered" else "error"
+            # Gaps and a lead that even terms take away are no fault of the file: they are verdicts.
+            status: Status = "fail" if reason in ("unanswered", "uneven_sides") else "error"
             allow = Finding.of("allow_if_sound", reason=reason)
             return Verdict(status, reason, (held, *causes, allow), False)
     return verdict

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from itertools import compress
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.filters import unknown_rater
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.cleaning.ledger import Ledger
-from reliability_checks.config.reference import Gold, Reference
+from reliability_checks.config.reference import Consensus, Gold
 from reliability_checks.errors import DataError, UndefinedStatistic, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.gate.slices import Slice, each_pair, each_rater, pooled, whole
@@ -20,17 +21,20 @@ from reliability_checks.guards.guard import Context
 from reliability_checks.kinds.log_scale import logged
 from reliability_checks.ratings import Names, Ratings
 from reliability_checks.stats.catalog import IntervalMethod, Options
-from reliability_checks.stats.estimate import Counts, Estimate
+from reliability_checks.stats.estimate import Counts, Estimate, Interval
 from reliability_checks.text import name_key
 
 if TYPE_CHECKING:
     from reliability_checks.gate.comparison import Panel
 
+Role = Literal["own", "rival", "levelled"]
+"""Under `versus`, whose ratings are judged: this side's, the rival's, or ours on its terms."""
 _FEWEST_DEFAULT_CLUSTERS = 10
 
 
 class Estimator:
-    def __init__(self, context: Context, cleaned: CleanedRatings) -> None:
+    def __init__(self, context: Context, cleaned: CleanedRatings, role: Role = "own") -> None:
+        self._role = role
         self._check, self._kind, self._cleaned = context.check, context.kind, cleaned
         self._case_sensitive = context.dataset.case_sensitive
         self._dataset = context.dataset
@@ -74,10 +78,11 @@ class Estimator:
         if per == "pair" and group.ratings.n_items:
             return list(each_pair(group))
         if self._reference:
-            panel = self._panel(group, self._reference)
+            panel = self._panel(group)
             if per == "rater":
                 return each_rater(group, panel, self._kind)
-            base = pooled(group, panel, panel.judged, self._kind)
+            judged = panel.rivals if self._role == "rival" else panel.judged
+            base = pooled(group, panel, judged, self._kind)
         else:
             base = whole(group)
         return self._categories(base) if per == "category" else [base]
@@ -90,7 +95,7 @@ class Estimator:
     def _categories(self, base: Slice) -> list[Slice]:
         from reliability_checks.gate.categories import each_category
 
-        by_item = self._is_clustered(base.ratings())
+        by_item = bool(self._check.versus) or self._is_clustered(base.ratings())
         return [
             *each_category(base, self._kind, keep_raters=self._needs_raters, keep_items=by_item)
         ]
@@ -99,8 +104,15 @@ class Estimator:
         """The raters who are not candidates, against the same reference."""
         if not (self._reference and self._check.candidates) or self._check.per == "category":
             return None
-        panel = self._panel(group := self._as_measured(group), self._reference)
+        panel = self._panel(group := self._as_measured(group))
         return self._of_label(pooled(group, panel, panel.peers, self._kind))
+
+    def consensus(self, group: Group) -> list[str]:
+        """The raters who make the group's consensus, if the check has one."""
+        if not isinstance(self._reference, Consensus) or self._cleaned.anonymous:
+            return []
+        panel = self._panel(self._as_measured(group))
+        return [*compress(panel.ratings.rater_names, panel.votes)]
 
     def estimate(self, piece: Slice, ratings: Ratings, confidence: float = 0) -> Estimate:
         """At the check's own confidence, unless another is given."""
@@ -131,6 +143,9 @@ class Estimator:
         if estimate.calibrated_lower is not None:
             return estimate.calibrated_lower
         return self._with_limits(piece.ratings(), "calibrated").interval.lower
+
+    def calibrated_interval(self, piece: Slice) -> Interval:
+        return self._with_limits(piece.ratings(), "calibrated").interval
 
     def value(self, ratings: Ratings) -> float | None:
         """The statistic alone, or None if these ratings do not have one."""
@@ -180,11 +195,24 @@ class Estimator:
         keys = (name_key(each, case_sensitive=self._case_sensitive) for each in (first, second))
         return len(set(keys)) == 1
 
-    def _panel(self, group: Group, reference: Reference) -> Panel:
-        from reliability_checks.gate.comparison import Panel
+    def _panel(self, group: Group) -> Panel:
+        from reliability_checks.gate.comparison import LevelledPanel, Panel
 
-        candidates = self._check.candidates
-        return Panel(group.ratings, reference, candidates, case_sensitive=self._case_sensitive)
+        return (LevelledPanel if self._role == "levelled" else Panel)(
+            group.ratings,
+            self._check,
+            case_sensitive=self._case_sensitive,
+            judges_members=self._has_only_members,
+        )
+
+    @cached_property
+    def _has_only_members(self) -> bool:
+        """With nobody else to judge, each member of a listed consensus is held to the others."""
+        if not (members := self._check.members) or self._check.versus:
+            return False
+        key = partial(name_key, case_sensitive=self._case_sensitive)
+        groups = map(self._as_measured, self._cleaned.groups)
+        return {key(name) for g in groups for name in g.ratings.rater_names} <= {*map(key, members)}
 
     def _is_clustered(self, ratings: Ratings) -> bool:
         if (clusters := ratings.item_names.clusters) is None:
@@ -196,16 +224,19 @@ class Estimator:
     def _with_limits(
         self, ratings: Ratings, interval: IntervalMethod, confidence: float = 0
     ) -> Estimate:
-        """With an interval that allows for any clusters."""
+        """With an interval that allows for any clusters, and the influences that `versus` needs."""
         estimate = self._compute(ratings, interval, confidence)
-        if not self._is_clustered(ratings):
+        is_clustered = self._is_clustered(ratings)
+        if not (is_clustered or self._check.versus):
             return estimate
         from reliability_checks.stats.clusters import widened
 
         options = self._options_for(ratings)
         influence = self._check.definition.influence_on(ratings, options, self._kind)
-        column = self._dataset.cluster_column or ""
-        return widened(estimate, influence, column, classic=interval == "classic")
+        if is_clustered:
+            column = self._dataset.cluster_column or ""
+            estimate = widened(estimate, influence, column, classic=interval == "classic")
+        return replace(estimate, influence=influence) if self._check.versus else estimate
 
     def _options_for(self, ratings: Ratings) -> Options:
         if not (self._replicates and self._replicates.are_in(ratings)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
@@ -30,6 +30,7 @@ from reliability_checks.gate.record import (
     Change,
     CheckRecord,
     CheckResult,
+    ConsensusRaters,
     GoldCoverage,
     Peers,
     worst_first,
@@ -61,10 +62,12 @@ class Evaluation:
         *,
         strict: bool,
         with_gold: Callable[[], CleanedRatings] | None,
+        rival_rows: CleanedRatings | None = None,
     ) -> None:
         self._context, self._record, self._cleaned, self._strict = context, record, cleaned, strict
         self._check, self._estimator = context.check, Estimator(context, cleaned)
-        self._with_gold = with_gold
+        self._with_gold, self._rival_rows = with_gold, rival_rows
+        self._consensus = lru_cache(maxsize=1)(self._consensus_of)
         self._about_groups: dict[DoubtedGroup, _AboutGroup] = {}
         self._drift = Drift([])
         self.attempts: list[Attempt] = []
@@ -120,7 +123,11 @@ class Evaluation:
         if sum(piece.size for _, piece in small) >= (self._check.skip_under or math.inf):
             joint = self._estimator.sized(together([piece for _, piece in small], self._check.per))
             trials += [] if self._is_skipped(joint) else [trial(joint, small)]
-        return trials
+        if not self._check.versus:
+            return trials
+        from reliability_checks.gate.versus import Rivals
+
+        return [*map(Rivals(self._context, self._cleaned, self._rival_rows).against, trials)]
 
     def _is_skipped(self, piece: Slice) -> bool:
         return piece.size < (self._check.skip_under or 0)
@@ -154,7 +161,7 @@ class Evaluation:
             findings=(*result.findings, *advice, *estimate.findings),
             measured=estimate,
             counts=estimate.counts,
-            band=band_of(estimate.value, self._check.definition.bands),
+            band=None if estimate.versus else band_of(estimate.value, self._check.definition.bands),
             judges=judges_for(estimate, None, self._context),
             baseline=None if earlier is None else Change(earlier, estimate.value - earlier),
             account=self._estimator.ledger(piece, estimate),
@@ -165,14 +172,26 @@ class Evaluation:
         copied, peers, unchecked, gold = self._about(trial.members[0][0]) if trial.is_one else _NONE
         own = tuple(pair for pair in copied if set(trial.piece.raters) <= set(pair.raters))
         findings = [*result.findings]
+        consensus = self._consensus(*dict.fromkeys(each.group for each, _ in trial.members))
+        if consensus and result.status != "skip":
+            findings.append(consensus.finding)
         if peers and result.measured:
             findings.append(Finding.of("peers", estimate=peers.estimate))
         named = own[: _COPIES_NAMED if result.reason == "copied" else 1]
         findings += [*(pair.finding for pair in named if pair.finding not in findings), *unchecked]
         findings += [*self._cleaned.findings, *_change_since(result, drift), *drift.notes]
         return replace(
-            result, findings=tuple(findings), peers=peers, copied=own, gold_coverage=gold
+            result,
+            findings=tuple(findings),
+            peers=peers,
+            consensus=consensus,
+            copied=own,
+            gold_coverage=gold,
         )
+
+    def _consensus_of(self, *groups: Group) -> ConsensusRaters | None:
+        names = (name for group in groups for name in self._estimator.consensus(group))
+        return ConsensusRaters.of([*dict.fromkeys(names)])
 
     def _about(self, doubted: DoubtedGroup) -> _AboutGroup:
         if doubted not in self._about_groups:
@@ -191,7 +210,8 @@ class Evaluation:
         )
 
     def _peers(self, group: Group) -> Peers | None:
-        piece = self._estimator.peers(group)
+        """Under `versus`, the result has its own yardstick."""
+        piece = None if self._check.versus else self._estimator.peers(group)
         outcome = piece and Trial(piece, (), self._estimator, None).outcome()
         if not isinstance(outcome, Measured):
             return None

@@ -23,7 +23,12 @@ if TYPE_CHECKING:
 
 def judges_for(estimate: Estimate, ratings: Ratings | None, context: Context) -> Judges | None:
     target = context.check.judges_target or context.check.min
-    if target <= 0 or context.check.held_against or context.check.is_intra_rater:
+    if (
+        target <= 0
+        or context.check.held_against
+        or context.check.versus
+        or context.check.is_intra_rater
+    ):
         return None
     return plan_judges(estimate, ratings, target=target, kind=context.kind)
 
@@ -43,7 +48,9 @@ def explained(
         return result
     ratings, findings = piece.unweighted(), [*result.findings]
     more = diagnosis = None
-    if result.reason == "inconclusive":
+    if result.reason == "inconclusive" and estimate.versus:
+        findings.append(Finding.of("more_items_for_a_difference"))
+    elif result.reason == "inconclusive":
         more = plan_items(
             estimate,
             threshold=check.min,

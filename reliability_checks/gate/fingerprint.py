@@ -30,6 +30,8 @@ class Fingerprint:
     replicate: str = ""
     between: str = "raters"
     transform: str = ""
+    members: tuple[str, ...] = ()
+    versus: str = ""
 
     @staticmethod
     def of(check: Check, dataset: Dataset) -> Fingerprint:
@@ -47,6 +49,8 @@ class Fingerprint:
             replicate=fold(dataset.replicate or ""),
             between=check.between or "raters",
             transform=check.transform or "",
+            members=_names(check.members),
+            versus=fold(str(check.rival or "")),
         )
 
     def differences(self, earlier: Fingerprint) -> dict[str, tuple[Any, Any]]:

@@ -61,6 +61,8 @@ def measure_check(config: Config, data: Any) -> Measurement:
         raise ConfigError(
             "`measure` gives one estimate. For `by`, `per` and several questions, use `run`."
         )
+    if check.versus:
+        raise ConfigError("`measure` gives one estimate. For `versus`, use `run`.")
     check, dataset = asked.check, asked.dataset
     spec = CleaningSpec.of(check, dataset)
     cleaned = load_dataset(config, check.dataset, data, lambda share: None).clean(spec)

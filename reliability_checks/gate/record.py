@@ -44,6 +44,10 @@ class CheckRecord:
     kind: KindName | None
     metric: Metric
     reference: str | None
+    members: tuple[str, ...]
+    """The raters of a consensus, if the check lists them."""
+    versus: str | None
+    """The rival whose result is subtracted, in words."""
     by: tuple[str, ...]
     per: str | None
     confidence: float
@@ -66,6 +70,8 @@ class CheckRecord:
             kind=check.kind_in(dataset),
             metric=check.metric,
             reference=check.held_against.name if check.held_against else None,
+            members=check.members,
+            versus=str(check.rival) if check.rival else None,
             by=check.by,
             per=check.per,
             confidence=check.confidence,
@@ -100,6 +106,22 @@ class Change:
 
     estimate: float
     change: float
+
+
+@dataclass(frozen=True)
+class ConsensusRaters:
+    """Who makes the consensus. Of a crowd, only the first hundred are named."""
+
+    raters: tuple[str, ...]
+    count: int
+
+    @staticmethod
+    def of(names: Sequence[str]) -> ConsensusRaters | None:
+        return ConsensusRaters(tuple(names[:100]), len(names)) if names else None
+
+    @property
+    def finding(self) -> Finding:
+        return Finding.of("consensus_of", raters=self.raters[:12], count=self.count)
 
 
 @dataclass(frozen=True)
@@ -139,6 +161,7 @@ class CheckResult(Tabular):
     diagnosis: Diagnosis | None = None
     copied: tuple[CopiedPair, ...] = ()
     peers: Peers | None = None
+    consensus: ConsensusRaters | None = None
     baseline: Change | None = None
     account: Ledger | None = None
     gold_coverage: GoldCoverage | None = None

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check
 from reliability_checks.config.questions import QUESTION, Asked, questions_asked
+from reliability_checks.config.reference import OtherRows
 from reliability_checks.errors import (
     ConfigError,
     DataError,
@@ -148,7 +149,15 @@ class Runner:
         wants_gold = asked.dataset.gold and not asked.check.held_against
         with_gold = partial(loaded.clean, replace(spec, against_gold=True)) if wants_gold else None
         cleaned, strict = loaded.clean(spec), self._options.strict
-        return Evaluation(context, record, cleaned, strict=strict, with_gold=with_gold)
+        rival_rows = None
+        if isinstance(rival := asked.check.rival, OtherRows):
+            try:
+                rival_rows = loaded.clean(spec.of_other_rows(asked.check, rival))
+            except DataError as error:
+                raise DataError(f"In the rows of `versus`: {error}") from None
+        return Evaluation(
+            context, record, cleaned, strict=strict, with_gold=with_gold, rival_rows=rival_rows
+        )
 
     def _with_gone_questions(
         self, results: list[CheckResult], records: Sequence[CheckRecord]

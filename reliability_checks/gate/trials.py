@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -27,6 +28,12 @@ class DoubtedGroup:
         self.group, self._estimator = group, estimator
         self.doubts = doubts_about(group, context)
         self._amended: dict[Doubt, dict[tuple[str, ...], Slice]] = {}
+
+    def sliced_by(self, estimator: Estimator) -> DoubtedGroup:
+        """The same group and doubts, for the other side of a difference."""
+        other = copy(self)
+        other._estimator, other._amended = estimator, {}
+        return other
 
     def without(self, doubt: Doubt, piece: Slice) -> Slice | None:
         """The same slice without the doubtful part; None if nothing is left of it."""

@@ -65,6 +65,7 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "judges": result.judges,
         "more_items": result.more_items,
         **{name: getattr(result.measured, name, None) for name in details},
+        "consensus": result.consensus,
         "peers": result.peers,
         "baseline": result.baseline,
         "diagnosis": result.diagnosis,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from reliability_checks.config.models import Check, Dataset, Where
 from reliability_checks.config.questions import for_question, questions_asked
+from reliability_checks.config.reference import OtherRows
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.formats import EXPORTS
@@ -73,7 +74,12 @@ class ColumnPlan:
     @property
     def filters(self) -> tuple[Where, ...]:
         questions = self.dataset.questions.values()
-        return self.dataset.where, *(q.where for q in questions), *(c.where for c in self.checks)
+        own = self.dataset.where, *(q.where for q in questions), *(c.where for c in self.checks)
+        return *own, *({rows.column: (True, rows.values)} for rows in self._rival_rows)
+
+    @property
+    def _rival_rows(self) -> list[OtherRows]:
+        return [check.rival for check in self.checks if isinstance(check.rival, OtherRows)]
 
     @property
     def _named_cluster(self) -> str | None:
@@ -121,9 +127,9 @@ class ColumnPlan:
     def grouping(self) -> frozenset[str]:
         """The keys of the columns that any check groups by or adjusts for. They hold no rating."""
         names = (n for c in self.checks for n in (*c.by, *(c.fixed_effects or ()), c.visit))
-        return frozenset(
-            fold(name) for name in (*names, self._named_cluster, self.dataset.replicate) if name
-        )
+        rivals = (rows.column for rows in self._rival_rows)
+        others = (*rivals, self._named_cluster, self.dataset.replicate)
+        return frozenset(fold(name) for name in (*names, *others) if name)
 
     @property
     def filter_only(self) -> frozenset[str]:

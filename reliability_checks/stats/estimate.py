@@ -68,6 +68,9 @@ class Versus:
     own: Side
     rival: Side
     shared_items: int
+    own_only: int
+    rival_only: int
+    """These three count the items that were compared on both sides, and on just one."""
     correlation: float
     """Of the two estimates, from one sample of items to the next."""
 

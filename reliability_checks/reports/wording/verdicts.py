@@ -16,6 +16,7 @@ _AT_WORST = {
     "arbitrated": "Without the extra ratings",
     "redone": "On the first ratings",
     "unmatched_ids": "With the ids matched",
+    "uneven_sides": "With both sides measured alike",
     "coded_factor": "With the numbers taken as codes",
     "all": "With the following doubts taken together",
 }

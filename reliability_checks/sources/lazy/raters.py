@@ -40,7 +40,7 @@ def refuse_needed_names(plan: ColumnPlan, summaries: Sequence[str]) -> None:
     if dataset.replicate:
         raise NoCollapse("a rater's replicates must be told from other raters' ratings")
     for check in plan.checks:
-        names_one = check.raters or check.candidates or check.reference
+        names_one = check.raters or check.named_raters or check.reference
         if (
             names_one
             or check.per in ("rater", "pair")
