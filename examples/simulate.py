@@ -6,6 +6,7 @@ Run `python examples/simulate.py [FOLDER]`; the same files come out every time.
 import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 from random import Random
 from statistics import NormalDist
@@ -13,6 +14,13 @@ from statistics import NormalDist
 Row = Sequence[object]
 SENTIMENTS = ("negative", "neutral", "positive")
 INTENTS = ("billing", "delivery", "returns", "account")
+RUBRIC = {
+    "safety": ("safe", "safe", "safe", "unsafe"),
+    **dict.fromkeys(("relevant", "factual", "complete", "concise", "polite"), ("y", "n")),
+    **dict.fromkeys(("fluent", "sourced", "private", "unbiased", "on_topic"), ("y", "n")),
+    "quality": ("1", "2", "3"),
+}
+AUDIT_SIZE, AUDIT_SEED = 230, 7
 
 
 def normal(rng: Random, mean: float, sd: float) -> float:
@@ -47,6 +55,31 @@ def delivery() -> Iterator[Row]:
         for worker in sorted((ticket + turn) % len(care) for turn in range(3)):
             label = answer(rng, truth, INTENTS, care[worker])
             yield f"t{ticket + 1}", f"w{worker + 1}", label, "" if ticket % 2 else truth
+
+
+def contract() -> dict[str, Iterable[Row]]:
+    """Five workers rate 1,000 replies, every tenth twice. One often guesses on eight questions."""
+    rng, replies = Random(9), [f"r{number}" for number in range(1, 1001)]
+    truths = {each: [pick(rng, labels) for labels in RUBRIC.values()] for each in replies}
+    careless = [*RUBRIC][1:9]
+    rows: list[Row] = [("reply", "worker", *RUBRIC)]
+    for at, reply in enumerate(replies):
+        workers = sorted(("w1", "w2", "w3", "w4", "w5"), key=lambda _: rng.random())
+        for worker in workers[: 1 if at % 10 else 2]:
+            given = (
+                answer(rng, truth, labels, 0.55 if worker == "w4" and name in careless else 0.98)
+                for truth, (name, labels) in zip(truths[reply], RUBRIC.items(), strict=True)
+            )
+            rows.append((reply, worker, *given))
+    # The draw that `reliability-checks sample` makes, answered by a flawless auditor.
+    drawn = sorted(replies, key=lambda each: sha256(f"{AUDIT_SEED}:{each}".encode()).digest())
+    known = [(each, *truths[each]) for each in drawn[:AUDIT_SIZE]]
+    languages = [(each, pick(rng, ("de", "en"))) for each in replies]
+    return {
+        "vendor/order.csv": [("reply", "language"), *languages],
+        "vendor/delivery.csv": rows,
+        "vendor/gold.csv": [("reply", *(f"gold_{name}" for name in RUBRIC)), *known],
+    }
 
 
 def judged_answers() -> Iterator[Row]:
@@ -91,6 +124,7 @@ def main(folder: Path) -> None:
         "data/judged_answers.csv": judged_answers(),
         "data/retest.csv": retest(),
         "data/biomarker.csv": biomarker(),
+        **contract(),
     }
     for name, rows in tables.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
