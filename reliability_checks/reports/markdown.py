@@ -18,6 +18,7 @@ from reliability_checks.reports.summaries import (
     confidence_text,
     estimate_text,
     interval_text,
+    is_told_by_figures,
     status_counts,
     summary,
     unsettled_note,
@@ -49,10 +50,12 @@ def render(run: RunResult) -> str:
     if named := [sentence for card in cards for sentence in card.sentences(_EXPLAINED)]:
         parts += ["### Scorecard", _block(named)]
     remarkable = [each for each in shown if each.messages and each.status != "skip"]
+    remarkable = [each for each in remarkable if not (each.slice and is_told_by_figures(each))]
     if cards:
         remarkable = [each for each in remarkable if causes(each) or not is_scored(each)]
     for result in remarkable[:_EXPLAINED]:
-        parts += [f"### {result.status.upper()} {_name(result)}", _block(result.messages)]
+        status = result.status.upper() + "\\*" * result.is_unsettled
+        parts += [f"### {status} {_name(result)}", _block(result.messages)]
     return "\n\n".join(parts + [GOLD_WITHHELD] * run.withholds_gold) + "\n"
 
 

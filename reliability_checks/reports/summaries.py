@@ -27,7 +27,7 @@ _COUNTED_AS: dict[Status, str] = {
 }
 GOLD_WITHHELD = (
     "This report may be sent to the raters: it leaves out the known answers, and which items have "
-    "them. Its owner can see those with `--reveal-gold`."
+    "them. The JSON report has those, and so does one made with `--reveal-gold`."
 )
 _REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
 
@@ -138,6 +138,11 @@ def headline(result: CheckResult) -> str:
     """The one sentence to show where there is room for no more."""
     reason = printable(result.messages[0]) if result.messages else result.status
     return f"{printable(result.slice_name)}: {reason}" if result.slice else reason
+
+
+def is_told_by_figures(result: CheckResult) -> bool:
+    """Whether a table's line, with its note on `PASS*`, says all that the findings do."""
+    return all(each.code in ("below_min", "passes_on_estimate") for each in result.findings)
 
 
 def causes(result: CheckResult) -> list[Finding]:

@@ -11,6 +11,7 @@ from reliability_checks.findings import Finding
 from reliability_checks.gate.evidence import Evidence
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.reports.html_report.charts import Chart
+from reliability_checks.reports.summaries import is_told_by_figures
 from reliability_checks.stats.estimate import Matrix
 
 _MOST_LABELS = 20
@@ -33,6 +34,13 @@ class Details:
         shown = [each.finding for each in result.copied] + [each.finding for each in tested]
         shown += [finding for chart in self.charts for finding in chart.findings]
         return [each for each in result.findings if each not in shown]
+
+    @property
+    def repeats_its_row(self) -> bool:
+        """Whether a slice, cleared of known answers, has nothing to add to its table's line."""
+        result = self.result
+        is_bare = result.basis and not result.basis.piece and not self.charts
+        return bool(is_bare and result.slice) and is_told_by_figures(result)
 
     @property
     def faults(self) -> dict[str, str]:

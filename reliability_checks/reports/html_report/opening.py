@@ -127,9 +127,8 @@ def _steps(result: CheckResult) -> Iterator[Step]:
 
 def _about_rework(result: CheckResult) -> Step:
     """Where the page may not say which ratings were wrong."""
-    if result.check.per == "rater":
-        return "Redo all of their items.", "The items that were checked are only a sample."
-    return "Review all of the work.", "The items that were checked are only a sample."
+    action = "Redo all of their items." if result.check.per == "rater" else "Go over every item."
+    return action, "Those that were checked stand for the rest, and are not named."
 
 
 def _about_judges(result: CheckResult) -> Iterator[Step]:

@@ -10,7 +10,8 @@ from reliability_checks.gate.evidence import evidence_behind
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.html_report.charts import ChartBudget
 from reliability_checks.reports.html_report.details import Details
-from reliability_checks.reports.scorecard import Scorecard, scorecards
+from reliability_checks.reports.scorecard import Scorecard, is_scored, scorecards
+from reliability_checks.reports.summaries import causes
 
 _CHECKS_LISTED = 60
 _CHECKS_IN_FULL = 10
@@ -29,6 +30,7 @@ class Section:
     results: Sequence[CheckResult]
     copies: list[str]
     """A sentence for each pair of raters who look copied."""
+    is_on_scorecard: bool = False
     details: list[Details] = field(default_factory=list)
 
     @property
@@ -37,11 +39,15 @@ class Section:
 
     @property
     def listed(self) -> Sequence[CheckResult]:
-        return self.results[:_SLICES_LISTED]
+        """The scorecard speaks for raters who are merely low, but cannot say why others fail."""
+        results = self.results
+        if self.is_on_scorecard:
+            results = [each for each in results if causes(each) or not is_scored(each)]
+        return results[:_SLICES_LISTED]
 
     @property
     def unlisted(self) -> Sequence[CheckResult]:
-        return self.results[_SLICES_LISTED:]
+        return () if self.is_on_scorecard else self.results[_SLICES_LISTED:]
 
     @property
     def copies_listed(self) -> list[str]:
@@ -78,11 +84,14 @@ class Outline:
 
 
 def outline(run: RunResult) -> Outline:
+    cards = scorecards(run)[:_SCORECARDS]
+    scored = {name for card in cards for name in card.checks}
     sections = [
         Section(
             f"check-{number}",
             worst_first(results),
             _copies(results),
+            results[0].name in scored and len(results) > _SLICES_LISTED,
         )
         for number, results in enumerate(run.by_check(), 1)
     ]
@@ -97,7 +106,7 @@ def outline(run: RunResult) -> Outline:
     evidence = evidence_behind(results)
     for (_, section, result), found in zip(turns, evidence, strict=True):
         section.details.append(Details(result, found, budget.charts(result, found)))
-    return Outline(sections, scorecards(run)[:_SCORECARDS])
+    return Outline(sections, cards)
 
 
 def _copies(results: Sequence[CheckResult]) -> list[str]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import yaml
 
-from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.cleaning.ledger import JoinCount, Ledger
 from reliability_checks.config.load import Config
 from reliability_checks.gate.record import CheckResult, RunResult
 from reliability_checks.reports.escaping import clipped
@@ -43,6 +43,7 @@ class Record:
     inputs: list[tuple[str, Input]]
     """Each with its dataset's name."""
     inputs_left_out: int
+    joins: list[JoinCount]
     usage: list[Usage]
     methods: dict[str, list[str]]
     """Each method, and the checks that use it."""
@@ -70,6 +71,7 @@ def record(run: RunResult, page: Outline) -> Record:
     return Record(
         inputs[:_INPUTS_LISTED],
         max(len(inputs) - _INPUTS_LISTED, 0),
+        [*dict.fromkeys(each for _, account in read for each in account.joins)][:_INPUTS_LISTED],
         [_usage(section.results, account) for section, account in read[: len(page.listed)]],
         methods,
         [citation(each) for each in firsts if each.measured],
@@ -79,7 +81,15 @@ def record(run: RunResult, page: Outline) -> Record:
 
 
 def _usage(results: Sequence[CheckResult], account: Ledger) -> Usage:
-    dropped, check = Counter(account.ratings_dropped), results[0].check
+    """Each question of a rubric has its own ratings, in the same rows."""
+    check = results[0].check
+    ledgers = {each.check.question: each.account for each in results if each.account}.values()
+    dropped = sum((Counter(each.ratings_dropped) for each in ledgers), Counter[str]())
+    account = replace(
+        account,
+        ratings_read=sum(each.ratings_read for each in ledgers),
+        ratings_recoded=sum(each.ratings_recoded for each in ledgers),
+    )
     if results[0].slice:
         # Pairs and labels share their ratings, so what they leave out cannot be added up.
         accounts = [] if check.per in ("pair", "category") else [each.account for each in results]

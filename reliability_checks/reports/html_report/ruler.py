@@ -17,15 +17,19 @@ class Ruler:
 
     @staticmethod
     def of(results: Iterable[CheckResult]) -> Ruler:
-        lowest = 0.0
+        lowest = 0.75
         for each in results:
             lowest = min(lowest, each.check.rule.min, each.interval.lower if each.interval else 0)
+            others = (other.estimate for other in (each.baseline, each.peers) if other)
+            lowest = min([lowest, *others])
+        # Only a ruler of high values is cut short, so that 0.93 can be told from 0.95.
+        lowest = lowest if lowest >= 0.5 else min(lowest, 0)
         return Ruler(math.floor(max(lowest, -1) * 4) / 4)
 
     @property
     def ticks(self) -> list[float]:
-        step = 0.25 if self.start == 0 else 0.5
-        return [at * step for at in range(math.ceil(self.start / step), round(1 / step) + 1)]
+        step = {0.75: 0.05, 0.5: 0.1, 0: 0.25}.get(self.start, 0.5)
+        return [at * step for at in range(math.ceil(self.start / step - 1e-9), round(1 / step) + 1)]
 
     def at(self, value: float) -> str:
         """A place along the ruler, as a percentage of its length."""
