@@ -97,8 +97,10 @@ def grouped(
     items = _grouped_items(rows, spec.by, dataset.case_sensitive)
     usable = UsableRows.of(items.codes, parsed.value, items.order)
     if not len(usable.item):
+        dropped = [f"{n:,} ({why})" for why, n in rows.ledger.ratings_dropped.items()]
+        why = f" Dropped: {', '.join(dropped)}." if dropped else ""
         raise DataError(
-            f"{rows.table.name} holds no ratings. Check the file, `rating` and `where`."
+            f"{rows.table.name} holds no ratings.{why} Check the file, `rating` and `where`."
         )
     if (clusters := clusters_of(rows, items.codes, len(items.names), usable, spec)) is not None:
         items = replace(items, names=replace(items.names, clusters=clusters))

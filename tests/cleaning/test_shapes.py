@@ -310,6 +310,23 @@ def test_the_hook_knows_the_files_of_a_path_with_fields(tmp_path, changed, runs)
     assert cli("hook", changed, cwd=tmp_path).returncode == runs
 
 
+@pytest.mark.parametrize(
+    ("blank", "keys", "reason"),
+    [
+        ("", {}, None),
+        ("NA", {}, None),
+        ("", {"ratings_per_item": 3}, "unanswered"),
+        ("skip", {"missing": ["skip"]}, "unanswered"),
+    ],
+)
+def test_blanks_under_a_question_and_rater_are_as_in_a_wide_file(tmp_path, blank, keys, reason):
+    labels = ["spam", "ham"] * 15
+    rows = [(at, label, label, label if at < 5 else blank) for at, label in enumerate(labels)]
+    grid = table("item,tone_ann,tone_bo,tone_cy", rows)
+    for shape in ({"headings": "{question}_{rater}"}, {"layout": "wide"}):
+        assert run(tmp_path, grid, shape | keys, min=0.9)[0].reason == reason
+
+
 def test_an_empty_cell_of_a_survey_is_a_gap_but_no_tick_is_no_answer(tmp_path):
     labels = ["spam", "ham"] * 15
     header = ",".join(f"Clip {at}" for at in range(30))

@@ -240,3 +240,4 @@ def test_accepting_a_drawing_is_no_rating(tmp_path, shown, is_rating):
     (result,) = gate(tmp_path, jsonl(records), {"format": "prodigy"})
     assert result.estimate == (pytest.approx(0.5) if is_rating else None)
     assert result.status == ("fail" if is_rating else "error")
+    assert is_rating or "(region_task)" in said(result)
