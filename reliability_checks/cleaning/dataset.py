@@ -90,7 +90,8 @@ class LoadedDataset:
         groups = [replace(g, near_miss=(found, partial(as_matched, g))) for g in cleaned.groups]
         return replace(cleaned, groups=groups)
 
-    def _clean(self, spec: CleaningSpec, *, loosely: bool = False) -> CleanedRatings:
+    def rows(self, spec: CleaningSpec, *, loosely: bool = False) -> RatingRows:
+        """Laid out, joined and filtered, with the ratings still as they were written."""
         plan, table = replace(self._plan, dataset=spec.dataset), self._table
         rating = plan.rating(spec.rating, table)
         rows = self._laid_out(rating, spec)
@@ -100,9 +101,12 @@ class LoadedDataset:
             if self._join is None or not self._join.is_for(rows):
                 self._join = Join(self._joined, rows, self._plan)
             rows = self._join.beside(rows, loosely=loosely)
-        control = plan.control(rating, table)
-        rows = filtered(rows, plan, spec, control)
-        rows, parsed = parse_values(rows, plan, spec, control)
+        return filtered(rows, plan, spec, plan.control(rating, table))
+
+    def _clean(self, spec: CleaningSpec, *, loosely: bool = False) -> CleanedRatings:
+        plan, table = replace(self._plan, dataset=spec.dataset), self._table
+        control = plan.control(plan.rating(spec.rating, table), table)
+        rows, parsed = parse_values(self.rows(spec, loosely=loosely), plan, spec, control)
         replicates = None
         if (name := plan.dataset.replicate) and not spec.repeated_measures:
             case_sensitive = plan.dataset.case_sensitive

@@ -18,6 +18,7 @@ from reliability_checks.cleaning.ledger import JoinCount, Ledger
 from reliability_checks.cleaning.melting import joined
 from reliability_checks.cleaning.names import labelled
 from reliability_checks.cleaning.rows import JoinedColumns, RatingRows, Undelivered, known_answer
+from reliability_checks.cleaning.text_marks import has_marks, without_marks
 from reliability_checks.cleaning.unanswered import SKIP_REASONS
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
@@ -65,7 +66,7 @@ class Join:
         self._parts = sorted(plan.item, key=lambda name: fold(name) in across)
         self._items, self._files = self._rated, list[_Matched]()
         for file in files:
-            self._files.append(matched := self._match(file))
+            self._files.append(matched := self._match(file, rows))
             if file.is_manifest:
                 unrated = matched.ids.values.take(from_numpy(matched.strays))
                 self._items = pa.concat_arrays([self._rated, unrated])
@@ -102,10 +103,14 @@ class Join:
         ledger = replace(rows.ledger, inputs=inputs, joins=tuple(map(self._count, self._files)))
         return replace(rows, joined=found, ledger=ledger).noting(*self._findings)
 
-    def _match(self, file: JoinedFile) -> _Matched:
+    def _match(self, file: JoinedFile, rows: RatingRows) -> _Matched:
         table = with_fields(without_filler(file.table, Ledger())[0], ColumnPlan(Dataset(), ()))
         advice = "A joined file names its items under the same heading as the ratings do."
-        ids = joined([table.column(name, advice) for name in self._parts])
+        for name in self._parts:
+            if has_marks(column := table.column(name, advice)) and rows.has(name):
+                column = without_marks(column, rows.column(name))
+                table = replace(table, columns={**table.columns, fold(name): column})
+        ids = joined([table.column(name) for name in self._parts])
         ids = ids.distinct() if len(self._parts) > 1 else ids
         item = np.where(ids.is_blank, ABSENT, places_in(self._items, ids.values))
         id_of_item = np.full(len(self._items), ABSENT, dtype=np.int32)

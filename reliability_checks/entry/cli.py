@@ -17,10 +17,11 @@ from reliability_checks.entry.hook_command import hook
 from reliability_checks.entry.init_command import init
 from reliability_checks.entry.plan_command import plan
 from reliability_checks.entry.run_command import run
+from reliability_checks.entry.sample_command import sample
 
 
 @click.group(
-    commands=[run, init, validate, plan, hook, schema],
+    commands=[run, init, validate, plan, sample, hook, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="""\b
 Examples:
