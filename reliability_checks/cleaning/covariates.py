@@ -9,6 +9,7 @@ from reliability_checks.cleaning.names import labelled_column
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.models import Dataset, EffectType
+from reliability_checks.errors import DataError, quoted
 from reliability_checks.kinds.parsing import parse_labels
 from reliability_checks.kinds.repeats import Repeats
 from reliability_checks.ratings import Covariate, compact
@@ -25,6 +26,12 @@ def with_covariates(
     """The measurements without duplicates, their covariates, and the column taken for the visit."""
     rows = rows if usable.row is None else rows.take(usable.row)
     visit, named = spec.visit or _likely_visit(rows, plan, spec), [*spec.fixed_effects, spec.visit]
+    for name in spec.fixed_effects:
+        if {":", "*"} & set(name) and not rows.has(name):
+            raise DataError(
+                f"{rows.table.name} has no column {quoted(name)}. An interaction is of two fixed "
+                "effects, and both are listed too: [week, arm, 'week:arm']."
+            )
     types = dict(spec.effect_types)
     covariates = {
         name: _covariate(rows, name, plan.dataset, types.get(name), guessed=name not in named)

@@ -61,7 +61,7 @@ class CleaningSpec:
             against_gold=check.held_against == Gold(),
             pools_raters=check.pools_raters,
             repeated_measures=check.definition.raters == "ignored",
-            fixed_effects=tuple(check.fixed_effects or ()),
+            fixed_effects=check.effect_columns,
             effect_types=tuple(check.effect_types.items()),
             visit=check.visit,
             transform=check.transform,

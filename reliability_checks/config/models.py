@@ -1,6 +1,7 @@
 """The keys of a config. Each description is what an editor shows for the key."""
 
 import codecs
+from collections.abc import Collection
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import (
@@ -106,15 +107,22 @@ def _as_weights(value: Any) -> Any:
 def _as_fixed_effects(value: Any) -> Any:
     if isinstance(value, dict):
         types = {str(name): str(type).lower() for name, type in value.items()}
-        if "" in types or not set(types.values()) <= {"factor", "number"}:
+        kinds = {type for name, type in types.items() if not _is_interaction(name, types)}
+        if "" in types or not kinds <= {"factor", "number"}:
             raise ValueError(
                 "Give each column as `factor` or `number`: {site: factor, age: number}."
             )
-        return types
+        return {k: "interaction" if _is_interaction(k, types) else v for k, v in types.items()}
     names = _as_list(value)
     if any(name in ("", None) or isinstance(name, list | tuple | dict) for name in names):
         raise ValueError("Give a list of columns, or a mapping: {site: factor, age: number}.")
     return tuple(map(str, names))
+
+
+def _is_interaction(name: str, effects: Collection[str]) -> bool:
+    """`a:b` is one if `a` and `b` are fixed effects too. Else it is a column with a colon."""
+    parts = [part.strip() for part in name.split(":")]
+    return len(parts) == 2 and all(part in effects for part in parts)
 
 
 def _known_encoding(name: str) -> str:
@@ -185,9 +193,12 @@ WeightsKey = Annotated[
     WithJsonSchema({"anyOf": [{"enum": ["none", "linear", "quadratic"]}, _MATRIX]}),
 ]
 EffectType = Literal["factor", "number"]
-_EFFECT_TYPES = {"type": "object", "additionalProperties": {"enum": ["factor", "number"]}}
+_EFFECT_TYPES = {
+    "type": "object",
+    "additionalProperties": {"enum": ["factor", "number", "interaction"]},
+}
 FixedEffectsKey = Annotated[
-    tuple[str, ...] | dict[str, EffectType] | None,
+    tuple[str, ...] | dict[str, EffectType | Literal["interaction"]] | None,
     BeforeValidator(_as_fixed_effects),
     WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], _EFFECT_TYPES]}),
 ]
@@ -430,7 +441,7 @@ class Check(_Keys):
     )
     fixed_effects: FixedEffectsKey = _key(
         "Columns whose effect on the mean is taken out first: a list, or a mapping of each to "
-        "`factor` or `number`."
+        "`factor` or `number`. `a:b` is the interaction of two of them."
     )
     visit: Name | None = _key(
         "The column that names the occasion. Several values at one visit are replicates."
@@ -464,7 +475,14 @@ class Check(_Keys):
     @property
     def effect_types(self) -> dict[str, EffectType]:
         """The fixed effects that are declared as a factor or a number."""
-        return self.fixed_effects if isinstance(self.fixed_effects, dict) else {}
+        types = self.fixed_effects if isinstance(self.fixed_effects, dict) else {}
+        return {name: type for name, type in types.items() if type != "interaction"}
+
+    @property
+    def effect_columns(self) -> tuple[str, ...]:
+        """The fixed effects without their interactions."""
+        effects = self.fixed_effects or ()
+        return tuple(name for name in effects if not _is_interaction(name, effects))
 
     @property
     def metric(self) -> Metric:

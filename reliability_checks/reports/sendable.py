@@ -171,6 +171,7 @@ def _censored(result: CheckResult, *, sealed: bool) -> CheckResult:
         measured = replace(
             measured,
             matrices=None,
+            two_labels=None,
             residuals=None,
             findings=harmless(measured.findings),
             advice=harmless(measured.advice),

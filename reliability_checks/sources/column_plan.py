@@ -96,7 +96,7 @@ class ColumnPlan:
         ]
         names += [name for where in self.filters for name in where]
         for check in self.checks:
-            names += [*check.by, *(check.fixed_effects or ()), check.visit]
+            names += [*check.by, *check.effect_columns, check.visit]
         return tuple(dict.fromkeys(name for name in names if name))
 
     @cached_property
@@ -126,7 +126,7 @@ class ColumnPlan:
     @property
     def grouping(self) -> frozenset[str]:
         """The keys of the columns that any check groups by or adjusts for. They hold no rating."""
-        names = (n for c in self.checks for n in (*c.by, *(c.fixed_effects or ()), c.visit))
+        names = (n for c in self.checks for n in (*c.by, *c.effect_columns, c.visit))
         rivals = (rows.column for rows in self._rival_rows)
         others = (*rivals, self._named_cluster, self.dataset.replicate)
         return frozenset(fold(name) for name in (*names, *others) if name)

@@ -77,7 +77,7 @@ class Versus:
 
 @dataclass(frozen=True)
 class SignificanceTest:
-    """A test of no reliability at all."""
+    """Of no reliability at all, unless its field says otherwise."""
 
     p_value: float
     f: float | None = None
@@ -85,6 +85,7 @@ class SignificanceTest:
     chi_square: float | None = None
     df1: float | None = None
     df2: float | None = None
+    z: float | None = None
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,32 @@ class Matrices:
     observed: Matrix
     expected: Matrix
     weights: Matrix
+
+
+@dataclass(frozen=True)
+class LabelFigures:
+    """With this label as the positive one. The last two need a reference."""
+
+    label: str
+    specific_agreement: float | None
+    sensitivity: float | None
+    specificity: float | None
+
+
+@dataclass(frozen=True)
+class TwoLabels:
+    labels: tuple[LabelFigures, LabelFigures]
+    prevalence_index: float
+    bias_index: float
+    mcnemar: SignificanceTest | None
+    """That the two raters use the labels equally often. None if they never differ."""
+
+
+@dataclass(frozen=True)
+class VisitCorrelation:
+    visits: tuple[str, str]
+    subjects: int
+    correlation: float
 
 
 @dataclass(frozen=True)
@@ -266,8 +293,10 @@ class Estimate:
     limits: LimitsOfAgreement | None = None
     agreement: Agreement | None = None
     matrices: Matrices | None = None
+    two_labels: TwoLabels | None = None
     mean_difference: MeanDifference | None = None
     fixed_effects: tuple[FixedEffect, ...] | None = None
+    visit_correlations: tuple[VisitCorrelation, ...] | None = None
     assumptions: tuple[Assumption, ...] | None = None
     residuals: Residuals | None = field(default=None, repr=False, metadata=NOT_IN_JSON)
     findings: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)

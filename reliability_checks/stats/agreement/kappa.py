@@ -23,6 +23,8 @@ from reliability_checks.stats.agreement.coefficient import (
 from reliability_checks.stats.agreement.cross_table import cross_table
 from reliability_checks.stats.agreement.disagreement import Disagreement, require_distinct_labels
 from reliability_checks.stats.agreement.patterns import RatedOnce, condensed
+from reliability_checks.stats.agreement.significance import pooled_test, two_rater_test
+from reliability_checks.stats.agreement.two_labels import two_labels
 from reliability_checks.stats.catalog import IntervalMethod, Weights, weights_metric
 from reliability_checks.stats.estimate import Counts, Estimate
 from reliability_checks.stats.influence import Influence
@@ -67,11 +69,18 @@ class Kappa:
             )
         left_out = ratings.frequency[ratings.sizes < 2].sum() if self.two_raters else 0
         from_margins = self.chance_model in (chance.own_chance, chance.pooled_chance)
+        table, test = cross_table(used, distance, self.chance_model), None
+        if table and from_margins and used.shared() is used:
+            test = two_rater_test(estimate.value, table)
+        elif self.chance_model is chance.pooled_chance and weights == "none":
+            test = pooled_test(estimate.value, used) if used.shared() is used else None
         return replace(
             estimate,
             # Only with chance from the margins is it a correlation, as Spearman-Brown requires.
             single=estimate.single if from_margins else None,
-            matrices=cross_table(used, distance, self.chance_model),
+            test=test,
+            matrices=table,
+            two_labels=two_labels(table, against_reference=bool(ratings.units)) if table else None,
             findings=estimate.findings + _incomplete_pairs(left_out),
             advice=rare_label_advice(used, estimate) if from_margins else (),
         )

@@ -7,12 +7,12 @@ replicates about their mean. The first three are then from the analysis of those
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from reliability_checks.ratings import Floats, Ints
-from reliability_checks.stats.estimate import Interval, Variance
+from reliability_checks.stats.estimate import Interval, Variance, VarianceIntervals
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.combinations import Squares
 from reliability_checks.stats.variance.fit import VarianceFit
@@ -75,10 +75,19 @@ class Components:
             interaction=self.value(self.interaction) if self.within else None,
         )
 
+    def variance_intervals(self, confidence: float, *, classic: bool) -> VarianceIntervals:
+        limits = partial(self.limits, confidence=confidence, classic=classic)
+        return VarianceIntervals(
+            limits(self.item),
+            limits(self.rater) if self.fit.table.rater else None,
+            limits(self.residual),
+            interaction=limits(self.interaction) if self.within else None,
+        )
+
     def limits(self, weights: Floats, confidence: float, *, classic: bool) -> Interval:
         """Of a variance."""
         level = (1 + confidence) / 2
-        low, high = (self._squares(),) * 2 if classic else self._calibrated()
+        low, high = (self._squares(),) * 2 if classic else self._calibrated
         lower, upper = low.lower_limit(level)(weights), -high.lower_limit(level)(-weights)
         if not classic:
             # What a sample may have missed raises one component and lowers another.
@@ -98,7 +107,7 @@ class Components:
             rising = 1 if error[:3].any() else 3
             limit = partial(self._squares().satterthwaite_limit, signal, total, rising)
             return Interval(limit(level), limit(1 - level), confidence, "Satterthwaite F")
-        low, high = self._calibrated()
+        low, high = self._calibrated
         lower = min(each.ratio_limit(signal, total, level, -1) for each in (low, high))
         upper = low.ratio_limit(signal, total, level, 1)
         return Interval(lower, upper, confidence, self._method(total, classic))
@@ -122,6 +131,7 @@ class Components:
         values, df = np.array(pairs).T
         return Squares(values, df, margins)
 
+    @cached_property
     def _calibrated(self) -> tuple[Squares, Squares]:
         """With the degrees of freedom that the items bear out; and then with unseen errors too."""
         table, items, within = self.fit.table, self.fit.items, self.within

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -56,7 +56,34 @@ class Factor:
         return np.append(0.0, coefficients).take(self.codes)
 
 
-Term = Slope | Factor
+@dataclass(frozen=True, eq=False)
+class Interaction:
+    """The product of each column of one term with each column of another."""
+
+    name: str
+    first: Slope | Factor
+    second: Slope | Factor
+
+    @property
+    def width(self) -> int:
+        return self.first.width * self.second.width
+
+    def labels(self) -> Iterator[str]:
+        return (f"{a} x {b}" for a in self.first.labels() for b in self.second.labels())
+
+    def write(self, rows: slice, columns: Floats) -> None:
+        first, second = (np.empty((t.width, columns.shape[1])) for t in (self.first, self.second))
+        self.first.write(rows, first)
+        self.second.write(rows, second)
+        columns[:] = (first[:, None] * second).reshape(columns.shape)
+
+    def predict(self, coefficients: Floats) -> Floats | float:
+        by_column = coefficients.reshape(self.first.width, self.second.width)
+        parts = zip(np.eye(self.first.width), by_column, strict=True)
+        return sum((self.first.predict(one) * self.second.predict(own) for one, own in parts), 0.0)
+
+
+Term = Slope | Factor | Interaction
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +98,19 @@ class FittedTerms:
     covariance: Floats
 
 
-def terms_of(ratings: Ratings, names: Iterable[str]) -> list[Term]:
-    terms: list[Term] = []
-    for name in names:
+def terms_of(ratings: Ratings, names: Collection[str]) -> list[Term]:
+    """A name that is no covariate's is an interaction, `a:b`. Those come last."""
+    columns: dict[str, Slope | Factor] = {}
+    for name in filter(ratings.covariates.__contains__, names):
         covariate = ratings.covariates[name]
         if not covariate.is_factor:
-            terms.append(Slope(name, ScaledScores.of(covariate.value, covariate.scale)))
+            columns[name] = Slope(name, ScaledScores.of(covariate.value, covariate.scale))
         else:
             codes, used = compact(covariate.value, len(covariate.scale))
-            terms.append(Factor(name, codes, covariate.scale.labels.take(used)))
+            columns[name] = Factor(name, codes, covariate.scale.labels.take(used))
+    terms: list[Term] = [*columns.values()]
+    for name in (name for name in names if name not in columns):
+        terms.append(Interaction(name, *(columns[part.strip()] for part in name.split(":"))))
     if sum(term.width for term in terms) > MOST_COLUMNS:
         widest = max(terms, key=lambda term: term.width)
         raise DataError(
@@ -101,10 +132,10 @@ def with_columns(terms: Sequence[Term]) -> Iterator[tuple[Term, slice]]:
 def refuse_collinear(terms: Sequence[Term], used: Ints) -> None:
     for number, (term, place) in enumerate(with_columns(terms)):
         kept = int(((place.start <= used) & (used < place.stop)).sum())
-        if kept and kept == term.width:
+        # Two factors need not occur in every combination.
+        if kept and (kept == term.width or isinstance(term, Interaction)):
             continue
-        codes = term.scores.codes if isinstance(term, Slope) else term.codes
-        if codes.min() == codes.max():
+        if _is_constant(term):
             fault = "has the same value in every row"
         else:
             others = listed(other.name for other in terms[:number])
@@ -113,6 +144,13 @@ def refuse_collinear(terms: Sequence[Term], used: Ints) -> None:
             f"The fixed effect {quoted(term.name)} {fault}, so its own effect cannot be "
             "estimated. Remove it from `fixed_effects`."
         )
+
+
+def _is_constant(term: Term) -> bool:
+    if isinstance(term, Interaction):
+        return False
+    codes = term.scores.codes if isinstance(term, Slope) else term.codes
+    return bool(codes.min() == codes.max())
 
 
 def saturated_error(terms: Sequence[Term], *, between: bool) -> DataError:
@@ -125,19 +163,30 @@ def saturated_error(terms: Sequence[Term], *, between: bool) -> DataError:
 
 
 def in_users_units(design: FittedTerms, scores: ScaledScores) -> tuple[FixedEffect, ...]:
-    terms, columns, width = design.terms, design.columns, 1 + sum(t.width for t in design.terms)
-    at_zero, units = np.zeros(width), np.ones(width)
-    at_zero[0] = 1.0
-    for term, place in with_columns(terms):
-        if isinstance(term, Slope):
-            at_zero[place], units[place] = -term.scores.origin / term.scores.unit, term.scores.unit
+    """The fit's slopes are rescaled and start at their first values; the user's start at zero."""
+    terms, columns = design.terms, design.columns
     labels = ["intercept", *(label for term in terms for label in term.labels())]
-    at_zero, per_unit = at_zero[columns], scores.unit / units[columns]
-    estimates = design.coefficients * per_unit
-    errors = np.sqrt(np.maximum(design.covariance.diagonal(), 0)) * per_unit
-    # The fit's intercept is at the covariates' first values; the user's is where they are zero.
-    estimates[0] = scores.origin + scores.unit * at_zero @ design.coefficients
-    errors[0] = scores.unit * math.sqrt(max(0.0, float(at_zero @ design.covariance @ at_zero)))
+    change = scores.unit * _as_users_columns(terms, len(labels))[np.ix_(columns, columns)]
+    estimates = change @ design.coefficients
+    estimates[0] += scores.origin
+    errors = np.sqrt(np.maximum(((change @ design.covariance) * change).sum(axis=1), 0))
     return tuple(
         map(FixedEffect, (labels[c] for c in columns), estimates.tolist(), errors.tolist())
     )
+
+
+def _as_users_columns(terms: Sequence[Term], width: int) -> Floats:
+    """Each column of the design as a sum of the columns that the user's own values would make."""
+    change, places = np.eye(width), dict(with_columns(terms))
+    for term, place in places.items():
+        if isinstance(term, Slope):
+            change[0, place] = -term.scores.origin / term.scores.unit
+            change[place, place] = 1 / term.scores.unit
+        elif isinstance(term, Interaction):
+            parts = (range(width)[places[each]] for each in (term.first, term.second))
+            for own, (a, b) in enumerate(product(*parts), place.start):
+                # Both are a constant plus a multiple of the user's column, so multiply them out.
+                expanded = np.outer(change[[0, a], a], change[[0, b], b]).ravel()
+                change[own, own] = 0
+                np.add.at(change[:, own], [0, b, a, own], expanded)
+    return change

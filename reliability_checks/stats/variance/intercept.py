@@ -16,6 +16,7 @@ import numpy as np
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.ratings import Floats, Ints, Ratings
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
+from reliability_checks.stats.variance.components import Components
 from reliability_checks.stats.variance.fit import VarianceFit
 from reliability_checks.stats.variance.fixed_effects import (
     FittedTerms,
@@ -44,6 +45,7 @@ class InterceptFit:
     row_variance: float
     """The variance of an adjusted score about its item's level."""
     design: FittedTerms
+    components: Components
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,7 @@ def fit_intercept(
         "REML",
         profile=None if exact else likelihood.profile,
     )
-    return InterceptFit(fit, ratings, scores, adjusted, residual, design)
+    return InterceptFit(fit, ratings, scores, adjusted, residual, design, Components(fit))
 
 
 def _sum_products(ratings: Ratings, scores: ScaledScores, terms: Sequence[Term]) -> _Products:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from reliability_checks.stats.variance.fixed_effects import in_users_units
 from reliability_checks.stats.variance.intercept import InterceptFit, fit_intercept
 from reliability_checks.stats.variance.replicates import SubjectVisits, fit_replicates
 from reliability_checks.stats.variance.scores import item_means
+from reliability_checks.stats.variance.visit_pairs import visit_correlations
 
 _PLOTTED = 2000
 
@@ -71,6 +73,7 @@ def mixed_icc(
         limits = resampled_limits(used, refit, confidence, BOOTSTRAP_REFITTED_RATINGS)
     else:
         limits = fit.limits(0.0, confidence, classic=interval == "classic")
+    ranges = model.components.variance_intervals(confidence, classic=interval == "classic")
     assumptions = assess(model, visit)
     findings += (assumption.finding for assumption in assumptions if assumption.in_doubt)
     within = f" and each {visit} within it" if fit.visit_variance is not None else ""
@@ -85,6 +88,7 @@ def mixed_icc(
         single=SingleRating(value, limits.lower),
         test=fit.table.test(),
         variance=fit.variance(),
+        variance_intervals=replace(ranges, visit=ranges.interaction, interaction=None),
         model=Model(
             description=f"random intercept for each subject{within}{after}",
             generalises_to="one measurement of other subjects like these",
@@ -93,6 +97,7 @@ def mixed_icc(
         ),
         measurement_error=fit.measurement_error(0.0),
         fixed_effects=in_users_units(model.design, model.scores),
+        visit_correlations=visit_correlations(model, visit) if visit else None,
         assumptions=assumptions,
         residuals=_residuals(model, visit),
         findings=tuple(findings),

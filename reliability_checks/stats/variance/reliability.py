@@ -25,7 +25,6 @@ from reliability_checks.stats.estimate import (
     MeasurementError,
     Model,
     SingleRating,
-    VarianceIntervals,
 )
 from reliability_checks.stats.variance.components import Components
 from reliability_checks.stats.variance.fit import (
@@ -262,11 +261,7 @@ def _bootstrap(
 
 
 def _estimate(split: _Split, label: str, value: float, limits: Interval) -> Estimate:
-    parts = split.components
-
-    def interval(weights: Floats) -> Interval:
-        return parts.limits(weights, limits.confidence, classic="calibrated" not in limits.method)
-
+    parts, classic = split.components, "calibrated" not in limits.method
     return Estimate(
         label=label,
         value=value,
@@ -274,12 +269,7 @@ def _estimate(split: _Split, label: str, value: float, limits: Interval) -> Esti
         counts=split.counts,
         uses_single_ratings=split.uses_all,
         variance=parts.variance(),
-        variance_intervals=VarianceIntervals(
-            interval(parts.item),
-            interval(parts.rater) if parts.rater.any() else None,
-            interval(parts.residual),
-            interaction=interval(parts.interaction) if parts.within else None,
-        ),
+        variance_intervals=parts.variance_intervals(limits.confidence, classic=classic),
         model=_model(split),
         measurement_error=MeasurementError.of(split.error_variance),
         findings=(*split.findings, *parts.fit.findings, *_flattered_by_raters(split)),

@@ -16,6 +16,7 @@ from reliability_checks.errors import DataError, listed
 from reliability_checks.grouped import Cells, tally
 from reliability_checks.ratings import Covariate, Floats, Ints, Ratings, Scale, run_starts
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
+from reliability_checks.stats.variance.components import Components, Within
 from reliability_checks.stats.variance.fit import VarianceFit
 from reliability_checks.stats.variance.fixed_effects import with_columns
 from reliability_checks.stats.variance.intercept import InterceptFit
@@ -112,6 +113,10 @@ def fit_replicates(plain: InterceptFit, visits: SubjectVisits) -> InterceptFit:
         profile=likelihood.profile,
         visit_variance=ratio * residual,
     )
+    scatter = _scatter(plain, visits, replicates, residual)
+    of_mean = residual * (ratio + 1 / scatter.replicates)
+    of_subjects = Effect.uneven(subject, of_mean, worth * of_mean / error, ratings.frequency)
+    of_means = MeanSquares(replace(of_subjects, df=item.df), None, of_mean, visit_df)
     return InterceptFit(
         fit,
         by_visit,
@@ -121,7 +126,18 @@ def fit_replicates(plain: InterceptFit, visits: SubjectVisits) -> InterceptFit:
         replace(
             design, coefficients=design.coefficients + correction, covariance=residual * inverse
         ),
+        Components(replace(fit, table=of_means), scatter),
     )
+
+
+def _scatter(
+    plain: InterceptFit, visits: SubjectVisits, replicates: Floats, square: float
+) -> Within:
+    ratings, own = plain.ratings, plain.adjusted
+    own = own - (tally(visits.of_row, own, len(replicates)) / replicates)[visits.of_row]
+    df = ratings.sizes - visits.cells.sizes
+    items = replace(plain.fit.items, residual=np.add.reduceat(own**2, ratings.starts), size=df + 1)
+    return Within(square, float(ratings.frequency @ df), 1 / float((1 / replicates).mean()), items)
 
 
 def _visit_means(plain: InterceptFit, visit: Ints, replicates: Floats) -> tuple[Floats, Floats]:
