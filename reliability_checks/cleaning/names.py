@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.periods import in_time_order
 from reliability_checks.sources.column import Column
 from reliability_checks.text import fold, name_key, natural_order, tidy
 
 
 def merge_spellings(column: Column, *, case_sensitive: bool, sort: bool = True) -> Column:
-    """Distinct names, each as it was first spelled, and with `sort` in natural order."""
+    """Distinct names, each as first spelled; with `sort`, in natural order or that of time."""
     column = column.distinct()
     texts = column.values.to_pylist()
     keys = [name_key(text, case_sensitive=case_sensitive) for text in texts]
@@ -18,6 +19,8 @@ def merge_spellings(column: Column, *, case_sensitive: bool, sort: bool = True) 
     for key, text in zip(keys, texts, strict=True):
         spelling.setdefault(key, text)
     order = sorted(spelling, key=lambda key: (natural_order(key), key)) if sort else [*spelling]
+    if sort and (by_time := in_time_order([spelling[key] for key in order])):
+        order = [order[at] for at in by_time]
     code_of = {key: code for code, key in enumerate(order)}
     codes = (
         column.codes

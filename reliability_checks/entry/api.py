@@ -25,25 +25,38 @@ def run(
     checks: str | Sequence[str] = (),
     strict: bool = False,
     baseline: str | Path | None = None,
+    history: str | Path | None = None,
 ) -> RunResult:
     """Evaluate a config: a YAML file, or a mapping with the same keys.
 
     `data` gives, by dataset, a frame or a path to read in place of the config's. A fault in the
     config or the data does not raise: the result's status is "error", and it has not passed.
+    `history` is a folder of earlier runs to compare with, to which this one is added.
     """
     if data is not None and not isinstance(data, Mapping):
         raise ConfigError("`data` names each dataset: data={'essays': frame}.")
     only = [checks] if isinstance(checks, str) else checks
-    options = RunOptions(data=data or {}, only=only, strict=strict, baseline=baseline)
+    options = RunOptions(
+        data=data or {}, only=only, strict=strict, baseline=baseline, history=history
+    )
+    result = _run(config, options)
+    if history is None:
+        return result
+    from reliability_checks.entry.report_files import kept_in
+
+    return kept_in(history, result, _files_read(result))
+
+
+def _run(config: str | Path | Mapping[str, Any], options: RunOptions) -> RunResult:
     if not isinstance(config, Mapping):
         configs, problems = load_configs([config])
         return run_configs(configs, options, problems)
     try:
         return run_configs(
-            [parse_config({"datasets": dict.fromkeys(data or ()), **config})], options
+            [parse_config({"datasets": dict.fromkeys(options.data), **config})], options
         )
     except ConfigError as error:
-        return RunResult(errors=error.problems, strict=strict)
+        return RunResult(errors=error.problems, strict=options.strict)
 
 
 def measure(frame: Any, *more: Any, statistic: str | None = None, **keys: Any) -> Measurement:
@@ -87,8 +100,7 @@ def write_report(result: RunResult, path: str | Path, *, reveal_gold: bool = Fal
     """Write a report in the format of the file's extension, and never over an input."""
     from reliability_checks.entry.report_files import refuse_to_overwrite, write_atomically
 
-    read = {each.name for r in result.by_check() if r[0].account for each in r[0].account.inputs}
-    refuse_to_overwrite(Path(path), result.configs, read)
+    refuse_to_overwrite(Path(path), result.configs, _files_read(result))
     write_atomically(result, Path(path), reveal_gold=reveal_gold)
 
 
@@ -111,6 +123,10 @@ def _as_frame(given: Sequence[Any], keys: dict[str, Any]) -> tuple[Any, dict[str
         )
     raters = [name for name in frame.columns[1:] if name != keys.get("gold")]
     return frame, {"layout": "wide", "item": "item", "raters": raters} | keys
+
+
+def _files_read(result: RunResult) -> set[str]:
+    return {each.name for r in result.by_check() if r[0].account for each in r[0].account.inputs}
 
 
 def _one_check(statistic: str, keys: Mapping[str, Any]) -> Config:

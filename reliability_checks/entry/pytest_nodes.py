@@ -14,8 +14,9 @@ import pytest
 from reliability_checks.config.load import load_config
 from reliability_checks.config.models import Check
 from reliability_checks.entry.data_option import named_paths
+from reliability_checks.entry.report_files import kept_in
 from reliability_checks.errors import ConfigError, did_you_mean, quoted
-from reliability_checks.gate.baseline import load_baseline
+from reliability_checks.gate.baseline import load_earlier
 from reliability_checks.gate.record import RunResult, worst_first
 from reliability_checks.gate.runner import Runner, RunOptions
 from reliability_checks.reports import terminal
@@ -51,7 +52,10 @@ class ConfigFile(pytest.File):
             results = self._runner.run(check)
         except ConfigError as error:
             return RunResult(errors=error.problems)
-        return RunResult(checks=tuple(results), strict=self.config.option.reliability_strict)
+        given = self.config.option
+        run = RunResult(checks=(*results,), strict=given.reliability_strict, configs=(self._gate,))
+        supplied = [path for paths in self._supplied().values() for path in paths]
+        return kept_in(given.reliability_history, run, supplied)
 
     @cached_property
     def _runner(self) -> Runner:
@@ -61,7 +65,8 @@ class ConfigFile(pytest.File):
         options = RunOptions(
             data=self._supplied(), strict=self.config.option.reliability_strict, keep_evidence=False
         )
-        baseline = load_baseline(self.config.option.reliability_baseline)
+        given = self.config.option
+        baseline = load_earlier(given.reliability_baseline, given.reliability_history)
         return Runner(self._gate, checks, options, baseline)
 
     def _supplied(self) -> dict[str, list[str]]:

@@ -19,6 +19,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="RESULT.json",
         help="Show changes since an earlier JSON report, and enforce max_drop.",
     )
+    group.addoption(
+        "--reliability-history",
+        metavar="FOLDER",
+        help="Keep each result here, and hold max_drop against the first passing runs.",
+    )
     group.addoption("--reliability-strict", action="store_true", help="Fail on a warning too.")
     parser.addini(
         "reliability_files",

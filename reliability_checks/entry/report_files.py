@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reliability_checks.config.load import Config
@@ -35,6 +36,25 @@ def for_each_report(
             message = f"The report cannot be written. {explain_failure(error)}"
             problems.append(Problem(message, str(report)))
     return done, problems
+
+
+def records_in(history: str | Path | None) -> list[str]:
+    """The pattern of a history's files. A report among them would count as one more run."""
+    return [] if history is None else [str(Path(history, "*.json"))]
+
+
+def kept_in(history: str | Path | None, run: RunResult, inputs: Iterable[str | Path]) -> RunResult:
+    """Add the run to a history. If that fails, it comes back with the reason among its errors."""
+    if history is None or not run.checks:
+        return run
+    from reliability_checks.gate.history import new_record
+
+    def keep(record: Path) -> None:
+        refuse_to_overwrite(record, run.configs, inputs)
+        write_atomically(run, record, reveal_gold=True)
+
+    _, problems = for_each_report([new_record(history)], keep)
+    return replace(run, errors=(*run.errors, *problems))
 
 
 def refuse_to_overwrite(

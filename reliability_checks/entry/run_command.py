@@ -48,7 +48,7 @@ Examples:
   reliability-checks run
   reliability-checks run acceptance.yaml --data labels=delivery.csv
   reliability-checks run --report report.html --report redo.csv
-  reliability-checks run --baseline last-night.json --report tonight.json
+  reliability-checks run --history runs --report tonight.html
 
 Exit code: 0 nothing failed, 1 a check failed, 2 no verdict."""
 )
@@ -95,6 +95,12 @@ Exit code: 0 nothing failed, 1 a check failed, 2 no verdict."""
     type=click.Path(readable=False),
     help="Show changes since an earlier JSON report, and enforce max_drop.",
 )
+@click.option(
+    "--history",
+    metavar="FOLDER",
+    type=click.Path(readable=False),
+    help="Keep each run here, chart the trend, and hold max_drop against the first passes.",
+)
 def run(
     configs: Sequence[str],
     only: Sequence[str],
@@ -104,6 +110,7 @@ def run(
     reports: Sequence[Path],
     reveal_gold: bool,
     baseline: str | None,
+    history: str | None,
 ) -> Exit:
     """Evaluate the checks of each CONFIG; by default reliability.yaml."""
     import logging
@@ -112,6 +119,8 @@ def run(
     from reliability_checks.entry.progress import progress_bar
     from reliability_checks.entry.report_files import (
         for_each_report,
+        kept_in,
+        records_in,
         refuse_to_overwrite,
         write_atomically,
     )
@@ -124,13 +133,16 @@ def run(
     configs = configs or [DEFAULT_CONFIG]
     loaded, problems = load_configs(configs)
     inputs = [*configs, *filter(None, [baseline]), *(p for paths in data.values() for p in paths)]
-    reports, refusals = for_each_report(reports, lambda r: refuse_to_overwrite(r, loaded, inputs))
+    reports, refusals = for_each_report(
+        reports, lambda r: refuse_to_overwrite(r, loaded, [*inputs, *records_in(history)])
+    )
     with progress_bar() as on_progress:
         options = RunOptions(
             data=data,
             only=only,
             strict=strict,
             baseline=baseline,
+            history=history,
             keep_evidence=any(known_format(report.suffix) in NEED_EVIDENCE for report in reports),
             on_progress=on_progress,
         )
@@ -138,6 +150,7 @@ def run(
         refused = RunResult(errors=(*problems, *refusals))
         result = refused if refusals else run_configs(loaded, options, problems)
         on_progress("Writing reports", 0)
+        result = kept_in(history, result, inputs)
         write = partial(write_atomically, result, reveal_gold=reveal_gold)
         _, unwritten = for_each_report(reports, write)
     return publish(

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from reliability_checks.config.questions import QUESTION
+from reliability_checks.errors import ConfigError, Problem
 from reliability_checks.findings import Finding
 from reliability_checks.gate.decide import Previous
 from reliability_checks.gate.fingerprint import SELECTION
-from reliability_checks.gate.record import SKIPPED, CheckRecord
-from reliability_checks.text import fold, is_date, name_key
+from reliability_checks.gate.record import SKIPPED, CheckRecord, TrendPoint
+from reliability_checks.periods import is_period
+from reliability_checks.text import fold, name_key
 
 if TYPE_CHECKING:
     from reliability_checks.gate.stored import StoredResult
 
 SliceKey = tuple[tuple[str, str], ...]
 _SLICES_NAMED = 5
-_PERIOD_COLUMN = re.compile(r"(.*[ _-])?(date|day|week|month)([ _-].*)?")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,17 @@ class Drift:
     """The baseline's slices that are gone, and that `max_drop` misses."""
     gone: Finding | None = None
     """Names the others that are gone."""
+    trends: Mapping[SliceKey, tuple[TrendPoint, ...]] = field(default_factory=dict)
+
+
+class Earlier(Protocol):
+    """What a run is compared with: a `Baseline`, or a `History`."""
+
+    def drift(
+        self, check: CheckRecord, slices: Sequence[Mapping[str, str]], rater_column: str
+    ) -> Drift: ...
+
+    def gone_questions(self, asked: Sequence[CheckRecord]) -> Drift: ...
 
 
 @dataclass(frozen=True)
@@ -59,13 +70,13 @@ class Baseline:
         if not stored:
             note = Finding.of("not_compared", file=self.file, exists=self.exists)
             return Drift([Previous()] * len(slices), notes=(note,) if self.file else ())
-        before = {_key(each.slice): each for each in stored}
-        keys = _as_spelled_before([*map(_key, slices)], before)
+        before = {slice_key(each.slice): each for each in stored}
+        keys = _as_spelled_before([*map(slice_key, slices)], before)
         gone = [
             before[key] for key in sorted(before.keys() - keys) if SKIPPED not in dict(key).values()
         ]
         is_enforced = check.rule.max_drop is not None and "vanished" not in check.allow
-        is_missed = [is_enforced and _should_stay(each, check, rater_column) for each in gone]
+        is_missed = [is_enforced and should_stay(each, check, rater_column) for each in gone]
         return Drift(
             [_previous(before.get(key)) for key in keys],
             is_compared=True,
@@ -104,15 +115,29 @@ class Baseline:
         return Finding.of("baseline_needed", file=self.file, exists=self.exists)
 
 
+def load_earlier(baseline: str | Path | None, history: str | Path | None) -> Earlier:
+    if history is None:
+        return load_baseline(baseline)
+    if baseline is not None:
+        raise ConfigError(
+            "Give a baseline or a history, not both. To begin a history with a baseline, "
+            "copy that file into the folder."
+        )
+    from reliability_checks.gate.history import load_history
+
+    return load_history(history)
+
+
 def load_baseline(path: str | Path | None) -> Baseline:
     if path is None or not Path(path).exists():
         return Baseline(None if path is None else str(path))
-    from reliability_checks.gate.stored import read_report
+    from reliability_checks.gate.stored import DamagedReport, read_report
 
-    by_name: dict[str, list[StoredResult]] = {}
-    for result in read_report(Path(path)):
-        by_name.setdefault(result.name, []).append(result)
-    return Baseline(str(path), True, by_name)
+    try:
+        return Baseline(str(path), True, read_report(Path(path)).by_name)
+    except DamagedReport as error:
+        remedy = "Make a new one from a run that you accept, with --report FILE.json."
+        raise ConfigError(Problem(f"The baseline {error.fault}. {remedy}", str(path))) from None
 
 
 def _by_question(
@@ -126,32 +151,32 @@ def _by_question(
     return found
 
 
-def _key(piece: Mapping[str, str]) -> SliceKey:
+def slice_key(piece: Mapping[str, str]) -> SliceKey:
     return tuple(sorted(piece.items()))
+
+
+def folded_key(key: SliceKey) -> SliceKey:
+    return tuple((name, name_key(value)) for name, value in key)
 
 
 def _as_spelled_before(keys: list[SliceKey], before: Collection[SliceKey]) -> list[SliceKey]:
     """A group shows as it was first spelled in the file, which may differ from night to night."""
-
-    def folded(key: SliceKey) -> SliceKey:
-        return tuple((name, name_key(value)) for name, value in key)
-
-    unmatched = {folded(key): key for key in sorted(set(before) - set(keys))}
-    return [key if key in before else unmatched.get(folded(key), key) for key in keys]
+    unmatched = {folded_key(key): key for key in sorted(set(before) - set(keys))}
+    return [key if key in before else unmatched.get(folded_key(key), key) for key in keys]
 
 
 def _previous(result: StoredResult | None) -> Previous:
     return Previous(result.estimate, result.error) if result else Previous()
 
 
-def _should_stay(result: StoredResult, check: CheckRecord, rater_column: str) -> bool:
+def should_stay(result: StoredResult, check: CheckRecord, rater_column: str) -> bool:
     """Raters, files, dates and weeks come and go. Any other slice that was measured is missed."""
     passing = {"rater", "pair", "file", fold(rater_column)}
     return (
         result.estimate is not None
         and result.slice.keys() == check.grouping
         and not any(
-            fold(column) in passing or _PERIOD_COLUMN.fullmatch(fold(column)) or is_date(value)
+            fold(column) in passing or is_period(column, value)
             for column, value in result.slice.items()
         )
     )

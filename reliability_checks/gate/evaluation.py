@@ -12,7 +12,7 @@ from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold
 from reliability_checks.findings import Finding
 from reliability_checks.gate.allowance import Attempt
-from reliability_checks.gate.baseline import Baseline, Drift
+from reliability_checks.gate.baseline import Drift, Earlier, slice_key
 from reliability_checks.gate.basis import Basis, Origin
 from reliability_checks.gate.decide import (
     Measured,
@@ -72,13 +72,13 @@ class Evaluation:
         self._drift = Drift([])
         self.attempts: list[Attempt] = []
 
-    def measure(self, baseline: Baseline, on_progress: Callable[[float], None]) -> None:
+    def measure(self, baseline: Earlier, on_progress: Callable[[float], None]) -> None:
         trials = self._trials()
         keys = [{**self._record.question_slice, **each.piece.key} for each in trials]
         self._drift = baseline.drift(self._record, keys, self._cleaned.rater_column)
         for trial, previous in zip(trials, self._drift.previous, strict=True):
             on_progress(len(self.attempts) / len(trials))
-            skipped = self._is_skipped(trial.piece)
+            skipped = self._is_skipped(trial)
             outcome = Skipped(trial.piece.size, False) if skipped else trial.outcome()
             self.attempts.append(Attempt(trial, outcome, previous))
 
@@ -119,18 +119,20 @@ class Evaluation:
             doubted = DoubtedGroup(group, self._context, self._estimator)
             trials += [trial(each, [(doubted, each)]) for each in self._estimator.slices(group)]
             refuse_too_many(len(trials))
-        small = [t.members[0] for t in trials if t.piece.size and self._is_skipped(t.piece)]
+        small = [t.members[0] for t in trials if t.piece.size and self._is_skipped(t)]
         if sum(piece.size for _, piece in small) >= (self._check.skip_under or math.inf):
             joint = self._estimator.sized(together([piece for _, piece in small], self._check.per))
-            trials += [] if self._is_skipped(joint) else [trial(joint, small)]
+            trials += [each for each in [trial(joint, small)] if not self._is_skipped(each)]
         if not self._check.versus:
             return trials
         from reliability_checks.gate.versus import Rivals
 
         return [*map(Rivals(self._context, self._cleaned, self._rival_rows).against, trials)]
 
-    def _is_skipped(self, piece: Slice) -> bool:
-        return piece.size < (self._check.skip_under or 0)
+    def _is_skipped(self, trial: Trial) -> bool:
+        """A group is not small for being undelivered."""
+        owed = trial.members[0][0].group.undelivered if trial.is_one and not trial.per else 0
+        return trial.piece.size + owed < (self._check.skip_under or 0)
 
     def _result(self, key: Mapping[str, str], outcome: Outcome, previous: Previous) -> CheckResult:
         verdict = decide(outcome, self._record.rule, previous, self._strict)
@@ -186,6 +188,7 @@ class Evaluation:
             peers=peers,
             consensus=consensus,
             copied=own,
+            trend=drift.trends.get(slice_key(result.slice), ()),
             gold_coverage=gold,
         )
 

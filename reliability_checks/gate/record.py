@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from reliability_checks.config.questions import QUESTION, Asked
 from reliability_checks.config.reasons import HeldReason
@@ -17,6 +17,8 @@ from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.stats.catalog import STATISTICS, KindName, Metric, Statistic
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from reliability_checks.cleaning.ledger import Ledger
     from reliability_checks.config.load import Config
     from reliability_checks.diagnosis.records import Diagnosis
@@ -124,6 +126,16 @@ class ConsensusRaters:
         return Finding.of("consensus_of", raters=self.raters[:12], count=self.count)
 
 
+class TrendPoint(NamedTuple):
+    """A slice's result in one run of a history."""
+
+    time: datetime
+    estimate: float
+    lower: float | None
+    upper: float | None
+    passed: bool
+
+
 @dataclass(frozen=True)
 class Peers:
     """How well the raters who are not candidates match the same reference."""
@@ -163,6 +175,8 @@ class CheckResult(Tabular):
     peers: Peers | None = None
     consensus: ConsensusRaters | None = None
     baseline: Change | None = None
+    trend: tuple[TrendPoint, ...] = ()
+    """The earlier runs of a history, oldest first."""
     account: Ledger | None = None
     gold_coverage: GoldCoverage | None = None
     basis: Basis | None = None

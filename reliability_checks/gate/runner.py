@@ -24,7 +24,7 @@ from reliability_checks.errors import (
     listed,
     quoted,
 )
-from reliability_checks.gate.baseline import Baseline, load_baseline
+from reliability_checks.gate.baseline import Earlier, load_earlier
 from reliability_checks.gate.decide import Outcome, Previous, Refused, Vanished, decide
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
 from reliability_checks.guards.guard import Context
@@ -42,6 +42,7 @@ class RunOptions:
     """The names of the checks to run; by default all."""
     strict: bool = False
     baseline: str | Path | None = None
+    history: str | Path | None = None
     keep_evidence: bool = True
     """Whether results hold on to their ratings, for the HTML and CSV reports and for Python."""
     on_progress: Callable[[str, float], None] = lambda task, share: None
@@ -53,7 +54,7 @@ def run_configs(
     """`problems` are those of configs that could not be loaded."""
     result = RunResult(errors=tuple(problems), strict=options.strict, configs=tuple(configs))
     try:
-        baseline = load_baseline(options.baseline)
+        baseline = load_earlier(options.baseline, options.history)
         if not problems:
             _refuse_unknown("check", options.only, [k.name for c in configs for k in c.checks])
             _refuse_unknown("dataset", options.data, [name for c in configs for name in c.datasets])
@@ -82,7 +83,7 @@ class Runner:
         config: Config,
         checks: Sequence[Check],
         options: RunOptions,
-        baseline: Baseline,
+        baseline: Earlier,
     ) -> None:
         self._config, self._options, self._baseline = config, options, baseline
         self._uses_left = Counter(check.dataset for check in checks)

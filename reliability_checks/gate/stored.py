@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from reliability_checks.errors import ConfigError, Problem
+from reliability_checks.errors import ReliabilityError
 from reliability_checks.gate.fingerprint import Fingerprint, defining_options
 from reliability_checks.gate.record import SCHEMA_VERSION
 from reliability_checks.text import decoded
 
 MAX_REPORT_BYTES = 1 << 30
+_CREATED = re.compile(rb'"created": *"([\w:.+-]+)"')
 
 
 @dataclass(frozen=True)
@@ -47,27 +49,55 @@ class StoredResult:
         return max(self.estimate - self.interval.lower, 0) / NormalDist().inv_cdf(level)
 
 
-def read_report(path: Path) -> list[StoredResult]:
-    def refusal(fault: str) -> ConfigError:
-        remedy = "Make a new one from a run that you accept, with --report FILE.json."
-        return ConfigError(Problem(f"The baseline {fault}. {remedy}", str(path)))
+_RESULTS = TypeAdapter(list[StoredResult])
 
+
+@dataclass(frozen=True)
+class StoredReport:
+    created: str | None
+    by_name: Mapping[str, list[StoredResult]]
+    """Each check's results."""
+
+
+class DamagedReport(ReliabilityError):
+    def __init__(self, fault: str, created: str | None = None) -> None:
+        super().__init__(fault)
+        self.fault, self.created = fault, created
+
+
+def read_report(path: Path) -> StoredReport:
     try:
         if path.stat().st_size > MAX_REPORT_BYTES:
-            raise refusal(f"is over {MAX_REPORT_BYTES >> 30} GB")
-        report = orjson.loads(decoded(path.read_bytes()) or "")
+            raise DamagedReport(f"is over {MAX_REPORT_BYTES >> 30} GB")
+        content = path.read_bytes()
     except OSError as error:
-        raise refusal(f"cannot be read ({error.strerror})") from None
-    except ValueError:
-        raise refusal("is not JSON, or is cut short") from None
-    if not isinstance(report, dict) or not isinstance(report.get("checks"), list):
-        raise refusal("is not a JSON report of reliability-checks")
-    if report.get("schema_version") != SCHEMA_VERSION:
-        raise refusal("has a `schema_version` that this release does not know")
+        raise DamagedReport(f"cannot be read ({error.strerror})") from None
     try:
-        return TypeAdapter(list[StoredResult]).validate_python([*map(_migrated, report["checks"])])
+        report = _parsed(content)
+    except ValueError:
+        found = _CREATED.search(content, endpos=200)
+        raise DamagedReport("is not JSON, or is cut short", found and found[1].decode()) from None
+    if not isinstance(report, dict) or not isinstance(report.get("checks"), list):
+        raise DamagedReport("is not a JSON report of reliability-checks")
+    created = str(report.get("created"))
+    if report.get("schema_version") != SCHEMA_VERSION:
+        raise DamagedReport("has a `schema_version` that this release does not know", created)
+    try:
+        results = _RESULTS.validate_python([*map(_migrated, report["checks"])])
     except (ValidationError, TypeError, KeyError, AttributeError):
-        raise refusal("has an entry under `checks` that is not a result") from None
+        raise DamagedReport("has an entry under `checks` that is not a result", created) from None
+    by_name: dict[str, list[StoredResult]] = {}
+    for result in results:
+        by_name.setdefault(result.name, []).append(result)
+    return StoredReport(created, by_name)
+
+
+def _parsed(content: bytes) -> Any:
+    """Nearly every report is in UTF-8, and looking for another encoding is slow."""
+    try:
+        return orjson.loads(content)
+    except ValueError:
+        return orjson.loads(decoded(content) or "")
 
 
 def _migrated(entry: Any) -> Any:

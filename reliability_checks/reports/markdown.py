@@ -23,6 +23,7 @@ from reliability_checks.reports.summaries import (
     summary,
     unsettled_note,
 )
+from reliability_checks.reports.timeline import timeline
 
 _ROWS = 60
 _SLICES_OF_A_CHECK = 10
@@ -65,7 +66,13 @@ def _shown(run: RunResult) -> list[CheckResult]:
     share = min(max(_ROWS // max(len(checks), 1), 1), _SLICES_OF_A_CHECK)
     if len(run.checks) <= _ROWS:
         share = _ROWS
-    return worst_first([each for results in checks for each in results[:share]])[:_ROWS]
+    shown = worst_first([each for results in checks for each in results[:share]])[:_ROWS]
+    for results in run.by_check():
+        # Dates and weeks keep their check's places in the table, and take them in order of time.
+        places = [at for at, each in enumerate(shown) if each.check.key == results[0].check.key]
+        for at, each in zip(places, timeline(results, len(places)) or (), strict=False):
+            shown[at] = each
+    return shown
 
 
 def _row(result: CheckResult) -> str:

@@ -26,6 +26,7 @@ from reliability_checks.reports.summaries import (
     summary,
     unsettled_note,
 )
+from reliability_checks.reports.timeline import timeline
 from reliability_checks.reports.wording import topic
 from reliability_checks.reports.wording.figures import bar
 
@@ -76,6 +77,8 @@ def _lines(run: RunResult, colour: bool, *, is_brief: bool) -> list[str]:
 def _shown(results: Sequence[CheckResult]) -> list[CheckResult]:
     if len(results) <= _SLICES_SHOWN:
         return list(results)
+    if periods := timeline(results, _WORST_SHOWN):
+        return periods
     worst = [each for each in worst_first(results) if each.status != "skip"]
     unwell = sum(each.status != "pass" for each in worst)
     return worst[: min(max(unwell, 3), _WORST_SHOWN)]

@@ -11,7 +11,7 @@ from reliability_checks.errors import counted
 from reliability_checks.gate.record import RunResult
 from reliability_checks.reports import summaries
 from reliability_checks.reports.escaping import clipped, without_controls
-from reliability_checks.reports.html_report import phrases
+from reliability_checks.reports.html_report import phrases, trend
 from reliability_checks.reports.html_report.opening import opening
 from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record
@@ -47,6 +47,7 @@ def _environment() -> Environment:
         "summaries": summaries,
         "phrases": phrases,
         "Ruler": Ruler,
+        "sparklines": trend.sparklines,
     }
     environment.filters |= {
         "figure": figure,

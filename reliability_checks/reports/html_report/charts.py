@@ -15,6 +15,7 @@ from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.evidence import Evidence
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.planning.formulas import judges_curve
+from reliability_checks.reports.html_report import trend
 from reliability_checks.reports.html_report.phrases import amount, judges_caption
 
 if TYPE_CHECKING:
@@ -65,10 +66,17 @@ class ChartBudget:
 def drawings(result: CheckResult | Estimate, differences: Differences | None) -> list[Drawing]:
     measured = result.measured if isinstance(result, CheckResult) else result
     return [
+        *(_trend(result) if isinstance(result, CheckResult) else ()),
         *_differences(differences),
         *_residuals(measured.residuals if measured else None),
         *(_judges(result) if isinstance(result, CheckResult) else ()),
     ]
+
+
+def _trend(result: CheckResult) -> Iterator[Drawing]:
+    if result.trend and result.measured:
+        said = tuple(each for each in result.findings if each.code == "history_baseline")
+        yield Drawing("Trend", trend.caption(result), partial(trend.draw, result=result), said)
 
 
 def _differences(found: Differences | None) -> Iterator[Drawing]:

@@ -12,6 +12,7 @@ from reliability_checks.reports.html_report.charts import ChartBudget
 from reliability_checks.reports.html_report.details import Details
 from reliability_checks.reports.scorecard import Scorecard, is_scored, scorecards
 from reliability_checks.reports.summaries import causes
+from reliability_checks.reports.timeline import timeline
 
 _CHECKS_LISTED = 60
 _CHECKS_IN_FULL = 10
@@ -30,6 +31,8 @@ class Section:
     results: Sequence[CheckResult]
     copies: list[str]
     """A sentence for each pair of raters who look copied."""
+    periods: Sequence[CheckResult] | None
+    """If the slices are dates or weeks, those to list, in order of time."""
     is_on_scorecard: bool = False
     details: list[Details] = field(default_factory=list)
 
@@ -43,11 +46,14 @@ class Section:
         results = self.results
         if self.is_on_scorecard:
             results = [each for each in results if causes(each) or not is_scored(each)]
+        elif self.periods:
+            return self.periods
         return results[:_SLICES_LISTED]
 
     @property
     def unlisted(self) -> Sequence[CheckResult]:
-        return () if self.is_on_scorecard else self.results[_SLICES_LISTED:]
+        listed = set(self.listed)
+        return () if self.is_on_scorecard else [r for r in self.results if r not in listed]
 
     @property
     def copies_listed(self) -> list[str]:
@@ -91,6 +97,7 @@ def outline(run: RunResult) -> Outline:
             f"check-{number}",
             worst_first(results),
             _copies(results),
+            timeline(results, _SLICES_LISTED),
             results[0].name in scored and len(results) > _SLICES_LISTED,
         )
         for number, results in enumerate(run.by_check(), 1)

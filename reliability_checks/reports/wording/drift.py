@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from reliability_checks.errors import counted, quoted
 from reliability_checks.reports.wording.figures import movement
 
 
@@ -26,3 +27,29 @@ def slices_gone(slices: Sequence[Mapping[str, str]], count: int) -> str:
     names = (", ".join(f"{k}={v}" for k, v in each.items()) or "the whole" for each in slices)
     more = f" and {count - len(slices):,} more" if count > len(slices) else ""
     return f"Gone since the baseline: {'; '.join(names)}{more}."
+
+
+def history_begins(file: str, runs: int) -> str:
+    so_far = (
+        f"None of {counted(runs, 'earlier run')} in {quoted(file)} passed"
+        if runs
+        else f"This is the first run in {quoted(file)}"
+    )
+    return f"{so_far}, so there is no baseline yet. The first three that pass will make it."
+
+
+def history_baseline(file: str) -> str:
+    return f"The baseline is the mean of up to three runs: the first to pass in {quoted(file)}."
+
+
+def history_differs(file: str, runs: int) -> str:
+    return (
+        f"Left out, since they measured something else: {counted(runs, 'run')} in {quoted(file)}."
+    )
+
+
+def history_damaged(file: str, failure: str, more: int) -> str:
+    others = (
+        f" So {'is' if more == 1 else 'are'} {counted(more, 'more damaged file')}." if more else ""
+    )
+    return f"{file} {failure}, and is left out of the history.{others}"

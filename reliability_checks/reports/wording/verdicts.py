@@ -141,9 +141,16 @@ def baseline_differs(file: str, changes: Mapping[str, Sequence[Any]]) -> str:
     return f"{file} measured {then} for this check, not {now}. {_REMAKE}"
 
 
+def baseline_run_damaged(file: str) -> str:
+    return (
+        f"{file} is damaged, and may be one of the first passing runs, against which `max_drop` "
+        "is held. Restore it, or move it out of the folder."
+    )
+
+
 def baseline_needed(file: str | None, exists: bool) -> str:
     if file is None:
-        return "`max_drop` needs --baseline RESULT.json. This run's JSON report can be the first."
+        return "`max_drop` needs --baseline RESULT.json, or a --history FOLDER that keeps each run."
     if not exists:
         return f"`max_drop` needs a baseline, and {file} does not exist. {_REMAKE}"
     return f"`max_drop` needs an earlier estimate, and {file} has none. {_REMAKE}"
