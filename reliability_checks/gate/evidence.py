@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from reliability_checks.diagnosis.labels import label_findings
+import numpy as np
+
+from reliability_checks.diagnosis.labels import MATRIX_LABELS, label_findings
 from reliability_checks.diagnosis.raters import rater_findings
 from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.redo import Redo, disputes_in, merged_by_item
 from reliability_checks.gate.rework import rework
+from reliability_checks.grouped import tally
 from reliability_checks.guards.guard import Context
-from reliability_checks.ratings import Ratings
+from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.text import natural_order
 
 _RATERS_LISTED = 20
@@ -22,6 +25,22 @@ _ITEMS_LISTED = 10
 _DISPUTES_MERGED = 2000
 _RATINGS_EXAMINED = 12_000_000
 _RATINGS_FOR_RATERS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class CrossTable:
+    """Two raters' items by the labels that they gave. The rows are the first rater's."""
+
+    raters: tuple[str, str]
+    labels: tuple[str, ...]
+    counts: Floats
+
+    @staticmethod
+    def of(shared: Ratings) -> CrossTable:
+        size, names = len(shared.scale), shared.rater_names
+        first, second = (shared.value[shared.rater == side].astype(np.intp) for side in (0, 1))
+        counts = tally(first * size + second, shared.frequency, size * size).reshape(size, size)
+        return CrossTable((names[0], names[1]), tuple(shared.scale.labels), counts)
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,7 @@ class Evidence:
     raters: Sequence[RaterRow] = ()
     redo: Sequence[Redo] = ()
     differences: Differences | None = None
+    against_reference: CrossTable | None = None
 
 
 def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> Iterator[Redo]:
@@ -43,7 +63,7 @@ def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> It
         dispute
         for result in unwell
         if (basis := result.basis) and basis.piece
-        for dispute in disputes_in(basis.piece, basis.context, result.slice_name, most)
+        for dispute in disputes_in(basis.piece, basis.context, result.slice, most)
     )
     may_repeat = len(unwell) > 1 or results[0].check.reference
     return merged_by_item(disputes, results[0].check.per) if may_repeat else disputes
@@ -63,6 +83,12 @@ def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:
                 redo=list(islice(items_to_redo([result], most), _ITEMS_LISTED)),
                 differences=differences_in(ratings, context),
             )
+            if (
+                result.check.reference
+                and ratings.n_raters == 2
+                and len(ratings.scale) <= MATRIX_LABELS
+            ):
+                evidence = replace(evidence, against_reference=CrossTable.of(ratings.shared()))
         # Against a reference, the two "raters" are the ratings and their reference.
         found.append(replace(evidence, raters=()) if result.check.reference else evidence)
     return found

@@ -14,9 +14,9 @@ from reliability_checks.cleaning.groups import Group
 from reliability_checks.diagnosis.raters import rater_findings
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.gate.basis import Basis
+from reliability_checks.gate.evidence import CrossTable
 from reliability_checks.gate.redo import disputes_in, merged_by_item
 from reliability_checks.gate.slices import Slice, each_pair
-from reliability_checks.grouped import tally
 from reliability_checks.ratings import Floats, Ratings, stable_order
 from reliability_checks.text import in_name_order
 
@@ -91,9 +91,7 @@ def confusion(basis: Basis) -> pd.DataFrame:
         )
     sides: list[Any] = [None, None]
     if ratings.n_raters == 2:
-        first, second = (ratings.value[ratings.rater == side].astype(np.intp) for side in (0, 1))
-        counts = tally(first * size + second, ratings.frequency, size * size).reshape(size, size)
-        sides = [*ratings.rater_names]
+        counts, sides = CrossTable.of(ratings).counts, [*ratings.rater_names]
     else:
         counts = _coincidences(ratings)
     whole = counts.round()
@@ -114,7 +112,7 @@ def _coincidences(ratings: Ratings) -> Floats:
 
 
 def disputed(basis: Basis) -> pd.DataFrame:
-    found = disputes_in(basis.measured, basis.context, "", None)
+    found = disputes_in(basis.measured, basis.context, {}, None)
     has_reference = bool(basis.context.check.held_against)
     rows = [
         {

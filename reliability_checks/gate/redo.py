@@ -9,6 +9,7 @@ import numpy as np
 
 from reliability_checks.diagnosis.items import disputed_codes
 from reliability_checks.diagnosis.records import DisputedItem
+from reliability_checks.gate.record import slice_name
 from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import blocks, spans
 from reliability_checks.guards.guard import Context
@@ -48,7 +49,9 @@ class Redo(NamedTuple):
         return Redo(item.item, item.disagreement, given, item.frequency, {}, item.ratings_left_out)
 
 
-def disputes_in(piece: Slice, context: Context, name: str, most: int | None) -> Iterator[Redo]:
+def disputes_in(
+    piece: Slice, context: Context, key: Mapping[str, str], most: int | None
+) -> Iterator[Redo]:
     """The disputed items of one slice, worst first. Against a reference, an item may repeat."""
     check = context.check
     # With fixed effects, raw scores differ for reasons that the model has taken out.
@@ -58,7 +61,7 @@ def disputes_in(piece: Slice, context: Context, name: str, most: int | None) -> 
     items, disagreement = disputed_codes(
         ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most
     )
-    return listed_items(ratings, items, disagreement, {name: piece.key}, piece.comparison)
+    return listed_items(ratings, items, disagreement, {slice_name(key): key}, piece.comparison)
 
 
 def listed_items(

@@ -12,11 +12,12 @@ from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.escaping import clipped, printable
 from reliability_checks.reports.scorecard import is_scored, scorecards
 from reliability_checks.reports.summaries import (
-    GOLD_WITHHELD,
+    HELD_NOTE,
     bar_text,
     causes,
     confidence_text,
     estimate_text,
+    gold_note,
     interval_text,
     is_told_by_figures,
     status_counts,
@@ -47,6 +48,8 @@ def render(run: RunResult) -> str:
         parts.append(f"Not shown: {status_counts(rest)}. The JSON report has every result.")
     if unsettled := unsettled_note(run.checks):
         parts.append(f"\\{unsettled}")
+    if any(each.is_held for each in shown):
+        parts.append(HELD_NOTE)
     cards = scorecards(run)
     if named := [sentence for card in cards for sentence in card.sentences(_EXPLAINED)]:
         parts += ["### Scorecard", _block(named)]
@@ -57,7 +60,7 @@ def render(run: RunResult) -> str:
     for result in remarkable[:_EXPLAINED]:
         status = result.status.upper() + "\\*" * result.is_unsettled
         parts += [f"### {status} {_name(result)}", _block(result.messages)]
-    return "\n\n".join(parts + [GOLD_WITHHELD] * run.withholds_gold) + "\n"
+    return "\n\n".join(filter(None, [*parts, gold_note(run)])) + "\n"
 
 
 def _shown(run: RunResult) -> list[CheckResult]:

@@ -156,6 +156,7 @@ def _censored(result: CheckResult, *, sealed: bool) -> CheckResult:
     """A result that is not `sealed` owes nothing to the known answers, but shares their files."""
 
     def harmless(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        findings = map(_without_example, findings) if sealed else findings
         return tuple(each for each in findings if _is_harmless(each, sealed=sealed))
 
     findings, account = harmless(result.findings), result.account
@@ -177,6 +178,12 @@ def _censored(result: CheckResult, *, sealed: bool) -> CheckResult:
             advice=harmless(measured.advice),
         )
     return replace(result, measured=measured, diagnosis=None)
+
+
+def _without_example(finding: Finding) -> Finding:
+    """The raters need to know how much is unanswered."""
+    is_count = finding.code == "unanswered"
+    return replace(finding, data={**finding.data, "item": None}) if is_count else finding
 
 
 def _is_harmless(finding: Finding, *, sealed: bool) -> bool:

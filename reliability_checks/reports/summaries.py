@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from reliability_checks.config.reference import Gold
 from reliability_checks.errors import counted, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.gate.decide import Status
@@ -25,7 +26,12 @@ _COUNTED_AS: dict[Status, str] = {
     "pass": "passed",
     "skip": "skipped",
 }
-GOLD_WITHHELD = (
+HELD_NOTE = (
+    "A pass that is held does not count: the figure reaches the bar, but something in the data "
+    "may flatter it."
+)
+_GOLD_SHOWN = "Do not send this report to the raters: it may show the known answers."
+_GOLD_WITHHELD = (
     "This report may be sent to the raters: it leaves out the known answers, and which items have "
     "them. The JSON report has those, and so does one made with `--reveal-gold`."
 )
@@ -96,6 +102,13 @@ def unsettled_note(results: Sequence[CheckResult]) -> str:
         f"* Not settled ({counted(count, 'result')}): a pass, but from too few items to rule out "
         "a true value that misses the bar."
     )
+
+
+def gold_note(run: RunResult) -> str:
+    """Whether the report may be sent. Empty if no known answers are at stake."""
+    if run.withholds_gold:
+        return _GOLD_WITHHELD
+    return _GOLD_SHOWN * any(each.check.reference == Gold.name for each in run.checks)
 
 
 def fails_on_warnings(run: RunResult) -> bool:

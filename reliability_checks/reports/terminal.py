@@ -35,7 +35,7 @@ SCREEN = 40
 _INDENT = " " * 6
 _SLICES_SHOWN = 12
 _WORST_SHOWN = 8
-_QUESTIONS_SHOWN = 3
+_QUESTIONS_SHOWN = (_SLICES_SHOWN, 3, 1)
 _RATERS_NAMED = 4
 _SLICES_EXPLAINED = 1
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta", "skip": "blue"}
@@ -43,22 +43,26 @@ _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta"
 
 def render(run: RunResult, *, colour: bool = False) -> str:
     """A rubric whose every question would not fit on a screen shows only its worst."""
-    lines = _lines(run, colour, is_brief=False)
-    if len(lines) > SCREEN and any(QUESTION in each.slice for each in run.checks):
-        lines = _lines(run, colour, is_brief=True)
+    is_rubric = any(QUESTION in each.slice for each in run.checks)
+    for questions in _QUESTIONS_SHOWN:
+        lines = _lines(run, colour, questions)
+        if len(lines) <= SCREEN or not is_rubric:
+            break
     return "\n".join([*lines, ""])
 
 
-def _lines(run: RunResult, colour: bool, *, is_brief: bool) -> list[str]:
+def _lines(run: RunResult, colour: bool, questions: int) -> list[str]:
+    """`questions` is how many of a check's to show."""
+    is_brief = questions < _SLICES_SHOWN
     checks, cards = run.by_check(), scorecards(run)
     scored = {name for card in cards for name in card.checks}
     shown = [
-        _shown_of_rubric(results, is_on_card=results[0].name in scored)
+        _shown_of_rubric(results, questions, is_on_card=results[0].name in scored)
         if QUESTION in results[0].slice and (is_brief or len(results) > _SLICES_SHOWN)
         else _shown(results)
         for results in checks
     ]
-    page = _Page(colour, shown)
+    page = _Page(colour, shown, set() if is_brief else None)
     lines = [line for error in run.errors for line in page.sentence(str(error), "error")]
     if page.has_figures:
         lines += [*([""] if lines else []), page.heading()]
@@ -84,13 +88,15 @@ def _shown(results: Sequence[CheckResult]) -> list[CheckResult]:
     return worst[: min(max(unwell, 3), _WORST_SHOWN)]
 
 
-def _shown_of_rubric(results: Sequence[CheckResult], *, is_on_card: bool) -> list[CheckResult]:
+def _shown_of_rubric(
+    results: Sequence[CheckResult], most: int, *, is_on_card: bool
+) -> list[CheckResult]:
     """The scorecard speaks for raters who are merely low, but cannot say why others fail."""
     worst = [each for each in worst_first(results) if each.status != "skip"]
     unwell = [each for each in worst if each.status != "pass"]
     if is_on_card:
         return [each for each in unwell if causes(each) or not is_scored(each)][:1]
-    return unwell[:_QUESTIONS_SHOWN] or worst[:1]
+    return unwell[: min(most, _WORST_SHOWN)] or worst[:1]
 
 
 def _name(result: CheckResult) -> str:
@@ -113,6 +119,8 @@ def _cells(result: CheckResult) -> list[str]:
 class _Page:
     colour: bool
     shown: list[list[CheckResult]]
+    said: set[str] | None
+    """Where room is short, the remarks on the data that earlier checks have made."""
 
     def __post_init__(self) -> None:
         rows = [each for results in self.shown for each in results if each.counts]
@@ -169,7 +177,14 @@ class _Page:
         yield from self._say(common)
 
     def _say(self, findings: Iterable[Finding], but: Sequence[Finding] = ()) -> Iterator[str]:
-        return (line for each in findings if each not in but for line in self.sentence(str(each)))
+        for finding in (each for each in findings if each not in but):
+            text = str(finding)
+            is_remark = topic(finding) != "verdicts" or finding.code == "allow_if_sound"
+            if self.said is None or not is_remark:
+                yield from self.sentence(text)
+            elif text not in self.said:
+                self.said.add(text)
+                yield from self.sentence(text)
 
     def _word(self, status: Status, mark: str = "") -> str:
         word = status.upper() + mark

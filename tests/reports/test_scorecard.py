@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import reliability_checks as rc
-from tests.reports.page import Page
+from tests.reports.page import Page, parsed
 
 QUESTIONS = [f"q{n}" for n in range(12)]
 WORKERS = {"name": "workers", "statistic": "accuracy", "per": "rater", "min": 0.8}
@@ -64,6 +64,15 @@ def test_a_held_pass_is_told_from_a_low_result():
     text = " ".join(rc.render(rubric(WORKERS, blank=60)).split())
     assert "'w1' has not shown a pass on 1 of 12 questions: 'q11'." in text
     assert "The pass is held." in text
+
+
+def test_the_record_counts_every_questions_ratings(contract):
+    assert "accuracy 480 5,760 2,880" in Page(rc.render(contract, "html")).text
+
+
+def test_an_item_disputed_on_several_questions_says_which_ratings_are_whose(contract):
+    row = next(row for row in parsed(rc.render(contract, "csv")) if row["check"] == "agreement")
+    assert row["ratings"].startswith("(q")
 
 
 def test_one_check_of_a_rubric_shows_every_question():

@@ -7,7 +7,7 @@ import pytest
 
 import reliability_checks as rc
 from tests.command import cli, write_gate
-from tests.reports.page import parsed
+from tests.reports.page import Page, parsed
 
 FORMATS = ("text", "html", "csv", "xml", "md")
 GOLD = {"gold": "truth"}
@@ -104,7 +104,15 @@ def test_a_held_pass_says_why_without_naming_an_item(tmp_path):
     content = delivery(1) + "".join(f"secret{n},ann,,a,x\n" for n in range(9))
     text = reports(tmp_path, content, statistic="accuracy", raters=["ann"], min=0.9)
     assert text.count("The pass is held.") >= 4
+    assert "9 of 70 ratings are blank, skipped, invalid or absent." in text
     assert "secret" not in text
+
+
+def test_the_owners_page_warns_and_sets_the_ratings_against_the_known_answers(tmp_path):
+    run = rc.run(write_gate(tmp_path, delivery(1), GOLD, statistic="accuracy", min=0.9))
+    page = Page(rc.render(run, "html", reveal_gold=True))
+    assert "Do not send this report" in page.text
+    assert "a aa zebra a 24 · 1 aa · 15 10 zebra · · ·" in page.text
 
 
 @pytest.mark.parametrize("flags", [(), ("--reveal-gold",)])

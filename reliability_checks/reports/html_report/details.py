@@ -61,6 +61,8 @@ class Details:
         table = result.measured and result.measured.matrices
         if table and len(table.labels) <= _MOST_LABELS and (labels is None or labels.confusion):
             return ConfusionTable(table.labels, table.observed, table.raters)
+        if (cross := self.evidence.against_reference) and labels and labels.confusion:
+            return ConfusionTable(cross.labels, cross.counts.tolist(), cross.raters)
         if met := labels and labels.confusion:
             return ConfusionTable(met.labels, met.counts, None, met.labels_left_out)
         return None

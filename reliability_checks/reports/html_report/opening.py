@@ -14,7 +14,12 @@ from reliability_checks.gate.decide import reaches
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
 from reliability_checks.reports.html_report.outline import Outline, Section
 from reliability_checks.reports.html_report.phrases import explanation
-from reliability_checks.reports.summaries import fails_on_warnings, reference, slice_values
+from reliability_checks.reports.summaries import (
+    HELD_NOTE,
+    fails_on_warnings,
+    reference,
+    slice_values,
+)
 from reliability_checks.reports.wording.figures import bar, figure
 
 _CHECKS_TO_FIX = 4
@@ -61,7 +66,10 @@ def opening(run: RunResult, page: Outline) -> Opening:
         Fix(each, explanation(each.worst), [*_slices_to_fix(each, page), *_steps(each.worst)])
         for each in unwell[:_CHECKS_TO_FIX]
     ]
-    return Opening(headline, meaning, [*_cautions(run, page)], fixes, len(unwell) - len(fixes))
+    held = [HELD_NOTE] * (meaning != _HELD and any(each.is_held for each in run.checks))
+    return Opening(
+        headline, meaning, [*held, *_cautions(run, page)], fixes, len(unwell) - len(fixes)
+    )
 
 
 def _cautions(run: RunResult, page: Outline) -> Iterator[str]:

@@ -38,10 +38,11 @@ def declare_labels() -> str:
     return "Each label lowers the chance term, so list the real ones under `categories`."
 
 
-def unanswered(count: int, asked: int, item: str) -> str:
+def unanswered(count: int, asked: int, item: str | None) -> str:
+    first = "" if item is None else f", the first in item {quoted(item)}"
     return (
         f"{count:,} of {counted(asked, 'rating')} {'is' if count == 1 else 'are'} blank, skipped, "
-        f"invalid or absent, the first in item {quoted(item)}."
+        f"invalid or absent{first}."
     )
 
 
