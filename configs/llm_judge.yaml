@@ -9,9 +9,19 @@ datasets:
 defaults:
   statistic: krippendorff_alpha
   level: interval
-  min: 0.70
   gate_on: lower_bound
 checks:
   # Unless the humans agree, their consensus is nothing to measure a judge by.
-  - {name: humans, raters: [human1, human2, human3]}
-  - {name: judges, reference: consensus, candidates: [judge_a, judge_b], per: rater}
+  - {name: humans, raters: [human1, human2, human3], min: 0.70}
+  # Is each judge as close to the humans as they are to each other, give or take 0.10?
+  - name: as-good-as-a-human
+    reference: [human1, human2, human3]
+    candidates: [judge_a, judge_b]
+    per: rater
+    versus: peers
+    min: -0.10
+  - name: a-beats-b
+    reference: [human1, human2, human3]
+    candidates: [judge_a]
+    versus: judge_b
+    min: 0

@@ -15,6 +15,8 @@ _MODULES = (
     "benchmarks.coverage.scores",
     "benchmarks.coverage.matches",
     "benchmarks.coverage.traps",
+    "benchmarks.coverage.clusters",
+    "benchmarks.coverage.differences",
 )
 _COLUMNS = (
     "Family",

@@ -1,5 +1,7 @@
 """The harness: draw samples of a design and count how often each limit misses the truth."""
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +14,8 @@ from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 
 CONFIDENCE = 0.95
+Limits = tuple[float, float, float]
+"""An estimate, and its lower and upper limits."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +25,13 @@ class Design:
     family: str
     description: str
     items: int
-    truth: float
+    truth: float | Callable[[], float]
+    """A function, where it is too costly to find for designs that are not run."""
     sample: Callable[[np.random.Generator], Ratings]
     statistic: str
     options: dict[str, Any]
+    limits: Callable[[Design, Ratings, IntervalMethod], Limits] | None = None
+    """In place of the statistic's own."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,12 @@ def simulate(design: Design, samples: int, seed: int = 0) -> Outcome:
     name = f"{design.family} {design.description} {design.items}"
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     limits = np.full((2, samples, 3), np.nan)
+    measure = design.limits or _limits
+    truth = design.truth() if callable(design.truth) else design.truth
     for draw in range(samples):
         ratings = design.sample(rng)
         try:
-            limits[:, draw] = [_limits(design, ratings, m) for m in ("calibrated", "classic")]
+            limits[:, draw] = [measure(design, ratings, m) for m in ("calibrated", "classic")]
         except UndefinedStatistic:
             continue
     calibrated, classic = limits
@@ -63,14 +72,14 @@ def simulate(design: Design, samples: int, seed: int = 0) -> Outcome:
         widths = (calibrated[:, 0] - calibrated[:, 1]) / (classic[:, 0] - classic[:, 1])
     return Outcome(
         design,
-        _misses(calibrated, design.truth),
-        _misses(classic, design.truth),
+        _misses(calibrated, truth),
+        _misses(classic, truth),
         float(np.nanmedian(widths)),
         float(np.isnan(classic[:, 0]).mean()),
     )
 
 
-def _limits(design: Design, ratings: Ratings, method: IntervalMethod) -> tuple[float, float, float]:
+def _limits(design: Design, ratings: Ratings, method: IntervalMethod) -> Limits:
     statistic = STATISTICS[design.statistic]
     options = {**statistic.options, **design.options}
     estimate = statistic.compute(ratings, options, confidence=CONFIDENCE, interval=method)

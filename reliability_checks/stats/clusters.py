@@ -21,7 +21,7 @@ from reliability_checks.stats.influence import Influence, Totals
 FEW_CLUSTERS = 30
 # The Edgeworth term of a studentised mean, (2 z^2 + 1) / 6 at the 95% level, rounded up.
 _SKEW_ALLOWANCE = 1.5
-_UNSEEN_SHORTFALL = 3.0
+_UNSEEN_SHORTFALL = 4.0
 """A cluster that the sample missed may fall this many times as far short. Set by simulation."""
 
 
@@ -37,7 +37,7 @@ def widened(estimate: Estimate, influence: Influence, column: str, *, classic: b
             return min(lower, influence.floor), max(upper, 1.0)
         wide, narrow = (_margins(u, shortfall, own.confidence, classic) for u in (clusters, items))
         down, up = (
-            sqrt(margin**2 + shortfall**2 * max(more**2 - less**2, 0))
+            max(sqrt(margin**2 + shortfall**2 * max(more**2 - less**2, 0)), shortfall * more)
             for margin, more, less in zip((value - lower, upper - value), wide, narrow, strict=True)
         )
         return min(lower, max(value - down, influence.floor)), max(upper, min(value + up, 1.0))
@@ -83,7 +83,7 @@ def _margins(
         return margin, margin
     # A large unit pulls the estimate towards itself, which hides part of its influence.
     effect = units.effect / np.maximum(1 - units.share, 1e-6)
-    squares = units.copies * effect**2 * (1 - units.share)
+    squares = units.copies * effect**2
     student = float(stdtrit(max(units.effective_count - 1, 1), tail) / ndtri(tail))
     variance = float(squares.sum()) * student**2
     skew = _SKEW_ALLOWANCE * float(squares @ effect) / (float(squares.sum()) or 1)
@@ -93,7 +93,7 @@ def _margins(
     # Clusters of some kind may be this common, and yet have stayed out of the sample.
     unseen = 1 - tail ** (1 / units.effective_count)
     worst = min(_UNSEEN_SHORTFALL, 1 / shortfall) if shortfall > 0 else 1.0
-    return max(most - 1, unseen * (worst - 1)), max(1 - least, unseen / 2)
+    return max(most - 1, unseen * (worst - 1)), max(1 - least, unseen * (1 - 1 / _UNSEEN_SHORTFALL))
 
 
 def _gamma_quantile(mean: float, variance: float, probability: float) -> float:
