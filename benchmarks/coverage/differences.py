@@ -40,7 +40,9 @@ def designs() -> Iterator[Design]:
             [factor[turn % len(factor)] for turn in rng.permutation(len(overlaps))]
             for factor in (ITEMS, ERRORS, scales)
         ]
-        for overlap, items, (own, rival), scale in dict.fromkeys(zip(overlaps, *dealt, strict=True)):
+        for overlap, items, (own, rival), scale in dict.fromkeys(
+            zip(overlaps, *dealt, strict=True)
+        ):
             roles = {"reference": "2", "versus": "1"}
             population = Population(scale, (own, rival, 0.1), "none", 0.95 * ("similar" in overlap))
             if overlap == "peers":

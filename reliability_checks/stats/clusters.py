@@ -87,7 +87,8 @@ def _margins(
     student = float(stdtrit(max(units.effective_count - 1, 1), tail) / ndtri(tail))
     variance = float(squares.sum()) * student**2
     skew = _SKEW_ALLOWANCE * float(squares @ effect) / (float(squares.sum()) or 1)
-    rise, fall = max(skew, variance), min(max(-skew, 0), 0.5)
+    rise = max(skew, variance)
+    fall = min(max(-skew, 0) + _SKEW_ALLOWANCE / units.effective_count, 0.5)
     most = _gamma_quantile(1 + rise, variance + rise**2, 1 - tail)
     least = _gamma_quantile(1 - fall, variance + fall**2, tail)
     # Clusters of some kind may be this common, and yet have stayed out of the sample.
