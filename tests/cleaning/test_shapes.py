@@ -1,8 +1,10 @@
 """Every shape in the docs' table, and the templates behind them."""
 
+import json
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -63,6 +65,9 @@ FILES = {
     "A row per rater, as from Google Forms": table(
         f"Timestamp,Name,{four('Rate it [Clip #]')}", [("3/1/2026", *row) for row in BY_RATER]
     ),
+    "A form whose headings are the items": table(
+        "Timestamp,Name,Win cash,See you,Act now,Call mum", [("3/1/2026", *row) for row in BY_RATER]
+    ),
     "A form that repeats its question": table(f"Name,{four('Which is better?')}", BY_RATER),
     "Qualtrics, with its rows of question text and import ids": QUALTRICS,
     "REDCap checkboxes": table(
@@ -74,6 +79,15 @@ FILES = {
     ),
     "Questions above raters": TWO_ROWS,
     "A column per option, ticked": TICKS,
+    "JSON by rater, with gaps": {
+        "ratings.json": json.dumps({name: dict(enumerate(own, 1)) for name, *own in BY_RATER})
+    },
+    "A folder of Parquet files": {
+        f"ratings/rater={name}/0.parquet": pd.DataFrame(
+            {"item": range(4), "rating": labels}
+        ).to_parquet()
+        for name, *labels in BY_RATER
+    },
     "A file per rater": {"ann.csv": one_rater(ANN), "bo.csv": one_rater(BO)},
     "A folder per rater": {"labels/ann/1.csv": one_rater(ANN), "labels/bo/2.csv": one_rater(BO)},
     "A sheet per rater": {"ratings.xlsx": xlsx(**SHEETS, Notes=[("Read", "me")])},
