@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,17 @@ class Names:
         return np.arange(self.size) if self.taken is None else self.taken
 
 
+class Contents(Protocol):
+    """What each value of a scale holds, where its label cannot say it all. Its kind reads it."""
+
+    def take(self, codes: Ints) -> Contents: ...
+
+    def with_unanswered(self) -> Contents: ...
+
+    def followed_by(self, others: Sequence[Contents]) -> Scale:
+        """These values and then the others', which come from the same cleaned ratings."""
+
+
 @dataclass(frozen=True, eq=False)
 class Scale:
     """The distinct values that a rating can take.
@@ -85,6 +96,7 @@ class Scale:
     """The value that stands for a rating which was not given. Only a guard's ratings have one."""
     is_yes_or_no: bool = False
     """For one label against the rest: the first value is that label, and the second its absence."""
+    contents: Contents | None = None
 
     @staticmethod
     def yes_or_no(label: str) -> Scale:
@@ -104,6 +116,7 @@ class Scale:
             self.declared,
             None if self.sets is None else tuple(self.sets[code] for code in codes),
             None if self.unanswered is None else _position(codes, self.unanswered),
+            contents=self.contents and self.contents.take(codes),
         )
 
     def with_unanswered(self) -> Scale:
@@ -115,6 +128,7 @@ class Scale:
             self.declared,
             None if self.sets is None else (*self.sets, frozenset([name])),
             size,
+            contents=self.contents and self.contents.with_unanswered(),
         )
 
 

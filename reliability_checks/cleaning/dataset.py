@@ -16,6 +16,7 @@ from reliability_checks.cleaning.groups import Group, grouped
 from reliability_checks.cleaning.joins import Join
 from reliability_checks.cleaning.layouts import LayoutSpec, rating_rows
 from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.cleaning.parts import refuse_split_ratings
 from reliability_checks.cleaning.replicates import as_series
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
@@ -97,6 +98,7 @@ class LoadedDataset:
         rows = self._laid_out(rating, spec)
         if rows.rater is None:
             self._refuse_hidden_duplicates(rating, spec)
+        refuse_split_ratings(rows, plan, spec)
         if self._joined:
             if self._join is None or not self._join.is_for(rows):
                 self._join = Join(self._joined, rows, self._plan)

@@ -29,6 +29,7 @@ from reliability_checks.cleaning.melting import (
     refuse_past_limit,
     shared_value_labels,
 )
+from reliability_checks.cleaning.parts import gathered_rows
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.summaries import without_summaries
 from reliability_checks.cleaning.templated import templated_rows
@@ -65,6 +66,8 @@ def rating_rows(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec
 
 
 def _long(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
+    if plan.dataset.regions:
+        return gathered_rows(table, ledger, plan, spec.rating)
     advice = "Name the one with the ratings as `rating`, or set `layout`."
     rating = table.column(spec.rating, advice)
     item = items_of(table, plan, "Name the one with the items as `item`.")

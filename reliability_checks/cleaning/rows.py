@@ -10,7 +10,7 @@ import numpy as np
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.errors import listed, quoted
 from reliability_checks.findings import Finding
-from reliability_checks.kinds.cells import TextColumn
+from reliability_checks.kinds.cells import Parts, TextColumn
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.table import Table
@@ -84,6 +84,16 @@ def known_answer(key: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class Whole:
+    """Where a rating takes several rows of the table, and the first stands for it: all the rows."""
+
+    rows: RatingRows
+    first: Ints
+    """For each of them, the first row of its rating."""
+    label_column: str | None
+
+
+@dataclass(frozen=True, eq=False)
 class RatingRows:
     """Parallel columns of text, in the order of the table."""
 
@@ -104,6 +114,7 @@ class RatingRows:
     value_labels: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     objections: tuple[Objection, ...] = ()
+    whole: Whole | None = None
     joined: JoinedColumns | None = None
 
     @property
@@ -158,6 +169,27 @@ class RatingRows:
             place, items = self.joined.places[fold(column)], self.joined.codes
             return replace(cells, locate=lambda row: place(items[row]))
         return cells
+
+    def parts(self) -> Parts:
+        if self.whole is None or self.rater is None:
+            raise TypeError("each of these ratings is one row")
+        position = np.full(self.table.size, -1, dtype=np.int32)
+        position[self.table_rows()] = np.arange(self.size)
+        rows, rating = self.whole.rows, position[self.whole.first]
+        if rating.min(initial=0) < 0:
+            rows, rating = rows.take(rating >= 0), rating[rating >= 0]
+        if self.joined:
+            rows = replace(rows, joined=replace(self.joined, codes=self.joined.codes[rating]))
+
+        def optional(name: str) -> TextColumn | None:
+            column = self.table.columns.get(fold(name))
+            if column and rows.table_row is not None:
+                column = column.take(rows.table_row)
+            return rows.as_cells(column) if column else None
+
+        is_owned = ~(self.item.is_blank[self.item.codes] | self.rater.is_blank[self.rater.codes])
+        has_labels = self.whole.label_column is not None
+        return Parts(rows, rating, self.item.codes, is_owned, has_labels, optional)
 
     def as_cells(self, column: Column) -> TextColumn:
         return TextColumn(column.codes, column.values, self.locate, self.count)

@@ -16,6 +16,7 @@ from pydantic import (
     WrapValidator,
 )
 
+from reliability_checks.config.geometry import Shape, optional_columns, required_columns
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.reference import (
     Consensus,
@@ -125,6 +126,14 @@ def _is_interaction(name: str, effects: Collection[str]) -> bool:
     return len(parts) == 2 and all(part in effects for part in parts)
 
 
+def _as_geometry(value: Any) -> Any:
+    names = [*value.values()] if isinstance(value, dict) else _as_list(value)
+    if any(name in ("", None) or isinstance(name, list | tuple | dict) for name in names):
+        raise ValueError("Give a list of columns, or a mapping: {start: begin, end: stop}.")
+    columns = tuple(map(str, names))
+    return dict(zip(map(str, value), columns, strict=True)) if isinstance(value, dict) else columns
+
+
 def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -191,6 +200,11 @@ WeightsKey = Annotated[
     Any,
     AfterValidator(_as_weights),
     WithJsonSchema({"anyOf": [{"enum": ["none", "linear", "quadratic"]}, _MATRIX]}),
+]
+GeometryKey = Annotated[
+    tuple[str, ...] | dict[str, str],
+    BeforeValidator(_as_geometry),
+    WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], {"type": "object"}]}),
 ]
 EffectType = Literal["factor", "number"]
 _EFFECT_TYPES = {
@@ -313,6 +327,14 @@ class Dataset(_Keys):
         tuple[HeldReason, ...], BeforeValidator(_as_list), WithJsonSchema(_REASONS)
     ] = _key("Reasons to hold a pass that someone has looked into, and that no longer hold it.", ())
     multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
+    regions: Shape | None = _key(
+        "A rating is a set of labelled regions, with a row for each. `rating` names their labels."
+    )
+    geometry: GeometryKey = _key(
+        "The columns that place a region: by default `start, end`; `x, y, width, height`; or "
+        "`points`. A mapping names columns by their roles.",
+        (),
+    )
     gold: Name | None = _key("The column of known answers to `rating`, for `reference: gold`.")
     questions: Annotated[dict[Name, Question], BeforeValidator(_as_questions)] = _key(
         "Several columns of ratings, each with its own `categories`, `range`, `missing`, `recode`, "
@@ -352,6 +374,13 @@ class Dataset(_Keys):
         if self.cluster:
             return None if fold(self.cluster) == "none" else self.cluster
         return self.item[0] if len(self.item) > 1 else None
+
+    @property
+    def region_columns(self) -> tuple[dict[str, str], dict[str, str]]:
+        """By role, the columns of geometry that are required, and those read if they are there."""
+        if (shape := self.regions) is None:
+            return {}, {}
+        return required_columns(shape, self.geometry), optional_columns(shape, self.geometry)
 
     def question(self, column: str | None) -> Question | None:
         matching = (
@@ -453,6 +482,10 @@ class Check(_Keys):
         "Whether items with one rating count in the chance term."
     )
     label: Name | None = _key("The label that the statistic is about.")
+    iou: Annotated[float, Field(gt=0, le=1)] | None = _key(
+        "The least intersection over union of two regions that match. By default 1 for spans, "
+        "and else 0.5."
+    )
     level: Level | None = _key("How far apart two ratings are; `jaccard` and `masi` are for sets.")
 
     @property
@@ -472,6 +505,13 @@ class Check(_Keys):
             for key, default in self.definition.options.items()
         }
 
+    def options_in(self, dataset: Dataset) -> dict[str, Any]:
+        """With the defaults that depend on the dataset too."""
+        options = self.options
+        if dataset.regions and "iou" in options:
+            options["iou"] = self.iou or (1.0 if dataset.regions == "spans" else 0.5)
+        return options
+
     @property
     def effect_types(self) -> dict[str, EffectType]:
         """The fixed effects that are declared as a factor or a number."""
@@ -490,7 +530,8 @@ class Check(_Keys):
 
     def kind_in(self, dataset: Dataset) -> KindName | None:
         """None if the statistic, with these options, does not take the dataset's ratings."""
-        return self.definition.kind(self.options, are_sets=dataset.multi_label)
+        as_sets: KindName | None = "sets" if dataset.multi_label else None
+        return self.definition.kind(self.options, "regions" if dataset.regions else as_sets)
 
     @property
     def held_against(self) -> Reference | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from reliability_checks.config.geometry import geometry_faults
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.questions import (
     QUESTION,
@@ -65,6 +66,25 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
     yield from replicate_faults(dataset)
     yield from _question_faults(dataset)
     yield from _scale_faults(dataset)
+    yield from _region_faults(dataset)
+
+
+def _region_faults(dataset: Dataset) -> Iterator[Fault]:
+    if dataset.regions is None:
+        if dataset.geometry:
+            yield "geometry", "Say what `geometry` places: set `regions`, such as `regions: boxes`."
+        return
+    yield from (("geometry", fault) for fault in geometry_faults(dataset.regions, dataset.geometry))
+    if dataset.shape != "long":
+        yield (
+            "regions",
+            f"`regions` takes a row for each, so it does not apply {_in_layout(dataset)}.",
+        )
+    for key in ("anonymous", "multi_label", "range", "questions"):
+        if getattr(dataset, key):
+            yield key, f"`{key}` does not apply to regions. Remove it."
+    if dataset.duplicates == "mean":
+        yield "duplicates", "Regions have no mean. Use first, last or union."
 
 
 def _question_faults(dataset: Dataset) -> Iterator[Fault]:
@@ -97,7 +117,7 @@ def _scale_faults(dataset: Dataset) -> Iterator[Fault]:
         yield "range", "`range` is [lowest, highest], such as [1, 5]."
     if dataset.range and (dataset.categories or dataset.multi_label):
         yield "range", "`range` is for scores. Remove it, and list labels in `categories`."
-    if len(dataset.categories) == 1 and not dataset.multi_label:
+    if len(dataset.categories) == 1 and not (dataset.multi_label or dataset.regions):
         yield "categories", "`categories` is a list of two labels or more, such as [yes, no]."
 
 
@@ -127,7 +147,8 @@ def _shape_faults(dataset: Dataset) -> Iterator[Fault]:
         yield "header_rows", "`columns` is for a file with no header. Remove one of the two."
     if dataset.rater_from == "sheet" and dataset.sheet:
         yield "sheet", "`rater_from: sheet` reads every sheet. Choose among them with `raters`."
-    if dataset.duplicates == "union" and (dataset.anonymous or not dataset.multi_label):
+    holds_sets = dataset.multi_label or dataset.regions
+    if dataset.duplicates == "union" and (dataset.anonymous or not holds_sets):
         yield (
             "duplicates",
             "`union` joins a rater's labels. It needs raters, and `multi_label: true`.",
@@ -201,7 +222,13 @@ def _slice_faults(check: Check) -> Iterator[Fault]:
 
 def _pairing_faults(check: Check, dataset: Dataset) -> Iterator[Fault]:
     name, has_kind = quoted(check.dataset), check.kind_in(dataset) is not None
-    if not has_kind and not dataset.multi_label:
+    if not has_kind and dataset.regions:
+        yield "statistic", f"{name} holds regions. Use f1, dice, recall or precision."
+    elif not dataset.regions and (check.iou or check.definition.kinds == ("regions",)):
+        key = "iou" if check.iou else "statistic"
+        what = "`iou`" if check.iou else check.statistic
+        yield key, f"{what} compares regions. Set `regions` in {name}, such as `regions: spans`."
+    elif not has_kind and not dataset.multi_label:
         yield "level", f"{check.level} compares sets of labels. Set `multi_label: true` in {name}."
     elif not has_kind:
         yield (

@@ -40,7 +40,7 @@ def diagnose(
     `against_reference` says that each item is one rating beside its reference.
     `gold` is what the known answers show, in a check between raters.
     """
-    if ratings.sizes.max(initial=0) < 2:
+    if ratings.sizes.max(initial=0) < 2 or not kind.has_vocabulary:
         return Diagnosis(None, None, ItemDiagnosis(0, ()), (), ())
     distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
     labels = label_findings(ratings, kind)

@@ -41,12 +41,13 @@ def each_category(
         # A rating that was not given is a guess at every label alike.
         yield from (replace(base, key={**base.key, "category": label}) for label in labels)
         return
+    keep_items = keep_items or not kind.has_vocabulary
     if is_small := len(labels) * len(ratings.item) <= (MAX_WORK if keep_items else _MERGE_FROM):
-        build = partial(_in_full, ratings)
+        build = partial(kind.one_label, ratings)
     elif keep_items:
         raise DataError(
             f"{len(labels):,} labels, each over {len(ratings.item):,} ratings, is past the limit "
-            "of `per: category` with clusters or `versus`. Set `cluster: none`, or check a sample."
+            "of `per: category` with regions, clusters or `versus`. Check a sample, or one `label`."
         )
     else:
         panel_of, example = _panels(ratings, keep_raters)
@@ -85,7 +86,8 @@ def one_category(
         if ratings.scale.unanswered is not None:
             return ratings
         found = (rows for label, rows in kind.rows_by_label(ratings).items() if is_wanted(label))
-        return _in_full(ratings, name, _with_blanks_wrong(base, next(found, ratings.item[:0])))
+        rows = _with_blanks_wrong(base, next(found, ratings.item[:0]))
+        return kind.one_label(ratings, name, rows)
 
     return replace(base, ratings=build, compared=None)
 
@@ -95,12 +97,6 @@ def _with_blanks_wrong(base: Slice, rows: Ints) -> Ints:
     if base.comparison is None or not len(own := 2 * base.comparison.unanswered):
         return rows
     return np.union1d(np.setdiff1d(rows, own), own[~np.isin(own + 1, rows)])
-
-
-def _in_full(ratings: Ratings, label: str, rows: Ints) -> Ratings:
-    value = np.ones_like(ratings.value)
-    value[rows] = 0
-    return replace(ratings, value=value, scale=Scale.yes_or_no(label))
 
 
 def _panels(ratings: Ratings, keep_raters: bool) -> tuple[Ints, Ints]:

@@ -40,7 +40,7 @@ class Fingerprint:
         filters = filter(None, [dataset, dataset.question(check.column), check])
         return Fingerprint(
             check.statistic,
-            defining_options(check.options),
+            defining_options(check.options_in(dataset)),
             check.held_against.name if check.held_against else "",
             _names(check.candidates),
             rating and fold(rating),

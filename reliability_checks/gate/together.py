@@ -54,7 +54,10 @@ def _joined(slices: Sequence[Slice], per: str | None) -> Ratings:
         parts = [replace(each, rater_names=sides) for each in parts]
     elif per == "category":
         yes_or_no = Scale.yes_or_no("the label")
-        parts = [p if p.scale.unanswered else replace(p, scale=yes_or_no) for p in parts]
+        parts = [
+            p if p.scale.unanswered or p.scale.contents else replace(p, scale=yes_or_no)
+            for p in parts
+        ]
     joined = _end_to_end(parts)
     if per not in ("rater", "pair"):
         return joined
@@ -99,6 +102,15 @@ def _united(names: Sequence[Names]) -> tuple[list[str], list[Ints]]:
 
 
 def _one_scale(scales: Sequence[Scale]) -> tuple[Scale, list[Ints]]:
+    if contents := [each.contents for each in scales if each.contents]:
+        joined = contents[0].followed_by(contents[1:])
+        codes = np.split(np.arange(len(joined)), np.cumsum([len(each) for each in scales[:-1]]))
+        blanks = (c[s.unanswered] for s, c in zip(scales, codes, strict=True) if s.unanswered)
+        blank = next(map(int, blanks), None)
+        for scale, code in zip(scales, codes, strict=True):
+            if blank is not None and scale.unanswered is not None:
+                code[scale.unanswered] = blank
+        return replace(joined, unanswered=blank), codes
     labels, codes = _united([each.labels for each in scales])
     scores, sets, unanswered = np.zeros(len(labels)), [frozenset[str]()] * len(labels), None
     for scale, code in zip(scales, codes, strict=True):

@@ -18,7 +18,7 @@ _VALUES_NAMED = 5
 
 def suspect_values(group: Group, context: Context) -> Iterator[Doubt]:
     ratings, check = group.ratings, context.check
-    if context.dataset.range or context.dataset.categories:
+    if context.dataset.range or context.dataset.categories or not context.kind.has_vocabulary:
         return
     counts_labels = check.definition.counts_labels and check.per != "category"
     masks = {

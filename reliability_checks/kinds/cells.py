@@ -63,6 +63,25 @@ class Rows(Protocol):
     def cells(self, column: str | None = None) -> TextColumn:
         """A column by its name; by default, the ratings."""
 
+    def parts(self) -> Parts:
+        """Where a rating takes several rows of the table: all those rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The rows of the table that make up some ratings."""
+
+    rows: Rows
+    rating: Ints
+    """For each of those rows, the position of its rating."""
+    item: Ints
+    """For each rating."""
+    is_owned: Mask
+    """For each rating, whether it names both an item and a rater."""
+    has_labels: bool
+    optional: Callable[[str], TextColumn | None]
+    """A column that not every file need have. It is blank in those that lack it."""
+
 
 @dataclass(frozen=True, eq=False)
 class ParsedRows:

@@ -65,3 +65,20 @@ def against_majority(ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
     row, cell = row[wins], cell[wins]
     tied = np.diff(run_starts(row), append=len(row))
     return Matches(row, ratings.value[row], cells.label[cell], ratings.scale, 1 / tied.repeat(tied))
+
+
+def against_each(ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
+    """Each judged rating beside each of the item's other voting ratings, which share its weight."""
+    voters, row = np.flatnonzero(votes), np.flatnonzero(judged)
+    count = np.bincount(ratings.item[voters], minlength=ratings.n_items)
+    sizes = count[ratings.item[row]]
+    if sizes.sum() > MAX_TIED:
+        raise DataError(
+            f"Holding each rater against all the others takes over {MAX_TIED:,} comparisons, "
+            "which is the limit. Name one rater as `reference`."
+        )
+    other = voters[spans((np.cumsum(count) - count)[ratings.item[row]], sizes)]
+    row = row.repeat(sizes)
+    row, other = row[row != other], other[row != other]
+    share = 1 / (count[ratings.item[row]] - votes[row])
+    return Matches(row, ratings.value[row], ratings.value[other], ratings.scale, share)

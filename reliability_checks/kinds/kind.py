@@ -49,6 +49,8 @@ class RatingKind:
     """The statistics to suggest when a check's own does not suit the panel."""
     cells_are_lists: ClassVar[bool] = False
     """Whether one rating is itself written as a list."""
+    has_vocabulary: ClassVar[bool] = True
+    """Whether each value is known by its label. If not, there may be as many as ratings."""
     duplicates_advice: ClassVar[str] = "Set `duplicates` to first, last or mean"
     """What to do about rows that `merge` does not settle."""
 
@@ -137,6 +139,12 @@ class RatingKind:
         scale, rows = ratings.scale, rows_by_value(ratings)
         codes = range(len(scale)) if scale.scores is not None else in_name_order(scale.labels)
         return {scale.labels[code]: rows[code] for code in codes}
+
+    def one_label(self, ratings: Ratings, label: str, rows: Ints) -> Ratings:
+        """The same ratings, as far as they are about this label, which these `rows` have."""
+        value = np.ones_like(ratings.value)
+        value[rows] = 0
+        return replace(ratings, value=value, scale=Scale.yes_or_no(label))
 
 
 def rows_by_value(ratings: Ratings) -> list[Ints]:

@@ -12,4 +12,8 @@ KINDS = {kind.name: kind for kind in (Labels, Grades, Scores, LabelSets)}
 def kind_of(check: Check, dataset: Dataset) -> RatingKind:
     if (name := check.kind_in(dataset)) is None:
         raise TypeError("the config's rules refuse a statistic that does not suit the ratings")
+    if name == "regions":
+        from reliability_checks.kinds.regions.kind import MarkedRegions
+
+        return MarkedRegions(check.metric, dataset.categories, check.options_in(dataset).get("iou"))
     return KINDS[name](check.metric, dataset.categories)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from reliability_checks.config.geometry import TEXT
 from reliability_checks.config.models import Check, Dataset, Where
 from reliability_checks.config.questions import for_question, questions_asked
 from reliability_checks.config.reference import OtherRows
@@ -132,6 +133,12 @@ class ColumnPlan:
         return frozenset(fold(name) for name in (*names, *others) if name)
 
     @property
+    def rounds(self) -> tuple[str, ...]:
+        """The columns that tell apart one rater's planned ratings of one item."""
+        names = (self.dataset.replicate, *(rows.column for rows in self._rival_rows))
+        return tuple(filter(None, names))
+
+    @property
     def filter_only(self) -> frozenset[str]:
         """The keys of the columns that only a check's `where` names, and that may hold ratings."""
         if not (self.reads_every_column or self.headings):
@@ -141,6 +148,17 @@ class ColumnPlan:
         )
         named = frozenset(fold(name) for check in self.checks for name in check.where)
         return named.difference(settled, self.grouping)
+
+    @property
+    def ids(self) -> set[str]:
+        """The keys of the columns that need one code for each distinct value."""
+        return {*map(fold, self.item), *self.verbatim}
+
+    @property
+    def verbatim(self) -> set[str]:
+        """The keys of the columns that offsets point into, which must stay as they are written."""
+        name = self.dataset.region_columns[1].get(TEXT)
+        return {fold(name)} if name else set()
 
     def request(self) -> Request:
         dataset = self.dataset
@@ -153,9 +171,14 @@ class ColumnPlan:
             "headings": (*self.item, self.rater),
         }
         repeated = any("visit" in check.options for check in self.checks)
+        placing, describing = dataset.region_columns
+        if placing:
+            required["long"] = (*self.item, self.rater, *placing.values())
         return Request(
             required=tuple(n for n in required[dataset.shape] if fold(n) not in self.fields),
             optional=(
+                *(self.ratings if placing else ()),
+                *describing.values(),
                 *(n for n in self.extras if fold(n) not in self.fields),
                 *dataset.extract,
                 *(_VISIT_COLUMNS if repeated else ()),
@@ -169,6 +192,7 @@ class ColumnPlan:
             multi_label_questions={
                 fold(q): for_question(dataset, q).multi_label for q in dataset.questions
             },
+            regions=dataset.regions,
             is_wide=dataset.layout == "wide",
             holds_ratings=self._holds_ratings,
         )

@@ -68,6 +68,8 @@ class Request:
     multi_label: bool = False
     multi_label_questions: Mapping[str, bool] = field(default_factory=dict)
     """By a column's key, what holds for it in place of `multi_label`."""
+    regions: str | None = None
+    """The shape of the regions that are wanted, each as a row of its own."""
     is_wide: bool = False
     holds_ratings: Callable[[str], bool] = lambda heading: False
     """Whether this is a column of ratings, where one merged cell may not stand for several rows."""

@@ -24,13 +24,14 @@ Between = Literal["raters", "replicates"]
 Options = Mapping[str, Any]
 Metric = Level | Literal["linear", "quadratic"] | tuple[tuple[float, ...], ...]
 """How far apart two ratings are: the one meaning behind the options `level` and `weights`."""
-KindName = Literal["labels", "grades", "scores", "sets"]
+KindName = Literal["labels", "grades", "scores", "sets", "regions"]
 
 METRICS: Mapping[KindName, tuple[str, ...]] = {
     "labels": ("nominal", "matrix"),
     "grades": ("ordinal", "linear", "quadratic"),
     "scores": ("interval", "ratio"),
     "sets": ("nominal", "jaccard", "masi"),
+    "regions": ("nominal",),
 }
 """The metrics that suit each kind of rating."""
 _CATEGORICAL: tuple[KindName, ...] = ("labels", "grades", "sets")
@@ -82,11 +83,15 @@ class Statistic:
         level: Level = options.get("level", "nominal" if self.counts_matches else "interval")
         return level
 
-    def kind(self, options: Options, *, are_sets: bool) -> KindName | None:
-        """The kind of rating that it reads under these options; None if it takes no such kind."""
+    def kind(self, options: Options, declared: KindName | None) -> KindName | None:
+        """The kind of rating that it reads under these options; None if it takes no such kind.
+
+        Sets and regions are `declared` by their dataset. Other kinds follow from the metric.
+        """
         metric = self.metric(options)
         name = metric if isinstance(metric, str) else "matrix"
-        fitting = (k for k in self.kinds if name in METRICS[k] and (k == "sets") == are_sets)
+        offered = (declared,) if declared else ("labels", "grades", "scores")
+        fitting = (k for k in self.kinds if name in METRICS[k] and k in offered)
         return next(fitting, None)
 
     def ignores_offsets(self, options: Options) -> bool:
@@ -113,6 +118,7 @@ class Statistic:
             options = {**options, "must_vary": False}
         if self.counts_matches and kind:
             options = {**options, "kind": kind}
+            options.pop("iou", None)  # The kind has it.
         estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
         return estimate
 
@@ -134,7 +140,8 @@ def _imported(function: str) -> Any:
 
 _PAIR: Options = {"weights": "none"}
 _MANY: Options = {"weights": "none", "rated_once": "drop"}
-_LABEL: Options = {"label": None}
+_MATCH: Options = {"label": None, "iou": None}
+_MARKS: tuple[KindName, ...] = (*_CATEGORICAL, "regions")
 
 STATISTICS: Mapping[str, Statistic] = {
     "icc": Statistic(
@@ -235,7 +242,8 @@ STATISTICS: Mapping[str, Statistic] = {
         "Recall",
         "Of what the reference gives a label, the share that raters give it too",
         "matches.shares:recall",
-        _LABEL,
+        _MATCH,
+        kinds=_MARKS,
         counts_matches=True,
         needs_reference=True,
     ),
@@ -243,15 +251,25 @@ STATISTICS: Mapping[str, Statistic] = {
         "Precision",
         "Of what raters give a label, the share that the reference gives it too",
         "matches.shares:precision",
-        _LABEL,
+        _MATCH,
+        kinds=_MARKS,
         counts_matches=True,
         needs_reference=True,
     ),
     "f1": Statistic(
         "F1",
-        "Recall and precision in one; between raters, agreement on one label",
+        "Recall and precision in one; between raters, agreement on one label or on regions",
         "matches.shares:f1",
-        _LABEL,
+        _MATCH,
+        kinds=_MARKS,
+        counts_matches=True,
+    ),
+    "dice": Statistic(
+        "Dice",
+        "The share of the marked length or area that raters have in common",
+        "matches.shares:dice",
+        {"label": None},
+        kinds=("regions",),
         counts_matches=True,
     ),
     "krippendorff_alpha": Statistic(

@@ -65,6 +65,8 @@ def _patterns(
             raise NoCollapse("it holds counts of items already")
         if plan.dataset.joined:
             raise NoCollapse("`join` and `manifest` need every item's id")
+        if plan.dataset.regions:
+            raise NoCollapse("regions are compared one by one")
         if not _engine_can_tell_items_apart(frame, plan):
             raise NoCollapse("a template or the order of its columns names the items")
         with engine_errors(frame.name):

@@ -1,0 +1,1 @@
+"""A rating that is a set of labelled regions: spans, segments, boxes or polygons."""

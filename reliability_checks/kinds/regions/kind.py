@@ -1,0 +1,73 @@
+"""Regions behind the seam of every kind of rating."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from reliability_checks.config.models import Dataset
+from reliability_checks.grouped import Cells
+from reliability_checks.kinds.cells import ParsedRows, Rows
+from reliability_checks.kinds.consensus import Matches, against_each
+from reliability_checks.kinds.kind import RatingKind
+from reliability_checks.kinds.overlap import Overlap
+from reliability_checks.kinds.regions.distance import RegionDistance
+from reliability_checks.kinds.regions.reading import parse_regions
+from reliability_checks.kinds.regions.sets import RegionSets
+from reliability_checks.ratings import Ints, Mask, Ratings, Scale, stable_order
+
+
+@dataclass(frozen=True)
+class MarkedRegions(RatingKind):
+    iou: float | None = field(default=None, compare=False)
+    """The least overlap of two regions that match; None to compare by size. Cleaning ignores it."""
+    _overlaps: WeakKeyDictionary[Ratings, Overlap] = field(
+        default_factory=WeakKeyDictionary, compare=False, repr=False
+    )
+
+    name = "regions"
+    has_vocabulary = False
+    for_any_raters = for_anonymous_raters = "f1 or dice"
+    duplicates_advice = (
+        "Set `duplicates: last` if a later submission replaces an earlier one, "
+        "or `duplicates: union` if it adds to it"
+    )
+
+    def parse(self, rows: Rows, dataset: Dataset, gold: str | None) -> ParsedRows:
+        return parse_regions(rows.parts(), dataset, gold)
+
+    def distance(self, ratings: Ratings) -> RegionDistance:
+        return RegionDistance(RegionSets.of(ratings.scale), self.iou)
+
+    def overlap(self, ratings: Ratings) -> Overlap:
+        if ratings not in self._overlaps:
+            self._overlaps[ratings] = self.distance(ratings).overlap(ratings)
+        return self._overlaps[ratings]
+
+    def consensus(self, ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
+        """Regions have no majority, so a rating is held against each of the others in turn."""
+        return against_each(ratings, judged, votes)
+
+    def wrong_answers(self, scale: Scale, expected: Ints) -> Ints:
+        return np.full_like(expected, RegionSets.of(scale).is_guess.argmax())
+
+    def labels(self, scale: Scale) -> list[str]:
+        return [*filter(None, RegionSets.of(scale).regions.labels)]
+
+    def rows_by_label(self, ratings: Ratings) -> dict[str, Ints]:
+        sets = RegionSets.of(ratings.scale)
+        region, row = sets.members(ratings.value)
+        labels = sets.regions.labels
+        if not len(region) or not labels[0]:
+            return {}
+        cells, _ = Cells.of(row, sets.regions.label[region], len(ratings.value), len(labels))
+        row = np.unique(row).repeat(cells.sizes)[stable_order(cells.label)]
+        rows = np.split(row, np.cumsum(np.bincount(cells.label, minlength=len(labels)))[:-1])
+        return {label: own for label, own in zip(labels, rows, strict=True) if len(own)}
+
+    def one_label(self, ratings: Ratings, label: str, rows: Ints) -> Ratings:
+        sets = RegionSets.of(ratings.scale)
+        code = next((at for at, each in enumerate(sets.regions.labels) if each == label), -1)
+        return replace(ratings, scale=sets.of_label(code, ratings.value[rows]).as_scale())
