@@ -176,7 +176,7 @@ def plan_items(
     few_raters = _rater_limit(estimate, options)
     if few_raters and few_raters(raters) <= threshold < estimate.value:
         return _more_raters(few_raters, raters, threshold)
-    steady = _root_of_shortfall if is_share else _variance_stabiliser(estimate, options)
+    steady = _share_stabiliser if is_share else _variance_stabiliser(estimate, options)
     top = steady(estimate.value)
     room, distance = top - steady(threshold), top - steady(estimate.interval.lower)
     fixed = top - steady(few_raters(raters)) if few_raters else 0.0
@@ -215,14 +215,15 @@ def plan_items(
     return MoreItems(more, items + more, POWER, False, finding)
 
 
-def _root_of_shortfall(value: float) -> float:
-    """One minus a kappa or a share behaves like a count of disagreements."""
-    return -math.sqrt(1 - min(max(value, -1), 1))
+def _share_stabiliser(share: float) -> float:
+    """On this scale the exact limit of a sample with no miss falls just as the root of its size."""
+    return -math.sqrt(-math.log(min(max(share, 1e-9), 1)))
 
 
 def _variance_stabiliser(estimate: Estimate, options: Options) -> Callable[[float], float]:
     if "weights" in options or "level" in options:
-        return _root_of_shortfall
+        # One minus a kappa behaves like a count of disagreements.
+        return lambda value: -math.sqrt(1 - min(max(value, -1), 1))
     single = estimate.single.estimate if estimate.single else estimate.value
     averaged = not math.isclose(single, estimate.value)
     others = 0 if averaged else estimate.counts.ratings / estimate.counts.items - 1

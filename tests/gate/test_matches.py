@@ -260,6 +260,13 @@ def test_more_items_allows_for_how_rare_the_label_is(tmp_path):
     assert advice["to_compare"] == 10 * advice["more"] == 10 * result.more_items.more
 
 
+def test_a_flawless_audit_is_told_just_the_size_that_would_pass(tmp_path):
+    keys = {"statistic": "accuracy", "min": 0.95, "gate_on": "lower_bound"}
+    total = gate(tmp_path, wide("a,a*40"), GOLD, **keys)[0].more_items.total
+    found = [gate(tmp_path, wide(f"a,a*{n}"), GOLD, **keys)[0].status for n in (total - 1, total)]
+    assert found == ["fail", "pass"]
+
+
 def test_a_baseline_of_another_label_is_refused(tmp_path):
     keys = {"statistic": "recall", "min": 0.5, "min_items": 5}
     earlier = reliability_checks.run(write_gate(tmp_path, RARE, GOLD, label="safe", **keys))
