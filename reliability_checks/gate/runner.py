@@ -24,6 +24,7 @@ from reliability_checks.errors import (
     listed,
     quoted,
 )
+from reliability_checks.findings import Finding
 from reliability_checks.gate.baseline import Earlier, load_earlier
 from reliability_checks.gate.decide import Outcome, Previous, Refused, Vanished, decide
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
@@ -93,9 +94,23 @@ class Runner:
         questions = questions_asked(check, self._config.datasets[check.dataset])
         records = [CheckRecord.of(each, self._config) for each in questions]
         try:
-            return self._evaluate(questions, records)
+            return self._without_needless_advice(check, self._evaluate(questions, records))
         except Exception as error:
             return [self._unmeasured(records[0], {}, Refused(explain_failure(error)), Previous())]
+
+    def _without_needless_advice(
+        self, check: Check, results: list[CheckResult]
+    ) -> list[CheckResult]:
+        """Nobody need add `per: rater` if another check has it."""
+        own, needless = (check.dataset, check.held_against, "rater"), Finding.of("try_per_rater")
+        if all((each.dataset, each.held_against, each.per) != own for each in self._config.checks):
+            return results
+        return [
+            replace(each, findings=tuple(f for f in each.findings if f != needless))
+            if needless in each.findings
+            else each
+            for each in results
+        ]
 
     def _evaluate(
         self, questions: Sequence[Asked], records: Sequence[CheckRecord]

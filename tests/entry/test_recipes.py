@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import reliability_checks
-from tests.command import ROOT, blocks
+from tests.command import ROOT, blocks, cli
 from tests.entry.gates import shell
 
 RECIPES = ("pre_commit", "nightly", "vendor", "llm_judge", "clinical")
@@ -47,9 +47,19 @@ def test_every_ready_made_config_gives_a_verdict(path):
 def test_the_data_is_what_the_script_simulates(tmp_path):
     assert shell(f"python examples/simulate.py '{tmp_path}'", ROOT).returncode == 0
     made = list(tmp_path.rglob("*.csv"))
-    assert len(made) == 8
+    assert len(made) == 11
     for path in made:
         assert path.read_text() == (ROOT / "examples" / path.relative_to(tmp_path)).read_text()
+
+
+def test_the_vendors_known_answers_are_for_the_audit_that_its_readme_draws(clone):
+    folder = clone / "examples/vendor"
+    known = (folder / "gold.csv").read_text().splitlines()
+    (folder / "gold.csv").unlink()
+    [command] = re.findall(r"reliability-checks (sample .*) >", (folder / "README.md").read_text())
+    drawn = cli(*command.split(), cwd=folder).stdout.removeprefix("\ufeff").splitlines()
+    assert drawn[0] == known[0]
+    assert [row.split(",")[0] for row in drawn] == [row.split(",")[0] for row in known]
 
 
 def test_the_python_test_in_the_docs(monkeypatch):

@@ -45,6 +45,7 @@ def test_the_terminal_keeps_to_a_screen_and_names_every_failing_question(contrac
     text = rc.render(contract, reveal_gold=True)
     assert len(text.splitlines()) <= 40
     assert "rater=bad" not in text
+    assert "`per: rater`" not in text
     assert all(each in text.partition("accuracy, by")[2] for each in QUESTIONS[:8])
 
 
