@@ -20,7 +20,7 @@ from reliability_checks.gate.trials import DoubtedGroup, Trial
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.difference import Pairing, codes_among
-from reliability_checks.stats.estimate import Estimate, Side, Versus
+from reliability_checks.stats.estimate import DIFFERENCE, Estimate, Side, Versus
 from reliability_checks.text import fold, name_key
 
 _Member = tuple[DoubtedGroup, Slice]
@@ -201,7 +201,7 @@ def _subtracted(own: Estimate, rival: Estimate, pairing: Pairing, name: str) -> 
         shared=pairing.shared_items,
     )
     return Estimate(
-        label=f"{own.label} diff.",
+        label=own.label + DIFFERENCE,
         value=own.value - rival.value,
         interval=pairing.interval(first, second),
         # Too few items on either side are too few for the difference.

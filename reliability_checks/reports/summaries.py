@@ -63,6 +63,8 @@ def _number(text: str) -> float:
 
 
 def reference(check: CheckRecord) -> str:
+    if check.members:
+        return "the listed raters' consensus"
     name = check.reference
     return _REFERENCES.get(name, quoted(name)) if name else ""
 

@@ -242,6 +242,8 @@ def _about(result: CheckResult, *, alone: bool) -> str:
         parts.append(f"{result.band.name.capitalize()}, on the scale of {result.band.scale}.")
     if check.reference and result.measured:
         parts.append(f"Held against {reference(check)}.")
+    if check.versus and result.measured:
+        parts.append(f"Minus the result of {check.versus}.")
     if gated_limit(check) and result.measured:
         parts.append(f"Gated on the {gated_limit(check)}.")
     if check.allow and result.measured:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Matrix = tuple[tuple[float, ...], ...]
 _NORMAL_95 = 1.959963984540054
+DIFFERENCE = " diff."
+"""What the label of a difference ends in."""
 NOT_IN_JSON = {"json": False}
 """Field metadata for values that the JSON leaves out, or holds in another form."""
 

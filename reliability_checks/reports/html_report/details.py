@@ -33,6 +33,8 @@ class Details:
         tested = (result.measured and result.measured.assumptions) or ()
         shown = [each.finding for each in result.copied] + [each.finding for each in tested]
         shown += [finding for chart in self.charts for finding in chart.findings]
+        if result.consensus and not result.check.by:
+            shown.append(result.consensus.finding)
         return [each for each in result.findings if each not in shown]
 
     @property

@@ -18,6 +18,7 @@ from reliability_checks.reports.summaries import (
     reference,
 )
 from reliability_checks.reports.wording.figures import bar, figure
+from reliability_checks.stats.estimate import DIFFERENCE
 
 if TYPE_CHECKING:
     from reliability_checks.diagnosis.records import RaterRow
@@ -43,19 +44,27 @@ def p_value(value: float | None) -> str:
 
 def label(result: CheckResult) -> str:
     """The statistic's name, without the abbreviations that a terminal needs."""
-    check = result.check
+    name, rival = _statistic(result), result.check.versus
+    return f"{name} minus that of {rival}" if rival else name
+
+
+def _statistic(result: CheckResult) -> str:
+    check, short = result.check, result.label.removesuffix(DIFFERENCE)
     if check.statistic == "krippendorff_alpha":
         return f"Krippendorff's alpha ({check.metric})"
-    if check.statistic == "percent_agreement" and result.label == check.definition.label:
+    if check.statistic == "percent_agreement" and short == check.definition.label:
         return "Percent agreement"
-    return result.label
+    return short
 
 
 def sample(result: CheckResult) -> str:
     if (counts := result.counts) is None:
         return ""
     raters = [counted(counts.raters, "rater")] if counts.raters else []
-    return ", ".join([counted(counts.items, "item"), *raters, counted(counts.ratings, "rating")])
+    items = counted(counts.items, "item")
+    if result.measured and result.measured.clusters:
+        items += f" in {counted(result.measured.clusters.count, 'cluster')}"
+    return ", ".join([items, *raters, counted(counts.ratings, "rating")])
 
 
 def score(result: CheckResult) -> str:
@@ -88,6 +97,12 @@ def rule(check: CheckRecord) -> str:
 def explanation(result: CheckResult) -> str:
     """Why a result does not pass, in one sentence."""
     check = result.check
+    if result.reason == "below_min" and result.measured and (sides := result.measured.versus):
+        return (
+            f"{_statistic(result)} is {figure(sides.own.estimate)}, against "
+            f"{figure(sides.rival.estimate)} for {sides.name}. The difference is "
+            f"{estimate_text(result)}, and at least {bar(check.rule.min)} is required."
+        )
     if result.reason == "below_min":
         who = f"Agreement with {reference(check)}" if check.reference else "Reliability"
         who = label(result) if check.definition.counts_matches else who
@@ -131,6 +146,8 @@ def method(result: CheckResult) -> str:
         parts.append(f"Options: {', '.join(options)}.")
     if check.reference:
         parts.append(f"Held against {reference(check)}.")
+    if result.consensus:
+        parts.append(str(result.consensus.finding))
     if measured and (model := measured.model):
         parts += [str(model.finding), f"Estimated by {model.estimator}."]
         if model.shrout_fleiss:
