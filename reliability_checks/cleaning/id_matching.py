@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes, text_scalar, to_numpy
-from reliability_checks.ratings import Ints, Mask
+from reliability_checks.ratings import Ints, Mask, compact
+from reliability_checks.sources.column import Column
 from reliability_checks.sources.distinct import distinct_texts
 from reliability_checks.sources.loose_ids import EXTENSION, FOLDER, RESPELLINGS
 
@@ -15,16 +16,20 @@ _NEEDS_ONE_OF = (b"/\\", b".", b".", b"0")
 """For each of the `RESPELLINGS`, the characters without which it changes nothing."""
 
 
-def places_in(known: pa.Array, ids: pa.Array) -> Ints:
-    """For each of `ids`, its place among the `known` ones, or ABSENT. Neither has repeats."""
-    if known.equals(ids):
-        return np.arange(len(ids), dtype=np.int32)
-    if len(ids) > _FITS_THE_CACHE:
-        code = distinct_texts([known, ids])[0][len(known) :]
-        return np.where(code < len(known), code, ABSENT)
-    places, found = np.full(len(ids), ABSENT, dtype=np.int32), pc.index_in(known, value_set=ids)
+def located(ids: Column, known: pa.Array) -> tuple[Column, Ints]:
+    """The ids with distinct values, and each value's place among the `known` ones, or ABSENT."""
+    if known.equals(ids.values):
+        return ids, np.arange(len(known), dtype=np.int32)
+    if len(ids.values) > _FITS_THE_CACHE:
+        # One pass finds both the repeats and the matches.
+        code, values = distinct_texts([known, ids.values])
+        own, used = compact(code[len(known) :], len(values))
+        values = values if len(used) == len(values) else values.take(from_numpy(used))
+        return Column(own[ids.codes], values), np.where(used < len(known), used, ABSENT)
+    ids = ids.distinct()
+    places, found = np.full(len(ids.values), ABSENT), pc.index_in(known, value_set=ids.values)
     places[to_numpy(found.drop_null())] = np.flatnonzero(to_numpy(found.is_valid()))
-    return places
+    return ids, places
 
 
 def loosened(ids: pa.Array, steps: int = len(RESPELLINGS)) -> pa.Array:

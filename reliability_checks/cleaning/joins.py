@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import from_numpy, from_strings, to_numpy
 from reliability_checks.cleaning.fields import with_fields
 from reliability_checks.cleaning.filler import without_filler
-from reliability_checks.cleaning.id_matching import ABSENT, near_matches, places_in
+from reliability_checks.cleaning.id_matching import ABSENT, near_matches
 from reliability_checks.cleaning.ledger import JoinCount, Ledger
 from reliability_checks.cleaning.melting import joined
 from reliability_checks.cleaning.names import labelled

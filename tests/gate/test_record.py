@@ -24,7 +24,7 @@ CONFIGS = sorted((ROOT / "configs").glob("*.yaml"))
 def test_results_survive_json_and_pickling(tmp_path, config):
     run = reliability_checks.run(config)
     reliability_checks.write_report(run, tmp_path / "result.json")
-    stored = sum(read_report(tmp_path / "result.json").by_name.values(), [])
+    stored = [r for each in read_report(tmp_path / "result.json").by_name.values() for r in each]
     entries = json.loads((tmp_path / "result.json").read_text())["checks"]
     for result, back, entry in zip(run.checks, stored, entries, strict=True):
         assert (back.name, back.slice, back.status) == (result.name, result.slice, result.status)
