@@ -66,7 +66,7 @@ class Group:
         return replace(self, ratings=self.replicates.first(self.ratings), replicates=None)
 
     undelivered: int = 0
-    """The manifest's items that belong here, could have been compared, and have no row."""
+    """The manifest's items that belong here, could have been compared, and have no rating."""
     near_miss: tuple[Finding, Callable[[], Ratings]] | None = None
     """Ids that a joined file spells otherwise, and the ratings if these had matched."""
     same_files: Sequence[tuple[str, str]] = ()
@@ -141,9 +141,10 @@ def grouped(
                 group = replace(group, unrated_items=unrated)
             gaps = table.unanswered(at, weight, declined, per_item, owed[at])
             group = replace(group, unanswered=gaps)
-        if (short := owed[at]) and short.is_placed:
-            unrated, comparable = group.unrated_items + short.count, short.comparable
-            group = replace(group, unrated_items=unrated, undelivered=comparable(spec.against_gold))
+            if (short := owed[at]) is None or short.is_placed:
+                unrated = group.unrated_items + (short.count if short else 0)
+                undelivered = gaps.unrated_items if gaps else 0
+                group = replace(group, unrated_items=unrated, undelivered=undelivered)
         if first_tries:
             group = replace(group, first_tries=partial(_first_tries, *first_tries, at))
         # A note under the table makes a group with a blank key and no rating.

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import from_numpy, from_strings, to_numpy
 from reliability_checks.cleaning.fields import with_fields
 from reliability_checks.cleaning.filler import without_filler
-from reliability_checks.cleaning.id_matching import ABSENT, near_matches
+from reliability_checks.cleaning.id_matching import ABSENT, located, near_matches
 from reliability_checks.cleaning.ledger import JoinCount, Ledger
 from reliability_checks.cleaning.melting import joined
 from reliability_checks.cleaning.names import labelled
@@ -110,9 +110,8 @@ class Join:
             if has_marks(column := table.column(name, advice)) and rows.has(name):
                 column = without_marks(column, rows.column(name))
                 table = replace(table, columns={**table.columns, fold(name): column})
-        ids = joined([table.column(name) for name in self._parts])
-        ids = ids.distinct() if len(self._parts) > 1 else ids
-        item = np.where(ids.is_blank, ABSENT, places_in(self._items, ids.values))
+        ids, item = located(joined([table.column(name) for name in self._parts]), self._items)
+        item = np.where(ids.is_blank, ABSENT, item)
         id_of_item = np.full(len(self._items), ABSENT, dtype=np.int32)
         id_of_item[item[item >= 0]] = np.flatnonzero(item >= 0)
         strays = np.flatnonzero((item == ABSENT) & ~ids.is_blank)

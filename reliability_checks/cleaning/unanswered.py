@@ -15,7 +15,7 @@ from reliability_checks.errors import DataError
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.cells import INVALID
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings, Scale
+from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Names, Ratings, Scale
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import MAX_RATINGS
 from reliability_checks.text import fold
@@ -32,6 +32,8 @@ class Unanswered:
     first_item: str
     as_asked: Callable[[], Ratings]
     """The group's ratings with these among them, as the scale's `unanswered` value."""
+    unrated_items: int
+    """The manifest's items that nobody rated; against gold, those with a known answer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +119,13 @@ def unanswered_in(
         return None
     if asked.sum() > MAX_RATINGS:
         raise DataError(f"`ratings_per_item` comes to over {MAX_RATINGS:,} ratings. Check it.")
+    is_known = True if answers.gold is None else answers.gold != NO_GOLD
     return Unanswered(
         count=round(float(frequency @ (asked - given))),
         asked=round(float(frequency @ asked)),
         first_item=answers.item_names[lacking.argmax()],
         as_asked=partial(_as_asked, answers, item, rater, asked - given, per_item),
+        unrated_items=round(frequency.sum(where=is_unrated & is_known)),
     )
 
 

@@ -28,21 +28,25 @@ class Shortfall:
     def count(self) -> int:
         return int(self.frequency.sum())
 
-    def comparable(self, against_gold: bool) -> int:
-        return int(self.frequency.sum(where=(self.gold != NO_GOLD) | (not against_gold)))
-
     def added_to(self, answers: Answers) -> Answers:
         own, size = answers.item_names, len(answers.frequency)
+        added = replace(self.names, taken=_next_origin(own) + np.arange(len(self.names)))
+        if own.clusters is not None:
+            # At their worst they are all one cluster.
+            one = np.full(len(added), _next_origin(own.clusters))
+            added = replace(added, clusters=Names(len(added), lambda _: "(unrated)", taken=one))
         is_ordered = np.zeros(size, np.bool_) if answers.is_ordered is None else answers.is_ordered
         return replace(
             answers,
-            item_names=Names(
-                size + len(self.names), lambda c: own[c] if c < size else self.names[c - size]
-            ),
+            item_names=replace(Names.joined([own, added]), texts=None),
             frequency=np.append(answers.frequency, self.frequency),
             gold=None if answers.gold is None else np.append(answers.gold, self.gold),
             is_ordered=np.append(is_ordered, np.ones(len(self.names), np.bool_)),
         )
+
+
+def _next_origin(names: Names) -> int:
+    return int(names.origins().max(initial=-1)) + 1
 
 
 def shortfalls(

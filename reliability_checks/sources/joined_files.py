@@ -28,17 +28,15 @@ class JoinedFile:
 
 @dataclass(frozen=True)
 class _JoinPlan(ColumnPlan):
-    """Its ids are read as plain columns: matching them will find their repeats."""
-
-    ids: tuple[str, ...]
     wanted: tuple[str, ...]
 
     @property
-    def item(self) -> tuple[str, ...]:
-        return ()
+    def ids(self) -> set[str]:
+        """None: matching the ids with the ratings' finds their repeats too."""
+        return set()
 
     def request(self) -> Request:
-        return Request(required=self.ids, optional=self.wanted, encoding=self.dataset.encoding)
+        return Request(required=self.item, optional=self.wanted, encoding=self.dataset.encoding)
 
 
 def joinable(plan: ColumnPlan) -> list[str]:
@@ -53,8 +51,8 @@ def read_joined(plan: ColumnPlan, base: Path) -> list[JoinedFile]:
     dataset, files = plan.dataset, []
     for pattern in dataset.joined:
         encoding = dataset.encoding and (None if _is_utf8(pattern, base) else dataset.encoding)
-        own = Dataset.model_construct(path=(pattern,), encoding=encoding)
-        own_plan = _JoinPlan(own, (), plan.item, tuple(joinable(plan)))
+        own = Dataset.model_construct(path=(pattern,), item=plan.item, encoding=encoding)
+        own_plan = _JoinPlan(own, (), tuple(joinable(plan)))
         table, inputs = read_dataset(pattern, own_plan, base, None, lambda share: None)
         files.append(
             JoinedFile(table, inputs, is_manifest=dataset.is_whole and pattern == dataset.manifest)
