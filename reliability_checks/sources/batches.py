@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from reliability_checks.arrays import (
     TEXT,
+    byte_offsets,
     from_numpy,
     from_strings,
     raw_bytes,
@@ -39,6 +40,15 @@ class EncodedBatch:
     @staticmethod
     def blank(rows: int) -> EncodedBatch:
         return EncodedBatch(rows, from_strings([""]), codes=np.zeros(rows, dtype=np.int8))
+
+    def filled(self) -> int:
+        """How many rows have a value."""
+        has_text = np.diff(byte_offsets(self.values)) > 0
+        return (
+            self.rows
+            if has_text.all()
+            else int(np.count_nonzero(self.per_row(has_text.view(np.int8))))
+        )
 
     def per_row(self, per_value: Ints) -> Ints:
         if self.codes is not None:

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,7 @@ from reliability_checks.sources.source import Batch, InputFile, Request, Source
 
 MAX_ROW_BYTES = 32 << 20
 MAX_COLUMNS = 100_000
+_BLOCK_CELLS = 2_000_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _NO_SEPARATOR = "\x1f"
 """Reads each line as one cell, for a file whose only column holds lists such as `a|b`."""
@@ -132,7 +133,7 @@ def _batches(
 ) -> Iterator[Batch]:
     parser = _Parser(file.name, dialect, wanted)
     pending = b""
-    for block in blocks:
+    for block in _bounded(blocks, dialect.width):
         pending += block
         cut = _last_row_end(pending)
         if cut and (batch := parser.parse(pending, cut)):
@@ -153,6 +154,19 @@ def _batches(
                 "be cut short. Get it again, or mend the quote."
             )
         yield batch
+
+
+def _bounded(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
+    """Cut up blocks with very many lines, since a blank one becomes a whole row of cells."""
+    most = max(_BLOCK_CELLS // width, 1)
+    for block in blocks:
+        content, cuts = np.frombuffer(block, np.uint8), []
+        is_end = content == ord("\n")
+        if b"\r" in block:
+            is_end |= content == ord("\r")
+        if np.count_nonzero(is_end) > most:
+            cuts = np.flatnonzero(is_end)[most::most].tolist()
+        yield from (block[start:stop] for start, stop in pairwise([0, *cuts, len(block)]))
 
 
 def _last_row_end(data: bytes) -> int:

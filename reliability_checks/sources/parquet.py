@@ -14,6 +14,7 @@ from reliability_checks.sources.source import (
     Request,
     Source,
 )
+from reliability_checks.sources.table import refuse_too_many_rows
 
 
 def open_parquet(file: InputFile, request: Request) -> Source:
@@ -25,6 +26,8 @@ def open_parquet(file: InputFile, request: Request) -> Source:
         names = flattened(pa.Table.from_batches([], parquet.schema_arrow)).column_names
     except (pa.ArrowException, OSError, ValueError) as error:
         raise damaged(error) from None
+
+    refuse_too_many_rows(file.name, parquet.metadata.num_rows)
 
     def read(wanted: Sequence[int]) -> Iterator[Batch]:
         chosen = [names[at] for at in wanted]

@@ -33,6 +33,7 @@ from reliability_checks.sources.header import (
     joined_header,
     named_in,
 )
+from reliability_checks.sources.sheet_extent import refuse_far_ods_cells, refuse_far_xlsx_cells
 from reliability_checks.sources.source import (
     PYTHON_BATCH_ROWS,
     Batch,
@@ -257,6 +258,7 @@ class Workbook:
     def __init__(self, file: InputFile) -> None:
         self.name = file.name
         self._archive: zipfile.ZipFile | None = None
+        self._index: ElementTree.Element | None = None
         with self._read_errors(), file.open() as stream:
             content = stream.read(MAX_UNPACKED_BYTES + 1)
             size = len(content)
@@ -270,14 +272,19 @@ class Workbook:
                 )
             if self._archive and (damaged := self._archive.testzip()):
                 raise zipfile.BadZipFile(f"wrong checksum for {quoted(damaged)}")
+            if self._archive and "content.xml" in self._archive.namelist():
+                refuse_far_ods_cells(self._archive.read("content.xml"), self.name)
             # Given no name, calamine goes by the content, so a wrong extension does no harm.
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            if self._archive and "xl/workbook.xml" in self._archive.namelist():
+                self._index = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
         sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         self.sheets = [sheet.name for sheet in sheets]
         self.visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
 
     def load(self, sheet: str) -> CalamineSheet:
         with self._read_errors():
+            refuse_far_xlsx_cells(self._xml(sheet), f"{self.name}, sheet {quoted(sheet)}")
             try:
                 return self._book.get_sheet_by_name(sheet, load_merged_cells=True)
             except MergedCellsNotSupported:
@@ -285,20 +292,23 @@ class Workbook:
 
     def uncalculated(self, sheet: str) -> list[str]:
         """The cells, such as "C7", whose formula a script wrote and no spreadsheet has run."""
-        if self._archive is None or "xl/workbook.xml" not in self._archive.namelist():
-            return []
-        with self._read_errors():
-            book = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
-            content = self._archive.read(_part_of(sheet, book, self._archive))
-        if b"</f>" not in content and b":f>" not in content:
+        content = self._xml(sheet)
+        if self._index is None or (b"</f>" not in content and b":f>" not in content):
             return []
         # XlsxWriter stores 0 for every result, and asks for the real ones on the next opening.
-        is_stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+        is_stale = self._index.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
         return [
             cell.decode()
             for cell, attributes, result in _FORMULA_CELL.findall(content)
             if (not result and b't="str"' not in attributes) or (is_stale and result == b"0")
         ]
+
+    def _xml(self, sheet: str) -> bytes:
+        """The sheet as an xlsx file holds it; nothing for other kinds of workbook."""
+        if self._archive is None or self._index is None:
+            return b""
+        with self._read_errors():
+            return self._archive.read(_part_of(sheet, self._index, self._archive))
 
     @contextmanager
     def _read_errors(self) -> Iterator[None]:

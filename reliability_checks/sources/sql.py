@@ -6,25 +6,29 @@ import re
 import socket
 import sqlite3
 import threading
+import time
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from reliability_checks.errors import DataError, counted, install_hint
 from reliability_checks.sources.cells import to_array
-from reliability_checks.sources.source import PYTHON_BATCH_ROWS, Batch, Source
+from reliability_checks.sources.source import ARROW_BATCH_ROWS, PYTHON_BATCH_ROWS, Batch, Source
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection, CursorResult, Engine
+    from sqlalchemy import Connection, Engine
 
     from reliability_checks.sources.sql_url import Address
 
 READ_SECONDS = 600
 """How long PostgreSQL may take over one batch of rows, unless the URL sets `read_timeout`."""
 _CLOSE_SECONDS = 5
+_RERUN_SECONDS = 0.5
+"""A SQLite query whose first rows cost more than this, as after a sort, is not started again."""
 _POSTGRES_SETTINGS = {
     "connect_timeout": "30",
     # A host that has gone is noticed within a minute.
@@ -34,11 +38,12 @@ _POSTGRES_SETTINGS = {
 }
 _DUCKDB_NO_FILE = re.compile(r"$|:memory:|\w{2,}:")
 """In memory, or a service such as `md:`."""
+_Batches = Callable[[Sequence[int]], Generator[Batch, None, None]]
 T = TypeVar("T")
 
 
 def open_sql(url: str, query: str, base: Path) -> Source:
-    """Run the query, once. The relative path of a database file starts at `base`."""
+    """Run the query. The relative path of a database file starts at `base`."""
     _require("sqlalchemy", "a database", extra="sql")
     from reliability_checks.sources.sql_url import parse_address
 
@@ -65,11 +70,13 @@ class _Rows:
         cleanup = ExitStack()
         self._finalizer = weakref.finalize(self, _release, cleanup, self.watchdog)
         connection = self._attempt("cannot connect", lambda: _connect(engine(), cleanup))
-        self.result = self._attempt("the query failed", lambda: _run(connection, query, cleanup))
-        if not self.result.returns_rows:
+        self.columns, self.batches = self._attempt(
+            "the query failed", lambda: _run(connection, query, cleanup)
+        )
+        self.cleanup = cleanup
+        if not self.columns:
             self.close()
             raise DataError(f"{address.name}: the query gives no table. Write one SELECT.")
-        self.columns = list(self.result.keys())
 
     def close(self) -> None:
         self._finalizer()
@@ -78,14 +85,12 @@ class _Rows:
         if not self.is_unread:
             raise RuntimeError("The rows of a query can be read only once.")
         self.is_unread = False
+        batches = self.cleanup.enter_context(closing(self.batches(positions)))
         try:
-            while rows := self._attempt("the query failed", self._fetch):
-                yield [to_array([row[position] for row in rows]) for position in positions]
+            while batch := self._attempt("the query failed", lambda: next(batches, None)):
+                yield batch
         finally:
             self.close()
-
-    def _fetch(self) -> Sequence[Any]:
-        return self.result.fetchmany(PYTHON_BATCH_ROWS)
 
     def _attempt(self, failure: str, step: Callable[[], T]) -> T:
         try:
@@ -218,10 +223,42 @@ def _keep_to_this_file(action: int, subject: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_DENY if is_refused else sqlite3.SQLITE_OK
 
 
-def _run(connection: Connection, query: str, cleanup: ExitStack) -> CursorResult[Any]:
+def _run(connection: Connection, query: str, cleanup: ExitStack) -> tuple[list[str], _Batches]:
+    """The names of the query's columns, and the fastest way to read them."""
+    driver: Any = connection.connection.driver_connection
+    subquery = query.rstrip("; \t\r\n")
+    is_postgres = connection.dialect.name == "postgresql"
+    if is_postgres and ";" not in subquery and driver.info.encoding == "utf-8":
+        from reliability_checks.sources.postgres_copy import CopiedQuery
+
+        copied = CopiedQuery(driver, subquery)
+        return copied.columns, partial(copied.batches, rows=PYTHON_BATCH_ROWS)
+    started = time.thread_time()
     # On PostgreSQL, streaming declares a cursor, which admits one SELECT and nothing else.
     options = {"stream_results": True, "no_parameters": True}
-    return cleanup.enter_context(connection.exec_driver_sql(query, execution_options=options))
+    result = cleanup.enter_context(connection.exec_driver_sql(query, execution_options=options))
+    columns = list(result.keys()) if result.returns_rows else []
+
+    def row_by_row(positions: Sequence[int]) -> Generator[Batch]:
+        while rows := result.fetchmany(PYTHON_BATCH_ROWS):
+            yield [to_array([row[position] for row in rows]) for position in positions]
+
+    def from_sqlite(positions: Sequence[int]) -> Generator[Batch]:
+        rest = row_by_row(positions)
+        if (first := next(rest, None)) is None:
+            return
+        if len(first[0]) == PYTHON_BATCH_ROWS and time.thread_time() - started < _RERUN_SECONDS:
+            from reliability_checks.sources.sqlite_columns import whole_columns
+
+            starts = dict(zip(positions, first, strict=True))
+            if whole := whole_columns(driver, subquery, len(columns), starts):
+                for at in range(0, len(whole[0]), ARROW_BATCH_ROWS):
+                    yield [cells[at : at + ARROW_BATCH_ROWS] for cells in whole]
+                return
+        yield first
+        yield from rest
+
+    return columns, from_sqlite if isinstance(driver, sqlite3.Connection) else row_by_row
 
 
 def _release(cleanup: ExitStack, watchdog: _Watchdog) -> None:

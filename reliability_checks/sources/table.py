@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -19,6 +19,9 @@ from reliability_checks.sources.source import Batch, Source
 from reliability_checks.text import fold
 
 MAX_RATINGS = 500_000_000
+MAX_EMPTY_ROWS = 2_000_000
+"""Beyond ten for each value. They compress to almost nothing, yet cost as much as any row."""
+MAX_EMPTY_CELLS = 100_000_000
 UNNAMED = "unnamed: "
 ITEM_JOINER = " / "
 _BATCHES_AHEAD = 4
@@ -153,8 +156,11 @@ def read_table(
                 keys = keys_of(source)
                 positions = _positions(source, keys, keys_to_read(source))
                 extra = [] if source.exclusions_at is None else [source.exclusions_at]
+                wanted = [*positions.values(), *extra]
                 encoded = (
-                    _encoded(source, [*positions.values(), *extra], worker) if positions else []
+                    [*_within_limits(source, size, _encoded(source, wanted, worker))]
+                    if positions
+                    else []
                 )
             finally:
                 source.close()
@@ -180,10 +186,6 @@ def read_table(
             )
             size += rows
             del encoded
-            if size > MAX_RATINGS:
-                raise DataError(
-                    f"{source.name} takes the data past {MAX_RATINGS:,} rows. Split it."
-                )
         categorical = frozenset(k for k in pieces if any(b.is_categorical for b in pieces[k]))
         others = {
             key: worker.submit(join, pieces[key], distinct=False)
@@ -220,7 +222,7 @@ def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict
 
 def _encoded(
     source: Source, wanted: list[int], worker: ThreadPoolExecutor
-) -> list[list[EncodedBatch]]:
+) -> Iterator[list[EncodedBatch]]:
     """Encode the columns batch by batch, on a worker, while the next batch is parsed."""
 
     def encode_batch(batch: Batch) -> list[EncodedBatch]:
@@ -233,16 +235,41 @@ def _encoded(
                 raise DataError(f"{where}: {error} Name a column of plain values.") from None
         return pieces
 
-    done: list[list[EncodedBatch]] = []
     waiting: deque[Future[list[EncodedBatch]]] = deque()
     for batch in source.read(wanted):
         if len(batch[0]) < _SMALL_BATCH and not waiting:
-            done += [encode_batch(batch)] if len(batch[0]) else []
+            yield from [encode_batch(batch)] if len(batch[0]) else []
         elif len(batch[0]):
             waiting.append(worker.submit(encode_batch, batch))
         if len(waiting) > _BATCHES_AHEAD:
-            done.append(waiting.popleft().result())
-    return done + [future.result() for future in waiting]
+            yield waiting.popleft().result()
+    yield from (future.result() for future in waiting)
+
+
+def _within_limits(
+    source: Source, rows: int, batches: Iterable[list[EncodedBatch]]
+) -> Iterator[list[EncodedBatch]]:
+    """Stop as soon as a source is too large. `rows` were read before it."""
+    empty_rows = 0
+    for batch in batches:
+        size, values = batch[0].rows, 0
+        for piece in batch:
+            values += piece.filled() if values < size else 0
+        rows += size
+        filled = min(values, size)
+        empty_rows += size - filled - 10 * filled
+        refuse_too_many_rows(source.name, rows)
+        if empty_rows > (most := min(MAX_EMPTY_ROWS, MAX_EMPTY_CELLS // len(batch))):
+            raise DataError(
+                f"{source.name} is nearly all empty rows: they pass the limit of {most:,}. "
+                "Remove them, or check the export that made it."
+            )
+        yield batch
+
+
+def refuse_too_many_rows(name: str, rows: int) -> None:
+    if rows > MAX_RATINGS:
+        raise DataError(f"{name} takes the data past {MAX_RATINGS:,} rows. Split it.")
 
 
 def _merge_labels(known: dict[str, Mapping[str, str]], key: str, source: Source, at: int) -> None:

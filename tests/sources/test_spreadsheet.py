@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from reliability_checks.errors import DataError
-from reliability_checks.sources import spreadsheet
+from reliability_checks.sources import sheet_extent, spreadsheet
 from reliability_checks.sources.source import InputFile, Request
 from reliability_checks.sources.spreadsheet import open_spreadsheet
 from tests.sources.reading import cells, saved
@@ -58,7 +58,9 @@ def test_titles_and_margins_are_passed_and_rows_keep_their_numbers(read):
 
 
 def test_ods(tmp_path):
-    pd.DataFrame(ROWS[1:], columns=NAMES).to_excel(tmp_path / "r.ods", index=False, startrow=2)
+    pd.DataFrame(ROWS[1:], columns=NAMES).to_excel(
+        tmp_path / "r.ods", engine="odf", index=False, startrow=2
+    )
     source = open_spreadsheet(InputFile("r.ods", tmp_path / "r.ods"), Request(NAMES))
     assert cells(source) == TABLE
     assert source.place(0) == "row 4"
@@ -156,6 +158,37 @@ def test_a_changed_byte_is_noticed(read):
     stored = edited(xlsx(s=ROWS), b"rater", b"rater")
     with pytest.raises(DataError, match="wrong checksum"):
         read(stored.replace(b">rater<", b">later<"))
+
+
+@pytest.mark.parametrize("searched_bytes", [0, 10**6])
+def test_a_far_cell_is_refused_unless_it_is_only_formatted(read, monkeypatch, searched_bytes):
+    monkeypatch.setattr(sheet_extent, "_ALWAYS_SEARCHED_BYTES", searched_bytes)
+
+    def with_far_cell(value):
+        book = openpyxl.load_workbook(io.BytesIO(xlsx(s=ROWS)))
+        book["s"].cell(1_000_000, 95, value).number_format = "0.00"
+        book.save(content := io.BytesIO())
+        return content.getvalue()
+
+    assert cells(read(with_far_cell(None))) == TABLE
+    with pytest.raises(DataError, match=r"sheet 's' .* row 1,000,000 and column 95, past the"):
+        read(with_far_cell("x"))
+
+
+def test_a_far_cell_in_ods_is_refused_unless_it_is_empty(read, tmp_path):
+    pd.DataFrame(ROWS[1:], columns=NAMES).to_excel(tmp_path / "r.ods", engine="odf", index=False)
+
+    def with_far_cell(attributes):
+        rows = (
+            '<table:table-row table:number-rows-repeated="999997">'
+            '<table:table-cell table:number-columns-repeated="94"/>'
+            f"<table:table-cell {attributes}/></table:table-row></table:table>"
+        )
+        return edited((tmp_path / "r.ods").read_bytes(), b"</table:table>", rows.encode())
+
+    assert cells(read(with_far_cell(""), "far.ods")) == TABLE
+    with pytest.raises(DataError, match="row 1,000,000 and column 95, past the"):
+        read(with_far_cell('office:value-type="float" office:value="1"'), "far.ods")
 
 
 def test_size_limits(read, monkeypatch):

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import select
 import shutil
@@ -20,7 +21,7 @@ import pytest
 
 import reliability_checks
 from reliability_checks.errors import DataError
-from reliability_checks.sources import sql
+from reliability_checks.sources import sql, sqlite_columns
 from reliability_checks.sources.sql import open_sql
 from tests.command import COMMAND, said
 from tests.sources.reading import cells
@@ -89,7 +90,61 @@ def test_rows_are_streamed(url, tmp_path, monkeypatch):
     source = open_sql(url, f"{ALL};\n", tmp_path)
     assert source.query == f"{ALL};\n"
     assert cells(source) == TABLE
-    assert [len(batch[0]) for batch in open_sql(url, ALL, tmp_path).read([1])] == [2, 1]
+    assert [len(batch[0]) for batch in open_sql(url, ALL, tmp_path).read([2])] == [2, 1]
+
+
+@pytest.mark.parametrize("query", [f"{ALL}; -- all", f"{ALL} WHERE rater <> ';'", f"{ALL} -- all;"])
+def test_semicolons_may_stand_anywhere(url, tmp_path, monkeypatch, query):
+    monkeypatch.setattr(sql, "PYTHON_BATCH_ROWS", 2)
+    assert cells(open_sql(url, query, tmp_path), "rater") == {"rater": TABLE["rater"]}
+
+
+@pytest.mark.parametrize("usual", ["a", 7, None])
+def test_whole_sqlite_columns_are_the_same_as_rows(tmp_path, monkeypatch, usual):
+    odd = [
+        usual,
+        None,
+        "",
+        'é"\\\n\0😀',
+        ",",
+        "[1]",
+        "1",
+        2**63 - 1,
+        3.0,
+        0.1 + 0.2,
+        9e999,
+        b"b",
+        b"\xff\0",
+    ]
+    with closing(sqlite3.connect(tmp_path / "r.db")) as connection, connection:
+        connection.execute("CREATE TABLE t (kind, x)")
+        rows = [(at, x) for at, last in enumerate(odd) for x in (usual, usual, usual, usual, last)]
+        connection.executemany("INSERT INTO t VALUES (?, ?)", rows)
+
+    def read(kind):
+        query = f"SELECT x FROM t WHERE kind = {kind}"
+        return [cell or "" for cell in cells(open_sql("sqlite:///r.db", query, tmp_path))["x"]]
+
+    expected = [*map(read, range(len(odd)))]
+    monkeypatch.setattr(sql, "PYTHON_BATCH_ROWS", 2)
+    assert [*map(read, range(len(odd)))] == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "limit", "sizes"),
+    [
+        ("SELECT rater FROM ratings", 1000, [3]),
+        ("SELECT rater FROM ratings", 20, [2, 1]),
+        ("SELECT random() FROM ratings", 1000, [2, 1]),
+    ],
+)
+def test_sqlite_columns_come_whole_if_small_and_repeatable(
+    sqlite, tmp_path, monkeypatch, query, limit, sizes
+):
+    monkeypatch.setattr(sql, "PYTHON_BATCH_ROWS", 2)
+    monkeypatch.setattr(sql, "_RERUN_SECONDS", math.inf)
+    monkeypatch.setattr(sqlite_columns, "MAX_BYTES", limit)
+    assert [len(batch[0]) for batch in open_sql(sqlite, query, tmp_path).read([0])] == sizes
 
 
 def test_colons_and_percent_signs_stay_text(url, tmp_path):
@@ -111,6 +166,7 @@ def test_colons_and_percent_signs_stay_text(url, tmp_path):
         "VACUUM INTO '{folder}/other.db'",
         "PRAGMA journal_mode = WAL",
         "PRAGMA query_only = OFF",
+        f"{ALL}) TO '{{folder}}/copied.csv' --",
         "COMMIT",
         "",
     ],
@@ -149,6 +205,26 @@ def test_postgres_types(postgres, tmp_path):
         100.00 AS e, 9007199254740993 AS f, 'NaN'::float AS g"""
     expected = [["a", "b"], ["x"], "2024-03-01", "true", "100", "9007199254740993", None]
     assert [cell for (cell,) in cells(open_sql(postgres, query, tmp_path)).values()] == expected
+
+
+def test_copy_gives_what_a_cursor_gives(postgres, tmp_path):
+    values = [
+        "NULL::int",
+        "''",
+        "'NA'",
+        "E'a,\"b\\r\\n\\\\.é'",
+        "'\\.'",
+        "'a'::char(3)",
+        "0.1::real",
+    ]
+    values += ["1e-7::float", "'Infinity'::float", "1.50", "'\\x00ff'::bytea", "ARRAY[1, NULL]"]
+    values += ["'null'::json", "'{\"a\": 1}'::jsonb", "'2024-03-01 10:00+02'::timestamptz"]
+    values += ["INTERVAL '1 day'", "md5('')::uuid", "'10.0.0.1'::inet", "ROW(1, 'a')", "false"]
+    columns = [f"{value} AS c{at}" for at, value in enumerate(values)]
+    for chosen in (columns, columns[:1], columns[4:5]):
+        query = f"SELECT {', '.join(chosen)} FROM ratings"
+        by_cursor = cells(open_sql(postgres, f"{query}; -- through a cursor", tmp_path))
+        assert cells(open_sql(postgres, query, tmp_path)) == by_cursor
 
 
 @pytest.mark.parametrize("ending", ["read", "closed", "forgotten", "abandoned"])
@@ -268,9 +344,10 @@ def test_a_sqlite_file_that_is_cut_short_gives_no_verdict(tmp_path, lost):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_slow_sqlite_query_can_be_stopped(sqlite, tmp_path, stop):
-    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
-    query = f"SELECT * FROM ratings WHERE item < ({endless})"
+@pytest.mark.parametrize("rows", [0, 40_000])
+def test_a_slow_sqlite_query_can_be_stopped(sqlite, tmp_path, stop, rows):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+    query = f"{endless} SELECT item, rater, i AS rating FROM ratings, n WHERE i < {rows}"
     config = sql_gate(tmp_path, sqlite, query)
     with (
         subprocess.Popen(
@@ -323,12 +400,18 @@ def relay_that_goes_silent(port, trigger):
             finished.set()
 
 
-@pytest.mark.parametrize("trigger", [b"version()", b"DECLARE", b"FETCH"])
+@pytest.mark.parametrize("trigger", [b"version()", b"DECLARE", b"COPY"])
 def test_a_connection_that_goes_silent_is_given_up(postgres, postgres_port, tmp_path, trigger):
     with relay_that_goes_silent(postgres_port, trigger) as port:
         url = postgres.replace(f":{postgres_port}/", f":{port}/") + "?read_timeout=1"
         with pytest.raises(DataError, match="no rows for 1 second"):
             cells(open_sql(url, ALL, tmp_path))
+
+
+def test_rows_that_stop_coming_are_given_up(postgres, tmp_path):
+    query = "SELECT n, pg_sleep(n / 9000 * 5) FROM generate_series(1, 9000) AS n"
+    with pytest.raises(DataError, match="no rows for 1 second"):
+        cells(open_sql(f"{postgres}?read_timeout=1", query, tmp_path))
 
 
 def test_the_time_limit_is_not_on_the_whole_read(postgres, tmp_path):
