@@ -76,7 +76,11 @@ class _Secrets:
         gold, by = _gold_columns(dataset), set(map(fold, check.by))
         filters = {*map(fold, check.where), *map(fold, dataset.where)}
         is_sample = check.dataset in self._audit_samples or _is_audit_sample(results)
-        chosen_by_gold = is_sample or bool(gold & (by | filters))
+        # A lazy frame's items are merged by their known answers too, and named after one of each.
+        are_merged = any(
+            i.patterns for each in results if each.account for i in each.account.inputs
+        )
+        chosen_by_gold = is_sample or are_merged or bool(gold & (by | filters))
         if check.held_against != Gold() and not chosen_by_gold:
             return [_censored(each, sealed=False) for each in results]
         names_tell = bool(by & (gold | set(map(fold, dataset.item or ["item"]))))

@@ -3,6 +3,7 @@
 import re
 from random import Random
 
+import polars as pl
 import pytest
 
 import reliability_checks as rc
@@ -90,6 +91,22 @@ def test_errors_slices_and_the_config_give_nothing_away(tmp_path, more, dataset,
     check = {"min_items": 2} | check
     assert "zebra" not in reports(tmp_path, content, dataset, **check)
     assert "zebra" in reports(tmp_path, content, dataset, reveal_gold=True, **check)
+
+
+def test_a_lazy_frames_merged_items_are_not_named(tmp_path):
+    (tmp_path / "ratings.csv").write_text(delivery(1))
+    config = {"datasets": {"d": GOLD}, "checks": [{"name": "c"} | WORKERS]}
+    run = rc.run(config, {"d": pl.scan_csv(tmp_path / "ratings.csv", infer_schema=False)})
+    assert [row["item"] for row in parsed(rc.render(run, "csv"))] == ["(every item)"]
+
+
+def test_a_faulty_file_of_known_answers_is_not_quoted(tmp_path):
+    content = "item,r1,r2\n" + "".join(f"i{n},{n % 2},{n % 3 % 2}\n" for n in range(30))
+    dataset = GOLD | {"layout": "wide", "join": ["gold.csv"]}
+    for known in ("zebra,1\n", "i1,1\nzebra,1\n", "i1,1\nzebra,0\nzebra,1\n"):
+        (tmp_path / "gold.csv").write_text(f"item,truth\n{known}")
+        assert "zebra" not in reports(tmp_path, content, dataset)
+        assert "zebra" in reports(tmp_path, content, dataset, reveal_gold=True)
 
 
 def test_large_groups_keep_their_names_and_other_checks_their_details(tmp_path):
