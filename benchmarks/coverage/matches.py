@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from benchmarks.coverage.study import Design
-from reliability_checks.config.reference import Gold
+from reliability_checks.config.models import Check
 from reliability_checks.gate.comparison import Panel
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.sets import LabelSets
@@ -25,6 +25,7 @@ ERROR_RATES = (0.3, 0.2, 0.1, 0.05, 0.02)
 ITEMS = (20, 50, 200, 1000)
 PANELS = ((1, 1), (2, 2), (3, 3), (10, 10), (30, 30), (1, 10))
 """The fewest and the most ratings of an item."""
+_AGAINST_GOLD = Check(name="audit", dataset="simulated", statistic="accuracy", min=0)
 _TAGS = "abcd"
 _SETS = tuple(frozenset(t for bit, t in enumerate(_TAGS) if code >> bit & 1) for code in range(16))
 
@@ -149,5 +150,5 @@ def sample(
     )
     if not task.has_gold:
         return ratings
-    raters = Panel(ratings, Gold(), (), case_sensitive=True)
+    raters = Panel(ratings, _AGAINST_GOLD, case_sensitive=True)
     return raters.compare(raters.judged, Labels("nominal")).as_two_raters("raters")
