@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from reliability_checks.entry.api import assert_reliable as assert_reliable
+    from reliability_checks.entry.api import describe as describe
     from reliability_checks.entry.api import measure as measure
     from reliability_checks.entry.api import run as run
     from reliability_checks.entry.api import write_report as write_report
@@ -18,15 +19,17 @@ if TYPE_CHECKING:
     from reliability_checks.gate.record import CheckResult as CheckResult
     from reliability_checks.gate.record import RunResult as RunResult
     from reliability_checks.planning.formulas import judges_needed as judges_needed
+    from reliability_checks.reports.description import Description as Description
     from reliability_checks.reports.formats import render as render
 
 # Every pytest run imports this module for the plugin, so the names are loaded on first use.
 _HOMES = {
     "planning.formulas": ("judges_needed",),
-    "entry.api": ("assert_reliable", "measure", "run", "write_report"),
+    "entry.api": ("assert_reliable", "describe", "measure", "run", "write_report"),
     "errors": ("ConfigError", "DataError", "ReliabilityError", "UndefinedStatistic"),
     "gate.measurement": ("Measurement",),
     "gate.record": ("CheckResult", "RunResult"),
+    "reports.description": ("Description",),
     "reports.formats": ("render",),
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -28,6 +29,8 @@ def filtered(
     rows = _with_one_name_per_rater(_without_exclusions(rows), plan)
     for names in (dataset.raters, spec.raters):
         rows = _of_raters(rows, names, dataset.case_sensitive)
+    if spec.raters_as_listed and (names := spec.raters or dataset.raters) and rows.rater:
+        rows = replace(rows, rater=_as_listed(rows.rater, names, dataset.case_sensitive))
     for condition in (*dataset.where.items(), *spec.where):
         rows = _where(rows, condition, plan)
     for objection in rows.objections:
@@ -78,6 +81,13 @@ def _of_raters(rows: RatingRows, names: Sequence[str], case_sensitive: bool) -> 
     if unmatched:
         raise DataError(unknown_rater(unmatched[0], list(rows.rater.names)))
     return rows.without(rows.rater.rows_with(~matches), "other_raters")
+
+
+def _as_listed(rater: Column, names: Sequence[str], case_sensitive: bool) -> Column:
+    key = partial(name_key, case_sensitive=case_sensitive)
+    place, own = {key(name): at for at, name in enumerate(names)}, list(rater.names)
+    order = np.argsort([place.get(key(name), len(place)) for name in own])
+    return Column.of(np.argsort(order).astype(np.int32)[rater.codes], [own[at] for at in order])
 
 
 def _where(rows: RatingRows, condition: Filter, plan: ColumnPlan) -> RatingRows:

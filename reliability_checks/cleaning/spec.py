@@ -34,6 +34,8 @@ class CleaningSpec:
     effect_types: tuple[tuple[str, EffectType], ...]
     visit: str | None
     transform: str | None
+    raters_as_listed: bool
+    """Whether `raters` also says who comes first, as in a difference of two."""
 
     @property
     def columns(self) -> list[str]:
@@ -65,6 +67,7 @@ class CleaningSpec:
             effect_types=tuple(check.effect_types.items()),
             visit=check.visit,
             transform=check.transform,
+            raters_as_listed=check.definition.measures_error and check.definition.raters == "two",
         )
 
 

@@ -54,6 +54,8 @@ def _unknown_key(key: str, model: type[Check | Dataset | Sql]) -> str:
 
 
 def _remedy(error: "ErrorDetails", key: str, found: str) -> str:
+    if key == "max":
+        return "Give a plain number in the units of the scores, such as 2.5."
     if key in _SHARES:
         if not found or re.match(r"[<>=\u2265]", found):
             return COMPARISON_HINT

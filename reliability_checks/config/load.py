@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from reliability_checks.config.bars import bar_faults, defaults_for
 from reliability_checks.config.explain import explain
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.rules import OPTIONS, check_faults, dataset_faults
@@ -17,7 +18,8 @@ from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import decoded
 
 _SECTIONS = ("datasets", "defaults", "checks")
-_STAND_INS = {"name": "check", "statistic": "icc", "min": -1}
+_BARS = {"min": -1, "max": 0}
+_STAND_INS = {"name": "check", "statistic": "icc"}
 """Take the place of required keys that are wrong, so that the other keys can still be judged."""
 _KEYWORDS = OPTIONS - {"fixed_effects", "visit"} | {
     *("format", "layout", "rater_from", "invalid", "duplicates"),
@@ -164,7 +166,7 @@ class _Builder:
         if "name" in keys:
             self._fault(("defaults", "name"), "Each check has its own `name`. Remove this one.")
         _, wrong = self._validated(Check, _STAND_INS | keys, ("defaults",))
-        stand_ins = {key: value for key, value in _STAND_INS.items() if key in wrong}
+        stand_ins = {key: value for key, value in (_STAND_INS | _BARS).items() if key in wrong}
         return {key: value for key, value in keys.items() if key not in wrong} | stand_ins
 
     def _check(
@@ -180,6 +182,8 @@ class _Builder:
         check, wrong = self._validated(Check, keys, at)
         if check.dataset not in datasets and "dataset" not in wrong:
             self._fault((*at, "dataset"), _unknown_dataset(check.dataset, datasets))
+        if not wrong & _BARS.keys():
+            self._faults(at, bar_faults(check, is_known="statistic" not in wrong))
         if "statistic" not in wrong:
             self._faults(at, check_faults(check, datasets.get(check.dataset)))
         return None if "name" in wrong else check
@@ -190,7 +194,8 @@ def _taken_defaults(defaults: dict[str, Any], keys: dict[str, Any]) -> dict[str,
     foreign = OPTIONS - statistic.options.keys() if statistic else OPTIONS
     if str(keys.get("model")).lower() == "oneway":
         foreign |= {"type"}
-    return {key: value for key, value in defaults.items() if key not in foreign}
+    taken = {key: value for key, value in defaults.items() if key not in foreign}
+    return defaults_for(statistic, taken) if statistic else taken
 
 
 def _unknown_dataset(name: str, datasets: Mapping[str, object]) -> str:

@@ -395,11 +395,14 @@ class Check(_Keys):
     name: Name = _key("What reports call the check.", ...)
     dataset: Text = _key("The dataset to check. May be left out when there is only one.", "")
     statistic: Annotated[str, _one_of(*STATISTICS)] = _key("What to measure.", ...)
-    min: Threshold = _key("The least value that passes, such as 0.8.", ...)
+    min: Threshold | None = _key("The least value that passes, such as 0.8.")
+    max: float | None = _key(
+        "In place of `min`, for a statistic of error: the most that passes, in the scores' units."
+    )
     warn_below: Threshold | None = _key("A second, higher bar that only warns.")
     gate_on: Literal["estimate", "lower_bound", "upper_bound"] = _key(
         "Whether the estimate or the interval's lower limit must reach the bar, or, for many "
-        "slices, only what is clearly below it fails.",
+        "slices, only what is clearly below it fails. Under `max` the two limits change places.",
         "estimate",
     )
     confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = _key(
@@ -452,8 +455,8 @@ class Check(_Keys):
     skip_under: Count | None = _key(
         "Judge slices with fewer items than this together, not one by one."
     )
-    max_drop: Annotated[float, Field(ge=0, le=1)] | None = _key(
-        "Fail when the estimate fell by more than this since the baseline."
+    max_drop: Annotated[float, Field(ge=0)] | None = _key(
+        "Fail when the estimate fell by more than this since the baseline; under `max`, rose."
     )
     model: Literal["twoway_random", "twoway_mixed", "oneway"] | None = _key(
         "Whether raters stand for raters in general, are the only ones who matter, or differ "
@@ -541,6 +544,11 @@ class Check(_Keys):
         if self.definition.needs_reference:
             return Gold()
         return Consensus() if self.per == "rater" and not self.is_intra_rater else None
+
+    @property
+    def fails_only_if_clear(self) -> bool:
+        """Whether it is gated on the limit that gives the data the benefit of the doubt."""
+        return self.gate_on == ("upper_bound" if self.max is None else "lower_bound")
 
     @property
     def is_intra_rater(self) -> bool:

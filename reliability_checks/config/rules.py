@@ -167,8 +167,6 @@ def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
         yield key, f"`{key}` is not an option of {check.statistic}, which takes {takes}."
     if check.model == "oneway" and check.type == "consistency":
         yield "type", "The one-way model has no consistency form. Use `model: twoway_mixed`."
-    if check.warn_below is not None and check.warn_below <= check.min:
-        yield "warn_below", f"`warn_below` must be above `min` ({check.min:g}), or it never warns."
     yield from _slice_faults(check)
     yield from versus_faults(check)
     if dataset:

@@ -45,7 +45,7 @@ def _for_a_part(check: Check) -> Check:
     """The keys that ask for an amount of evidence are for the whole dataset to meet."""
     return check.model_copy(
         update={
-            "gate_on": "upper_bound" if check.gate_on == "upper_bound" else "estimate",
+            "gate_on": check.gate_on if check.fails_only_if_clear else "estimate",
             "skip_under": check.skip_under or DEFAULT_MIN_ITEMS,
             **dict.fromkeys(("min_items", "min_overlap", "max_drop")),
         }

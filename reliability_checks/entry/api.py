@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from reliability_checks.config.load import Config, load_configs, parse_config
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import ConfigError, DataError
 from reliability_checks.gate.record import RunResult
 from reliability_checks.gate.runner import RunOptions, run_configs
+from reliability_checks.stats.catalog import STATISTICS
 
 if TYPE_CHECKING:
     from reliability_checks.gate.measurement import Measurement
+    from reliability_checks.reports.description import Description
 
 _DATASET = "ratings"
 
@@ -74,11 +76,36 @@ def measure(frame: Any, *more: Any, statistic: str | None = None, **keys: Any) -
             raise ConfigError("Name the statistic last: measure(first, second, 'cohen_kappa').")
         statistic, more = more[-1], more[:-1]
     frame, keys = _as_frame([frame, *more], keys)
-    return measure_check(_one_check(statistic, {"min": -1} | keys), frame)
+    any_bar = STATISTICS.get(str(statistic).lower(), STATISTICS["icc"]).any_bar
+    return measure_check(_one_check(statistic, any_bar | keys), frame)
+
+
+def describe(
+    frame: Any, *more: Any, scale: Literal["labels", "grades", "scores"] | None = None, **keys: Any
+) -> Description:
+    """Every coefficient that applies, for the data that `measure` takes.
+
+    `keys` are a dataset's, and `by`, `reference`, `visit`, `transform`, `interval` or `confidence`.
+    `scale` is needed where a few whole numbers could be codes, grades or scores.
+    """
+    from reliability_checks.gate.description import SHARED_KEYS, Request, described
+    from reliability_checks.reports.description import Description
+
+    if scale not in (None, "labels", "grades", "scores"):
+        raise ConfigError("`scale` is 'labels', 'grades' or 'scores'.")
+    frame, keys = _as_frame([frame, *more], keys)
+    shared = {key: keys.pop(key) for key in SHARED_KEYS if key in keys}
+    return Description(described(Request(keys, shared, scale, data=frame)))
 
 
 def assert_reliable(
-    frame: Any, statistic: str, *, min: float, strict: bool = False, **keys: Any
+    frame: Any,
+    statistic: str,
+    *,
+    min: float | None = None,
+    max: float | None = None,
+    strict: bool = False,
+    **keys: Any,
 ) -> RunResult:
     """Raise `AssertionError`, with the report as its message, unless the check passes."""
     __tracebackhide__ = True
@@ -86,7 +113,7 @@ def assert_reliable(
 
     frame, keys = _as_frame([frame], keys)
     options = RunOptions(data={_DATASET: frame}, strict=strict)
-    result = run_configs([_one_check(statistic, keys | {"min": min})], options)
+    result = run_configs([_one_check(statistic, keys | {"min": min, "max": max})], options)
     if not result.passed:
         raise AssertionError("\n" + render(result))
     if result.status == "warn":

@@ -13,6 +13,7 @@ import click
 from reliability_checks import __version__
 from reliability_checks.entry.config_commands import schema, validate
 from reliability_checks.entry.console import Exit, complain, outlast_reader
+from reliability_checks.entry.describe_command import describe
 from reliability_checks.entry.hook_command import hook
 from reliability_checks.entry.init_command import init
 from reliability_checks.entry.plan_command import plan
@@ -21,12 +22,13 @@ from reliability_checks.entry.sample_command import sample
 
 
 @click.group(
-    commands=[run, init, validate, plan, sample, hook, schema],
+    commands=[run, init, describe, validate, plan, sample, hook, schema],
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="""\b
 Examples:
   reliability-checks init ratings.csv     write a config for this file
   reliability-checks run                  evaluate it
+  reliability-checks describe ratings.csv every coefficient, with no config
   reliability-checks plan --lower-bound 0.5 --target 0.8
 
 \b

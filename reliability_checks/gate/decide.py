@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.findings import Finding
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from reliability_checks.stats.estimate import Estimate, Interval
 
 Status = Literal["pass", "warn", "fail", "skip", "error"]
-Reason = Literal["below_min", "inconclusive", "undefined", "too_few_items", "dropped"] | HeldReason
+Reason = (
+    Literal["below_min", "above_max", "inconclusive", "undefined", "too_few_items", "dropped"]
+    | HeldReason
+)
 WORST_FIRST: tuple[Status, ...] = ("error", "fail", "warn", "pass", "skip")
 DEFAULT_MIN_ITEMS = 20
 _TOLERANCE = 1e-12
@@ -26,17 +29,49 @@ _TOLERANCE = 1e-12
 class Rule:
     """The keys of a check that bear on its verdict."""
 
-    min: float
+    min: float | None
     warn_below: float | None
     gate_on: str
     min_items: int | None
     min_overlap: float | None
     max_drop: float | None
     skip_under: int | None
+    max: float | None = None
+    """In place of `min`, for a statistic of error."""
+
+    @property
+    def is_max(self) -> bool:
+        return self.max is not None
+
+    @property
+    def bar(self) -> float:
+        return (self.min if self.max is None else self.max) or 0.0
 
     @property
     def bars(self) -> tuple[float, float | None]:
-        return self.min, self.warn_below
+        return self.bar, self.warn_below
+
+    @property
+    def sign(self) -> int:
+        """The direction in which a value gets better."""
+        return -1 if self.is_max else 1
+
+    @property
+    def fails_only_if_clear(self) -> bool:
+        return self.gate_on == ("lower_bound" if self.is_max else "upper_bound")
+
+    def is_met(self, value: float, bar: float | None = None) -> bool:
+        """By default, of its own bar. False for NaN."""
+        bar = self.bar if bar is None else bar
+        # An error is in the user's units, however small, so its tolerance is relative.
+        return value <= bar + _TOLERANCE * abs(bar) if self.is_max else reaches(value, bar)
+
+    def worst_and_best(self, limits: Interval) -> tuple[float, float]:
+        return (limits.upper, limits.lower) if self.is_max else (limits.lower, limits.upper)
+
+    def finding(self, code: str, **data: Any) -> Finding:
+        """One whose wording turns round under `max`."""
+        return Finding.of(code, **data, **({"is_max": True} if self.is_max else {}))
 
 
 @dataclass(frozen=True)
@@ -45,8 +80,9 @@ class Measured:
     all_items: int
     """With those that were rated once or not at all."""
     gated_interval: Interval
-    """The estimate's own or, under `upper_bound`, one that allows for the number of slices."""
-    calibrated_lower: float | None = None
+    """The estimate's own or, if only clear failures count, one that allows for the other slices."""
+    calibrated_limit: float | None = None
+    """The lower one, or under `max` the upper, that keeps its promise."""
     doubts: Sequence[tuple[Doubt, Callable[[], Outcome]]] = ()
     """Each doubt about the data, with a way to measure the slice again without it."""
 
@@ -108,7 +144,7 @@ class Verdict:
     findings: tuple[Finding, ...] = ()
     """The one that decides comes first."""
     settled: bool | None = None
-    """Whether the calibrated lower limit reaches the minimum. None without an estimate."""
+    """Whether the calibrated limit clears the bar too. None without an estimate."""
 
 
 def reaches(value: float, bar: float) -> bool:
@@ -128,7 +164,7 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
     if verdict.status == "fail":
         suspects = [(d.found, d.remedy) for d, _ in outcome.doubts if d.may_lower]
         return replace(verdict, findings=sum(suspects, verdict.findings))
-    for doubts, again in _worst_cases(outcome):
+    for doubts, again in _worst_cases(outcome, rule.sign):
         worst = _at_face_value(again, rule, previous)
         if WORST_FIRST.index(worst.status) >= WORST_FIRST.index(verdict.status):
             continue
@@ -140,7 +176,7 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
             warning = Finding.of("warns_at_worst", **figures)
             verdict = replace(verdict, status="warn", findings=(warning, *causes))
         else:
-            held = Finding.of("held", **figures, failure=worst.reason or worst.status)
+            held = rule.finding("held", **figures, failure=worst.reason or worst.status)
             # Gaps and a lead that even terms take away are no fault of the file: they are verdicts.
             status: Status = "fail" if reason in ("unanswered", "uneven_sides") else "error"
             allow = Finding.of("allow_if_sound", reason=reason)
@@ -148,21 +184,22 @@ def decide(outcome: Outcome, rule: Rule, previous: Previous, strict: bool) -> Ve
     return verdict
 
 
-def _worst_cases(measured: Measured) -> Iterator[tuple[list[Doubt], Outcome]]:
+def _worst_cases(measured: Measured, sign: int) -> Iterator[tuple[list[Doubt], Outcome]]:
     """Without each doubtful part; then with all their costs added up, the costliest first."""
     costs: dict[Doubt, float] = {}
     for doubt, measure_again in measured.doubts:
         yield [doubt], (again := measure_again())
-        if isinstance(again, Measured) and again.estimate.value < measured.estimate.value:
-            costs[doubt] = measured.estimate.value - again.estimate.value
+        if isinstance(again, Measured):
+            cost = sign * (measured.estimate.value - again.estimate.value)
+            costs |= {doubt: cost} if cost > 0 else {}
     if len(costs) > 1:
-        total = sum(costs.values())
+        total = sign * sum(costs.values())
         yield sorted(costs, key=costs.__getitem__)[::-1], measured.moved(lambda x: x - total)
 
 
 def is_too_low(outcome: Outcome, rule: Rule, previous: Previous) -> bool:
     """Whether the value itself fails the rule, doubts and numbers of items aside."""
-    return _at_face_value(outcome, rule, previous).reason in ("below_min", "dropped")
+    return _at_face_value(outcome, rule, previous).reason in ("below_min", "above_max", "dropped")
 
 
 def enforced(status: Status, *, strict: bool) -> Status:
@@ -182,7 +219,7 @@ def _at_face_value(outcome: Outcome, rule: Rule, previous: Previous) -> Verdict:
         case Undefined(why):
             return Verdict("fail", "undefined", (Finding.of("undefined", message=why),))
         case Vanished():
-            gone = Finding.of("vanished", earlier=previous.estimate)
+            gone = rule.finding("vanished", earlier=previous.estimate)
             return Verdict(
                 "fail", "vanished", (gone, Finding.of("allow_if_sound", reason="vanished"))
             )
@@ -195,14 +232,15 @@ def _at_face_value(outcome: Outcome, rule: Rule, previous: Previous) -> Verdict:
     if previous.estimate is None or rule.max_drop is None:
         return verdict
     change = at_best = outcome.estimate.value - previous.estimate
-    if rule.gate_on == "upper_bound":
+    if rule.fails_only_if_clear:
         # Both estimates are noisy, and their margins add as independent errors do.
         limits = outcome.gated_interval
         earlier_margin = previous.error * NormalDist().inv_cdf((1 + limits.confidence) / 2)
-        at_best += math.hypot(limits.upper - outcome.estimate.value, earlier_margin)
-    if reaches(at_best, -rule.max_drop):
+        margin = rule.worst_and_best(limits)[1] - outcome.estimate.value
+        at_best += rule.sign * math.hypot(margin, earlier_margin)
+    if rule.is_met(at_best, -rule.sign * rule.max_drop):
         return verdict
-    drop = Finding.of("dropped", earlier=previous.estimate, change=change, max_drop=rule.max_drop)
+    drop = rule.finding("dropped", earlier=previous.estimate, change=change, max_drop=rule.max_drop)
     reason = verdict.reason or "dropped"
     return Verdict("fail", reason, (drop, *verdict.findings), verdict.settled)
 
@@ -223,19 +261,22 @@ def _too_few(measured: Measured, rule: Rule) -> Verdict | None:
 def _against_bars(measured: Measured, rule: Rule) -> Verdict:
     value, limits, bars = measured.estimate.value, measured.gated_interval, rule.bars
     gated = {"lower_bound": limits.lower, "upper_bound": limits.upper}.get(rule.gate_on, value)
-    if not reaches(gated, rule.min):
-        if reaches(value, rule.min):
-            unsure = Finding.of("inconclusive", value=value, lower=gated, bars=bars)
+    if not rule.is_met(gated):
+        if rule.is_met(value):
+            unsure = rule.finding("inconclusive", value=value, limit=gated, bars=bars)
             return Verdict("fail", "inconclusive", (unsure,), False)
-        code = "clearly_below_min" if rule.gate_on == "upper_bound" else "below_min"
-        return Verdict("fail", "below_min", (Finding.of(code, value=value, bars=bars),), False)
-    lower = limits.lower if measured.calibrated_lower is None else measured.calibrated_lower
+        reason: Reason = "above_max" if rule.is_max else "below_min"
+        code = f"clearly_{reason}" if rule.fails_only_if_clear else reason
+        return Verdict("fail", reason, (Finding.of(code, value=value, bars=bars),), False)
+    limit = measured.calibrated_limit
+    limit = rule.worst_and_best(limits)[0] if limit is None else limit
     findings: tuple[Finding, ...] = ()
-    if not reaches(value, rule.min):
-        findings = (Finding.of("not_clearly_below", value=value, bars=bars),)
-    elif not reaches(lower, rule.min):
-        is_shown = lower == measured.estimate.interval.lower
-        findings = (Finding.of("passes_on_estimate", lower=lower, is_shown=is_shown, bars=bars),)
+    if not rule.is_met(value):
+        code = "not_clearly_above" if rule.is_max else "not_clearly_below"
+        findings = (Finding.of(code, value=value, bars=bars),)
+    elif not rule.is_met(limit):
+        is_shown = limit == rule.worst_and_best(measured.estimate.interval)[0]
+        findings = (rule.finding("passes_on_estimate", limit=limit, is_shown=is_shown, bars=bars),)
     if rule.warn_below is not None and not reaches(gated, rule.warn_below):
         warning = Finding.of("below_warning", value=gated, gate_on=rule.gate_on, bars=bars)
         return Verdict("warn", None, (warning, *findings), not findings)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.item_blocks import sampling_keys
+from reliability_checks.stats.variance.bland_altman import REACH, PairedScores
 
 MOST_DOTS = 700
 _SAMPLE = 20_000
@@ -24,15 +26,17 @@ class Differences:
     difference: Floats
     weight: Floats
     is_sampled: bool
+    are_means: bool
+    """Whether the dots are means of replicates. The limits are still of single ratings."""
 
     @staticmethod
-    def of(ratings: Ratings) -> Differences:
-        """Both raters have rated every item."""
-        first, second = (ratings.scores[ratings.rater == code] for code in (0, 1))
-        difference, frequency = first - second, ratings.frequency
-        items = frequency.sum()
-        bias = float(frequency @ difference / items)
-        reach = 1.96 * float(np.sqrt(frequency @ (difference - bias) ** 2 / max(items - 1, 1)))
+    def of(ratings: Ratings, replicates: Replicates | None) -> Differences:
+        pair = PairedScores.of(ratings, replicates)
+        ratings, unit = pair.cells.ratings, pair.cells.unit
+        first, second = (pair.cells.origin + unit * pair.means).T
+        difference, frequency = unit * pair.difference, ratings.frequency
+        bias, weights, squares = pair.spread(frequency)
+        bias, reach = unit * bias, unit * REACH * float(weights @ squares.values) ** 0.5
         tickets = sampling_keys(ratings.n_items) * ratings.n_items
         # Scores on a coarse scale fall on few spots, so that many more items fit.
         for size in (_SAMPLE, MOST_DOTS):
@@ -47,4 +51,5 @@ class Differences:
         weight = np.bincount(spot, frequency[drawn]).astype(np.float64)
         limits = bias - reach, bias + reach
         names = ratings.rater_names[0], ratings.rater_names[1]
-        return Differences(names, bias, limits, spots.real, spots.imag, weight, not drawn.all())
+        marks = not drawn.all(), bool(pair.replicates.max() > 1)
+        return Differences(names, bias, limits, spots.real, spots.imag, weight, *marks)

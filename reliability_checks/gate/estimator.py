@@ -136,13 +136,17 @@ class Estimator:
         counts = replace(piece.counts, items=estimate.counts.items)
         return replace(estimate, counts=counts, compared_items=piece.counts.items)
 
-    def calibrated_lower(self, piece: Slice, estimate: Estimate) -> float:
-        """The lower limit that keeps its promise, whichever interval the check shows."""
-        if self._check.interval_method == "calibrated":
-            return estimate.interval.lower
-        if estimate.calibrated_lower is not None:
-            return estimate.calibrated_lower
-        return self._with_limits(piece.ratings(), "calibrated").interval.lower
+    def calibrated_limit(self, piece: Slice, estimate: Estimate) -> float:
+        """The lower limit, or an error's upper, that keeps its promise, whichever is shown."""
+        if self._check.interval_method != "calibrated":
+            if estimate.calibrated_lower is not None:
+                return estimate.calibrated_lower
+            estimate = self._with_limits(piece.ratings(), "calibrated")
+        return estimate.interval.upper if self.measures_error else estimate.interval.lower
+
+    @property
+    def measures_error(self) -> bool:
+        return self._check.definition.measures_error
 
     def calibrated_interval(self, piece: Slice) -> Interval:
         return self._with_limits(piece.ratings(), "calibrated").interval
@@ -229,13 +233,14 @@ class Estimator:
         is_clustered = self._is_clustered(ratings)
         if not (is_clustered or self._check.versus):
             return estimate
-        from reliability_checks.stats.clusters import widened
+        from reliability_checks.stats.clusters import error_widened, widened
 
         options = self._options_for(ratings)
         influence = self._check.definition.influence_on(ratings, options, self._kind)
         if is_clustered:
             column = self._dataset.cluster_column or ""
-            estimate = widened(estimate, influence, column, classic=interval == "classic")
+            widen = error_widened if self.measures_error else widened
+            estimate = widen(estimate, influence, column, classic=interval == "classic")
         return replace(estimate, influence=influence) if self._check.versus else estimate
 
     def _options_for(self, ratings: Ratings) -> Options:

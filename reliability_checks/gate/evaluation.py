@@ -22,7 +22,6 @@ from reliability_checks.gate.decide import (
     Undefined,
     Vanished,
     decide,
-    reaches,
 )
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.explanation import explained, judges_for
@@ -152,9 +151,9 @@ class Evaluation:
                 result = replace(result, counts=piece.counts or Counts.of(piece.ratings().shared()))
             return replace(result, account=self._estimator.ledger(piece, None))
         estimate, earlier = outcome.estimate, previous.estimate
-        if reaches(estimate.value, self._check.min):
-            lower = self._estimator.calibrated_lower(piece, estimate)
-            outcome = replace(outcome, calibrated_lower=lower)
+        if self._record.rule.is_met(estimate.value):
+            limit = self._estimator.calibrated_limit(piece, estimate)
+            outcome = replace(outcome, calibrated_limit=limit)
         result = self._result(piece.key, outcome, previous)
         lacks_overlap = any(each.code == "too_few_items" for each in result.findings)
         advice = [self._more_overlap(piece, estimate)] if lacks_overlap else []
@@ -246,5 +245,7 @@ def _change_since(result: CheckResult, drift: Drift) -> Iterator[Finding]:
     if result.baseline is None:
         yield Finding.of("new_slice")
     elif all(each.code != "dropped" for each in result.findings):
-        moved, max_drop = result.baseline, result.check.rule.max_drop
-        yield Finding.of("changed", earlier=moved.estimate, change=moved.change, max_drop=max_drop)
+        moved, rule = result.baseline, result.check.rule
+        yield rule.finding(
+            "changed", earlier=moved.estimate, change=moved.change, max_drop=rule.max_drop
+        )

@@ -11,10 +11,12 @@ import numpy as np
 from reliability_checks.diagnosis.labels import MATRIX_LABELS, label_findings
 from reliability_checks.diagnosis.raters import rater_findings
 from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow
+from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.redo import Redo, disputes_in, merged_by_item
 from reliability_checks.gate.rework import rework
+from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import tally
 from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Floats, Ratings
@@ -81,7 +83,7 @@ def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:
             evidence = replace(
                 _of_pass(ratings, context) if result.status == "pass" else evidence,
                 redo=list(islice(items_to_redo([result], most), _ITEMS_LISTED)),
-                differences=differences_in(ratings, context),
+                differences=differences_in(basis.piece, ratings, context),
             )
             if (
                 result.check.reference
@@ -120,7 +122,13 @@ def _of_pass(ratings: Ratings, context: Context) -> Evidence:
     return Evidence(label_findings(ratings, kind), raters)
 
 
-def differences_in(ratings: Ratings, context: Context) -> Differences | None:
-    if context.kind.are_amounts and (shared := ratings.shared()).n_raters == 2:
-        return Differences.of(shared)
-    return None
+def differences_in(piece: Slice, unweighted: Ratings, context: Context) -> Differences | None:
+    """Between two raters, or between each rater's two replicates."""
+    if not context.kind.are_amounts or (shared := unweighted.shared()).n_raters != 2:
+        return None
+    try:
+        if piece.replicates and not context.check.is_intra_rater:
+            return Differences.of(piece.ratings(), piece.replicates)
+        return Differences.of(shared, None)
+    except (UndefinedStatistic, DataError):
+        return None

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def judges_for(estimate: Estimate, ratings: Ratings | None, context: Context) -> Judges | None:
-    target = context.check.judges_target or context.check.min
+    target = context.check.judges_target or context.check.min or 0
     if (
         target <= 0
         or context.check.held_against
@@ -50,7 +50,7 @@ def explained(
     more = diagnosis = None
     if result.reason == "inconclusive" and estimate.versus:
         findings.append(Finding.of("more_items_for_a_difference"))
-    elif result.reason == "inconclusive":
+    elif result.reason == "inconclusive" and check.min is not None:
         more = plan_items(
             estimate,
             threshold=check.min,
@@ -75,7 +75,7 @@ def explained(
         diagnosis = diagnose(
             ratings,
             context.kind,
-            refit=estimator.value,
+            refit=(lambda _: None) if estimator.measures_error else estimator.value,
             ignore_offsets=check.ignores_offsets,
             against_reference=bool(check.held_against),
             gold=gold,

@@ -29,7 +29,7 @@ def raters(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         found = pairs(basis).drop(columns="second").rename(columns={"first": "rater"})
         return found.sort_values("estimate", kind="stable", ignore_index=True)
-    ratings, check = basis.measured.ratings(), basis.context.check
+    ratings, check = (basis.measured.compared or basis.measured.ratings)(), basis.context.check
     if not ratings.shared().n_raters:
         return pd.DataFrame(columns=_AGAINST_PEERS)
     table = rater_findings(
@@ -47,7 +47,7 @@ def pairs(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         slices = _beside_reference(piece)
     else:
-        ratings = piece.ratings()
+        ratings = (piece.compared or piece.ratings)()
         slices = each_pair(Group({}, ratings)) if ratings.shared().n_raters else iter(())
     rows = [(*each.raters, *_figures(each, basis)) for each in slices if each.size]
     return pd.DataFrame(rows, columns=["first", "second", *_FIGURES])

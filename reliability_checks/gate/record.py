@@ -161,7 +161,7 @@ class CheckResult(Tabular):
     status: Status
     reason: Reason | None = None
     settled: bool | None = None
-    """Whether the calibrated lower limit reaches the minimum too, whichever interval is shown."""
+    """Whether the calibrated limit clears the bar too, whichever interval is shown."""
     findings: tuple[Finding, ...] = ()
     """Why it did not pass, what else to know, and what would help."""
     slice: Mapping[str, str] = field(default_factory=dict)
@@ -218,7 +218,7 @@ class CheckResult(Tabular):
 
     @property
     def is_unsettled(self) -> bool:
-        """It passes, but the data leaves room for a true value under the minimum."""
+        """It passes, but the data leaves room for a true value that would not."""
         return self.status in ("pass", "warn") and not self.settled
 
     @property
@@ -234,7 +234,11 @@ class CheckResult(Tabular):
         return f"<CheckResult {self.title!r}: {self.status}{value}>"
 
     def rows(self) -> list[dict[str, Any]]:
-        verdict = {"status": self.status, "reason": self.reason, "min": self.check.rule.min}
+        verdict: dict[str, Any] = {
+            "status": self.status,
+            "reason": self.reason,
+        }
+        verdict |= {"max" if self.check.rule.is_max else "min": self.check.rule.bar}
         row = {"name": self.name, "slice": self.slice_name, **verdict}
         row |= estimate_row(self.label, self.measured, self.counts)
         return [row | {"judges_needed": self.judges and self.judges.needed}]
@@ -298,7 +302,8 @@ def worst_first(results: Sequence[CheckResult]) -> list[CheckResult]:
     """By status, then by estimate. A slice that is merely too small comes after a low one."""
 
     def badness(result: CheckResult) -> tuple[int, bool, float]:
-        return WORST_FIRST.index(result.status), result.lacks_data, result.estimate or 0.0
+        merit = result.check.rule.sign * (result.estimate or 0.0)
+        return WORST_FIRST.index(result.status), result.lacks_data, merit
 
     return sorted(results, key=badness)
 

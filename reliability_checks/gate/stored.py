@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from reliability_checks.errors import ReliabilityError
 from reliability_checks.gate.fingerprint import Fingerprint, defining_options
 from reliability_checks.gate.record import SCHEMA_VERSION
+from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import decoded
 
 MAX_REPORT_BYTES = 1 << 30
@@ -42,11 +43,15 @@ class StoredResult:
 
     @property
     def error(self) -> float:
-        """The standard error that the distance down to the lower limit implies."""
-        if self.estimate is None or self.interval is None or self.interval.lower is None:
+        """The standard error that the distance to the worse limit implies."""
+        if self.estimate is None or self.interval is None:
+            return 0.0
+        statistic = STATISTICS.get(self.fingerprint.statistic)
+        is_error = statistic is not None and statistic.measures_error
+        if (limit := (is_error and self.interval.upper) or self.interval.lower) is None:
             return 0.0
         level = min(max((1 + self.interval.confidence) / 2, 0.75), 1 - 1e-9)
-        return max(self.estimate - self.interval.lower, 0) / NormalDist().inv_cdf(level)
+        return abs(self.estimate - limit) / NormalDist().inv_cdf(level)
 
 
 _RESULTS = TypeAdapter(list[StoredResult])

@@ -95,6 +95,8 @@ class Trial:
             return self._measure(piece, confidence)
         # A guess agrees with nothing beyond chance, so a pair with one adds nothing to the value.
         share = _share_of_pairs_answered(ratings)
+        if self.estimator.measures_error:
+            return given.moved(lambda error: error / share if share else np.inf)
         return given.moved(lambda value: min(value, value * share))
 
 

@@ -30,6 +30,16 @@ def render(run: RunResult) -> str:
             for at, result in enumerate(results)
         ],
     }
+    return as_json(report)
+
+
+def estimate_details(estimate: Estimate | None) -> dict[str, Any]:
+    """Its fields other than the value, the interval and the counts."""
+    names = (name for name in _field_names(Estimate) if name not in _SAID_ELSEWHERE)
+    return {name: getattr(estimate, name, None) for name in names}
+
+
+def as_json(report: dict[str, Any]) -> str:
     text = orjson.dumps(report, _plain, _FLAGS).decode() + "\n"
     return text if text.isascii() else _TERMINAL_CONTROLS.sub(lambda c: f"\\u{ord(c[0]):04x}", text)
 
@@ -39,7 +49,6 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
     # Thousands of slices times thousands of files would swamp the report.
     if account and not is_first and len(account["inputs"]) > _INPUTS_REPEATED:
         account["inputs"] = None
-    details = (name for name in _field_names(Estimate) if name not in _SAID_ELSEWHERE)
     return {
         "name": check.name,
         "dataset": check.dataset,
@@ -54,6 +63,7 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "settled": result.settled,
         "allow": check.allow,
         "min": check.rule.min,
+        "max": check.rule.max,
         "warn_below": check.rule.warn_below,
         "gate_on": check.rule.gate_on,
         "estimate": result.estimate,
@@ -64,7 +74,7 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "findings": result.findings,
         "judges": result.judges,
         "more_items": result.more_items,
-        **{name: getattr(result.measured, name, None) for name in details},
+        **estimate_details(result.measured),
         "consensus": result.consensus,
         "peers": result.peers,
         "baseline": result.baseline,

@@ -13,6 +13,7 @@ from reliability_checks.reports.escaping import clipped, printable
 from reliability_checks.reports.scorecard import is_scored, scorecards
 from reliability_checks.reports.summaries import (
     HELD_NOTE,
+    bar_name,
     bar_text,
     causes,
     confidence_text,
@@ -32,7 +33,7 @@ _EXPLAINED = 10
 _NAME_LENGTH = 100
 _BLOCK_LENGTH = 2000
 _HEADING = (
-    "| Status | Check | Statistic | Value | Interval | Min | Items | Raters |\n"
+    "| Status | Check | Statistic | Value | Interval | {} | Items | Raters |\n"
     "| --- | --- | --- | ---: | ---: | ---: | ---: | ---: |"
 )
 
@@ -43,7 +44,7 @@ def render(run: RunResult) -> str:
         parts.append(_block([str(each) for each in run.errors]))
     shown = _shown(run)
     if shown:
-        parts.append("\n".join([_HEADING, *map(_row, shown)]))
+        parts.append("\n".join([_HEADING.format(bar_name(shown).capitalize()), *map(_row, shown)]))
     if rest := [each for each in run.checks if each not in shown]:
         parts.append(f"Not shown: {status_counts(rest)}. The JSON report has every result.")
     if unsettled := unsettled_note(run.checks):
@@ -87,7 +88,7 @@ def _row(result: CheckResult) -> str:
         result.label,
         estimate_text(result),
         f"{interval_text(result)} ({confidence_text(result.check)})" if result.interval else "",
-        bar_text(result),
+        "at most " * result.check.rule.is_max + bar_text(result),
         f"{counts.items:,}" if counts else "",
         f"{counts.raters:,}" if counts and counts.raters else "",
     ]

@@ -54,7 +54,7 @@ def _charts(result: Tabular) -> Iterator[_Chart]:
     differences = None
     if basis := result.basis:
         if (ratings := basis.measured.unweighted()).shared().n_items:
-            differences = differences_in(ratings, basis.context)
+            differences = differences_in(basis.measured, ratings, basis.context)
             if len(ratings.scale) <= _MOST_LABELS:
                 yield "Confusion matrix", partial(_confusion, result.confusion())
         if len(raters := result.raters()) > 2:
@@ -68,8 +68,9 @@ def _estimates(rows: pd.DataFrame, axes: Axes) -> None:
     places = _rows_named(axes, names)
     axes.hlines(places, rows["lower"], rows["upper"], linewidth=2, label="interval")
     axes.plot(rows["estimate"], places, "o", label="estimate")
-    if "min" in rows:
-        axes.plot(rows["min"], places, "k|", markersize=14, label="minimum")
+    for key, label in (("min", "minimum"), ("max", "maximum")):
+        if key in rows:
+            axes.plot(rows[key], places, "k|", markersize=14, label=label)
     axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
 

@@ -33,7 +33,15 @@ _HARMLESS_KEYS = {
     *("reason", "failure", "gate_on", "file", "column", "keys", "changes"),
 }
 """The data of a finding that names raters or parts of the config, never items or labels."""
-_FROM_RATINGS_ALONE = {"diagnosis", "guards", "planning", "statistics", "drift", "references"}
+_FROM_RATINGS_ALONE = {
+    "diagnosis",
+    "guards",
+    "planning",
+    "statistics",
+    "drift",
+    "references",
+    "studies",
+}
 """The topics whose findings, in a check between raters, quote only what the raters gave."""
 _Filtered = TypeVar("_Filtered", "Check", "Dataset", "Question")
 

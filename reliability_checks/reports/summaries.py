@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from reliability_checks.gate.decide import Status
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
 from reliability_checks.reports.escaping import printable
 from reliability_checks.reports.wording import topic
-from reliability_checks.reports.wording.figures import bar, figure
+from reliability_checks.reports.wording.figures import bar, figure, quantity
 
 if TYPE_CHECKING:
     from reliability_checks.gate.redo import GivenRating
@@ -38,19 +38,37 @@ _GOLD_WITHHELD = (
 _REFERENCES = {"gold": "the known answers", "consensus": "the other raters' consensus"}
 
 
+def value_text(value: float, check: CheckRecord, digits: int = 3) -> str:
+    """A value of the check's statistic. An error has the scores' units, and so any size."""
+    if check.rule.is_max:
+        return quantity(value, check.rule.bars, max(digits, 3))
+    return figure(value, check.rule.bars, digits)
+
+
 def estimate_text(result: CheckResult) -> str:
-    return "" if result.estimate is None else figure(result.estimate, result.check.rule.bars)
+    return "" if result.estimate is None else value_text(result.estimate, result.check)
+
+
+def bar_name(results: Iterable[CheckResult]) -> str:
+    """What these results are held to: "min", "max" or "min/max"."""
+    kinds = {"max" if each.check.rule.is_max else "min" for each in results}
+    return "/".join(sorted(kinds, reverse=True)) or "min"
+
+
+def marked_bar(result: CheckResult) -> str:
+    """For a column that holds minima too, a maximum is marked as one."""
+    rule = result.check.rule
+    return "<=" * rule.is_max + bar(rule.bar)
 
 
 def interval_text(result: CheckResult, digits: int = 2) -> str:
     if result.interval is None:
         return ""
-    bars = result.check.rule.bars
     shown = _number(estimate_text(result))
 
     def limit(value: float, side: int) -> str:
         """With more digits, if rounding would leave the estimate outside the interval."""
-        texts = (figure(value, bars, each) for each in range(digits, 14))
+        texts = (value_text(value, result.check, each) for each in range(digits, 14))
         return next(
             (t for t in texts if not side * (shown - _number(t)) > 0), estimate_text(result)
         )
@@ -133,7 +151,7 @@ def gated_limit(check: CheckRecord) -> str:
 
 def bar_text(result: CheckResult) -> str:
     check = result.check
-    return bar(check.rule.min) + (f" ({gated_limit(check)})" if gated_limit(check) else "")
+    return bar(check.rule.bar) + (f" ({gated_limit(check)})" if gated_limit(check) else "")
 
 
 def sentences(result: CheckResult) -> list[str]:
@@ -145,7 +163,8 @@ def sentences(result: CheckResult) -> list[str]:
     sizes = counted(result.counts.items, "item")
     if result.counts.raters:
         sizes += f", {counted(result.counts.raters, 'rater')}"
-    figures = f"{result.label} {estimate_text(result)}, {interval}, min {bar_text(result)}"
+    figures = f"{result.label} {estimate_text(result)}, {interval}, "
+    figures += f"{bar_name([result])} {bar_text(result)}"
     return [f"{figures}; {sizes}.", *lines]
 
 
@@ -157,11 +176,14 @@ def headline(result: CheckResult) -> str:
 
 def is_told_by_figures(result: CheckResult) -> bool:
     """Whether a table's line, with its note on `PASS*`, says all that the findings do."""
-    return all(each.code in ("below_min", "passes_on_estimate") for each in result.findings)
+    return all(
+        each.code in ("below_min", "above_max", "passes_on_estimate") for each in result.findings
+    )
 
 
 def causes(result: CheckResult) -> list[Finding]:
     """Why a result does not pass, where its figures alone would not show it."""
-    if result.status in ("pass", "warn", "skip") or result.reason in ("below_min", "inconclusive"):
+    is_plain = result.reason in ("below_min", "above_max", "inconclusive")
+    if result.status in ("pass", "warn", "skip") or is_plain:
         return []
     return list(takewhile(lambda each: topic(each) in ("verdicts", "guards"), result.findings))

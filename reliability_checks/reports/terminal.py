@@ -16,10 +16,12 @@ from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.escaping import printable
 from reliability_checks.reports.scorecard import is_scored, scorecards
 from reliability_checks.reports.summaries import (
+    bar_name,
     causes,
     estimate_text,
     gated_limit,
     interval_text,
+    marked_bar,
     reference,
     slice_values,
     status_counts,
@@ -28,7 +30,6 @@ from reliability_checks.reports.summaries import (
 )
 from reliability_checks.reports.timeline import timeline
 from reliability_checks.reports.wording import topic
-from reliability_checks.reports.wording.figures import bar
 
 WIDTH = 80
 SCREEN = 40
@@ -109,7 +110,7 @@ def _cells(result: CheckResult) -> list[str]:
         result.label,
         estimate_text(result) or "-",
         interval_text(result),
-        bar(result.check.rule.min),
+        marked_bar(result),
         f"{counts.items:,}" if counts else "",
         f"{counts.raters:,}" if counts and counts.raters else "",
     ]
@@ -125,7 +126,7 @@ class _Page:
     def __post_init__(self) -> None:
         rows = [each for results in self.shown for each in results if each.counts]
         self.has_figures = bool(rows)
-        self._titles = ["statistic", "value", "interval", "min", "items", "raters"]
+        self._titles = ["statistic", "value", "interval", bar_name(rows), "items", "raters"]
         levels = {each.check.confidence for each in rows}
         if len(levels) == 1:
             self._titles[2] = f"{levels.pop() * 100:g}% interval"

@@ -69,6 +69,8 @@ class Statistic:
     """Whether the kind of rating supplies its counts: its function then takes `kind`."""
     needs_reference: bool = False
     """Whether it has no meaning between raters. The reference is then gold by default."""
+    measures_error: bool = False
+    """Whether it is in the units of the scores, and less is better: it is then held to `max`."""
     with_replicates: str | None = None
     """The function for ratings with replicates, if it can use them all. It takes `replicates`."""
     models_replicates: bool = False
@@ -76,6 +78,11 @@ class Statistic:
     influence: str | None = None
     """The function that gives each item's influence, called with the ratings and the options.
     By default the method `influence` of `function`."""
+
+    @property
+    def any_bar(self) -> dict[str, float]:
+        """What makes a check complete where no verdict is wanted."""
+        return {"max": 0} if self.measures_error else {"min": -1}
 
     def metric(self, options: Options) -> Metric:
         if "weights" in options:
@@ -167,6 +174,30 @@ STATISTICS: Mapping[str, Statistic] = {
         shows_classic_interval=True,
         bands="icc",
         influence="variance.influence:mixed_icc",
+    ),
+    "sem": Statistic(
+        "SEM",
+        "The standard error of measurement, with the smallest detectable change",
+        "variance.reliability:sem",
+        {"model": "twoway_random", "type": "agreement", "method": "auto"},
+        raters="named",
+        kinds=("scores",),
+        shows_classic_interval=True,
+        measures_error=True,
+        influence="variance.influence:sem",
+        with_replicates="variance.reliability:sem",
+        models_replicates=True,
+    ),
+    "limits_of_agreement": Statistic(
+        "Outer limit",
+        "Of Bland and Altman's limits for two raters' differences, the one further from zero",
+        "variance.bland_altman:limits_of_agreement",
+        raters="two",
+        kinds=("scores",),
+        shows_classic_interval=True,
+        measures_error=True,
+        influence="variance.influence:limits_of_agreement",
+        with_replicates="variance.bland_altman:limits_of_agreement",
     ),
     "cohen_kappa": Statistic(
         "Cohen's kappa",

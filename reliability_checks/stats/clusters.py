@@ -23,6 +23,8 @@ FEW_CLUSTERS = 30
 _SKEW_ALLOWANCE = 1.5
 _UNSEEN_SHORTFALL = 4.0
 """A cluster that the sample missed may fall this many times as far short. Set by simulation."""
+_ERROR_ROOM = 10.0
+"""An error is mirrored as a reliability that falls short by one part in this many."""
 
 
 def widened(estimate: Estimate, influence: Influence, column: str, *, classic: bool) -> Estimate:
@@ -61,6 +63,31 @@ def widened(estimate: Estimate, influence: Influence, column: str, *, classic: b
         clusters=found,
         findings=(_finding(found), *estimate.findings),
     )
+
+
+def error_widened(
+    estimate: Estimate, influence: Influence, column: str, *, classic: bool
+) -> Estimate:
+    """The same for a statistic of error, which is its own shortfall."""
+    own, unit = estimate.interval, _ERROR_ROOM * estimate.value or 1.0
+    mirrored = replace(
+        estimate,
+        value=1 - estimate.value / unit,
+        interval=replace(own, lower=1 - own.upper / unit, upper=1 - own.lower / unit),
+    )
+    wider = widened(mirrored, replace(influence, floor=-inf), column, classic=classic)
+    if wider is mirrored:
+        return estimate
+    lower, upper = ((1 - each) * unit for each in (wider.interval.upper, wider.interval.lower))
+    wider = replace(
+        wider, value=estimate.value, interval=replace(wider.interval, lower=lower, upper=upper)
+    )
+    if (limits := estimate.limits) is None:
+        return wider
+    # The intervals of the bias and of each limit took the items for independent.
+    bare = replace(limits, bias_interval=None, lower_interval=None, upper_interval=None)
+    findings = (bare.finding if each == limits.finding else each for each in wider.findings)
+    return replace(wider, limits=bare, findings=tuple(findings))
 
 
 def _finding(clusters: Clusters) -> Finding:

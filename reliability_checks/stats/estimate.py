@@ -206,14 +206,15 @@ class LimitsOfAgreement:
     lower: float
     upper: float
     sd: float
-    bias_interval: Interval
-    lower_interval: Interval
-    upper_interval: Interval
+    bias_interval: Interval | None
+    lower_interval: Interval | None
+    upper_interval: Interval | None
+    """The three intervals are None for items in clusters."""
 
     @property
     def finding(self) -> Finding:
-        def with_limits(value: float, limits: Interval) -> list[float]:
-            return [value, limits.lower, limits.upper]
+        def with_limits(value: float, limits: Interval | None) -> list[float]:
+            return [value, limits.lower, limits.upper] if limits else [value]
 
         return Finding.of(
             "limits_of_agreement",

@@ -90,6 +90,11 @@ def _differences(found: Differences | None) -> Iterator[Drawing]:
         f"{amount(found.bias)} (solid line), and about 95% of differences are expected between "
         f"{amount(found.limits[0])} and {amount(found.limits[1])} (dashed)."
     )
+    if found.are_means:
+        caption += (
+            " Each dot compares means of replicates. The limits are for single ratings, so they "
+            "lie wider than the dots suggest."
+        )
     if found.is_sampled:
         caption += " The lines are from all items, and the dots from a sample."
     if found.weight.max() > found.weight.min():

@@ -10,7 +10,6 @@ from reliability_checks.config.questions import QUESTION
 from reliability_checks.diagnosis.records import Diagnosis, RaterDiagnosis
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.findings import Finding
-from reliability_checks.gate.decide import reaches
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
 from reliability_checks.reports.html_report.outline import Outline, Section
 from reliability_checks.reports.html_report.phrases import explanation
@@ -34,7 +33,7 @@ _HEADLINES = {
     "error": ("No verdict", "An error kept the checks from finishing, so this is not a pass."),
 }
 _STRICT = "The ratings meet the minimum but not the warning level, and here a warning fails."
-_HELD = "The figures reach the minimum, but the data may flatter them, so this is not a pass."
+_HELD = "The figures would pass, but the data may flatter them, so this is not a pass."
 Step = tuple[str, str]
 """What to do, and why."""
 
@@ -81,7 +80,7 @@ def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
     if unsettled := [each.worst.name for each in page.sections if each.unsettled]:
         yield (
             f"In {listed(unsettled, 3)}, a pass is not settled: the data leaves room for a true "
-            "value below the minimum."
+            "value that would fail."
         )
     if allowed := [*dict.fromkeys(a for each in page.sections for a in each.worst.check.allow)]:
         yield f"The config switches off the guards against: {', '.join(allowed)}."
@@ -92,7 +91,11 @@ def _cautions(run: RunResult, page: Outline) -> Iterator[str]:
 
 def _slices_to_fix(section: Section, page: Outline) -> Iterator[Step]:
     unwell = [each for each in section.results if each.status in ("fail", "warn", "error")]
-    low = [each for each in unwell if each.reason == "below_min" and "rater" in each.slice]
+    low = [
+        each
+        for each in unwell
+        if each.reason in ("below_min", "above_max") and "rater" in each.slice
+    ]
     cards = [card for card in page.scorecards if section.worst.name in card.checks]
     if low and cards and cards[0].rows[0].failed:
         failing = [row for row in cards[0].rows if row.failed]
@@ -160,8 +163,8 @@ def _about_raters(raters: RaterDiagnosis, check: CheckRecord) -> Iterator[Step]:
         return
     why = str(Finding.of("suspects_share", share=raters.suspect_share))
     if (without := raters.estimate_without) is not None:
-        shown = "about " * raters.estimate_is_sampled + figure(without, [check.rule.min])
-        enough = "which reaches" if reaches(without, check.rule.min) else "still under"
+        shown = "about " * raters.estimate_is_sampled + figure(without, [check.rule.bar])
+        enough = "which reaches" if check.rule.is_met(without) else "still under"
         why += f" Without it the estimate is {shown}, {enough} the minimum."
     if len(raters.suspects) <= _DESCRIBED:
         habits = (f"{quoted(each.rater)} {each.description}" for each in raters.suspects)

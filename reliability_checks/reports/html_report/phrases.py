@@ -17,7 +17,7 @@ from reliability_checks.reports.summaries import (
     interval_text,
     reference,
 )
-from reliability_checks.reports.wording.figures import bar, figure
+from reliability_checks.reports.wording.figures import bar, figure, quantity
 from reliability_checks.stats.estimate import DIFFERENCE
 
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ def label(result: CheckResult) -> str:
 
 def _statistic(result: CheckResult) -> str:
     check, short = result.check, result.label.removesuffix(DIFFERENCE)
+    if check.statistic == "limits_of_agreement":
+        return "Outer limit of agreement"
     if check.statistic == "krippendorff_alpha":
         return f"Krippendorff's alpha ({check.metric})"
     if check.statistic == "percent_agreement" and short == check.definition.label:
@@ -80,12 +82,13 @@ def rule(check: CheckRecord) -> str:
     subject = "estimate"
     if gated_limit(check):
         subject = f"{gated_limit(check)} of the {confidence_text(check)} interval"
-    if check.rule.gate_on == "upper_bound" and (check.by or check.per):
+    if check.rule.fails_only_if_clear and (check.by or check.per):
         subject += ", widened for the number of slices,"
-    text = f"To pass, the {subject} must be at least {bar(check.rule.min)}"
+    least, below = ("most", "above") if check.rule.is_max else ("least", "below")
+    text = f"To pass, the {subject} must be at {least} {bar(check.rule.bar)}"
     if check.rule.max_drop is not None:
-        clearly = "not clearly over" if check.rule.gate_on == "upper_bound" else "at most"
-        text += f", and the estimate {clearly} {bar(check.rule.max_drop)} below the baseline"
+        clearly = "not clearly over" if check.rule.fails_only_if_clear else "at most"
+        text += f", and the estimate {clearly} {bar(check.rule.max_drop)} {below} the baseline"
     warning = (
         ""
         if check.rule.warn_below is None
@@ -101,13 +104,13 @@ def explanation(result: CheckResult) -> str:
         return (
             f"{_statistic(result)} is {figure(sides.own.estimate)}, against "
             f"{figure(sides.rival.estimate)} for {sides.name}. The difference is "
-            f"{estimate_text(result)}, and at least {bar(check.rule.min)} is required."
+            f"{estimate_text(result)}, and at least {bar(check.rule.bar)} is required."
         )
     if result.reason == "below_min":
         who = f"Agreement with {reference(check)}" if check.reference else "Reliability"
         who = label(result) if check.definition.counts_matches else who
         value = "far below zero" if result.estimate == -math.inf else estimate_text(result)
-        return f"{who} is {value}, and at least {bar(check.rule.min)} is required."
+        return f"{who} is {value}, and at least {bar(check.rule.bar)} is required."
     return " ".join(map(str, causes(result) or result.findings[:1]))
 
 
@@ -119,6 +122,8 @@ def remark(result: CheckResult) -> str:
 def change(result: CheckResult) -> str:
     """Since the baseline. A fall past `max_drop` never shows as equal to it."""
     moved, limit = result.baseline.change if result.baseline else 0.0, result.check.rule.max_drop
+    if result.check.rule.is_max:
+        return "+" * (moved > 0) + quantity(moved, [limit])
     return "+" * (moved > 0) + figure(moved, [None if limit is None else -limit])
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from reliability_checks.errors import counted
 from reliability_checks.gate.record import CheckResult, TrendPoint
-from reliability_checks.reports.wording.figures import bar, figure
+from reliability_checks.reports.summaries import value_text
+from reliability_checks.reports.wording.figures import bar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,10 +28,15 @@ def caption(result: CheckResult) -> str:
         "The band is the interval, and a red cross is a run that did not pass."
     )
     if result.baseline:
-        text += f" The baseline, {figure(result.baseline.estimate)}, is the mean of the first "
+        anchor = value_text(result.baseline.estimate, result.check)
+        text += f" The baseline, {anchor}, is the mean of the first "
         text += "three runs that passed"
-        text += "." if max_drop is None else f"; the floor is {bar(max_drop)} from it."
+        text += "." if max_drop is None else f"; the {_edge(result)} is {bar(max_drop)} from it."
     return text
+
+
+def _edge(result: CheckResult) -> str:
+    return "ceiling" if result.check.rule.is_max else "floor"
 
 
 def draw(axes: Axes, result: CheckResult) -> None:
@@ -46,12 +52,14 @@ def draw(axes: Axes, result: CheckResult) -> None:
     )
     failed = [at for at in runs if not points[at].passed]
     axes.plot(failed, [values[at] for at in failed], "x", color=_RED, markersize=6)
-    axes.axhline(rule.min, color=_INK, linewidth=1, label=f"minimum {bar(rule.min)}")
+    threshold = f"{'maximum' if rule.is_max else 'minimum'} {bar(rule.bar)}"
+    axes.axhline(rule.bar, color=_INK, linewidth=1, label=threshold)
     if result.baseline:
         anchor = result.baseline.estimate
         axes.axhline(anchor, color=_GREY, linewidth=1, linestyle=":", label="baseline")
         if rule.max_drop is not None:
-            axes.axhline(anchor - rule.max_drop, color=_RED, linewidth=1, ls="--", label="floor")
+            edge = anchor - rule.sign * rule.max_drop
+            axes.axhline(edge, color=_RED, linewidth=1, ls="--", label=_edge(result))
     ticks = sorted({round(step * runs[-1] / (_TICKS - 1)) for step in range(_TICKS)})
     is_brief = points[-1].time - points[0].time < timedelta(days=2)
     names = [f"{points[at].time:{'%H:%M' if is_brief else '%Y-%m-%d'}}" for at in ticks[:-1]]

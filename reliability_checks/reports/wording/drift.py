@@ -14,9 +14,11 @@ def new_slice() -> str:
     return "New since the baseline."
 
 
-def changed(earlier: float, change: float, max_drop: float | None) -> str:
+def changed(earlier: float, change: float, max_drop: float | None, is_max: bool = False) -> str:
     is_same = abs(change) < 0.0005 and (max_drop is None or max_drop >= 0.0005 or change >= 0)
-    return "The same as in the baseline." if is_same else f"{movement(earlier, change, max_drop)}."
+    if abs(change) <= 1e-9 * earlier if is_max else is_same:
+        return "The same as in the baseline."
+    return f"{movement(earlier, change, max_drop, is_max)}."
 
 
 def other_selection(keys: Sequence[str]) -> str:

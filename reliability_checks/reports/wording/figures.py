@@ -39,7 +39,10 @@ def bar(threshold: float) -> str:
     return f"{threshold:.2f}" if round(threshold, 2) == threshold else repr(threshold)
 
 
-def movement(earlier: float, change: float, max_drop: float | None) -> str:
-    """A fall past `max_drop` never shows as equal to it."""
-    size = figure(-change, [max_drop and max_drop + 2e-12]).lstrip("-")
-    return f"{'Down' if change < 0 else 'Up'} {size} from {figure(earlier)} in the baseline"
+def movement(earlier: float, change: float, max_drop: float | None, is_max: bool = False) -> str:
+    """A change past `max_drop` never shows as equal to it."""
+    if is_max:
+        size, was = quantity(change, [max_drop]), quantity(earlier)
+    else:
+        size, was = figure(-change, [max_drop and max_drop + 2e-12]), figure(earlier)
+    return f"{'Down' if change < 0 else 'Up'} {size.lstrip('-')} from {was} in the baseline"

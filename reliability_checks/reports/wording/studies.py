@@ -38,12 +38,16 @@ def smallest_detectable_change(change: float) -> str:
 def limits_of_agreement(
     raters: Sequence[str], bias: Sequence[float], lower: Sequence[float], upper: Sequence[float]
 ) -> str:
-    """Each figure comes with the limits of its interval."""
+    """Each figure comes with the limits of its interval, if it has one."""
     first, second = map(quoted, raters)
     return (
         f"{first} minus {second} is {_with_limits(bias)} on average. 95% of differences lie "
         f"between {_with_limits(lower)} and {_with_limits(upper)}."
     )
+
+
+def not_described(names: Sequence[str], message: str) -> str:
+    return f"No value for {', '.join(names)}. {message}"
 
 
 def on_logs() -> str:
@@ -66,5 +70,5 @@ def limits_as_ratios(raters: Sequence[str], ratios: Sequence[float]) -> str:
 
 
 def _with_limits(figures: Sequence[float]) -> str:
-    value, lower, upper = map(quantity, figures)
-    return f"{value} ({lower} to {upper})"
+    value, *limits = map(quantity, figures)
+    return f"{value} ({' to '.join(limits)})" if limits else value

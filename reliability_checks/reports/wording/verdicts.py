@@ -1,4 +1,4 @@
-"""Why a result has its status. `bars` are the minimum and the warning level, if there is one."""
+"""Why a result has its status. `bars` are the minimum, or maximum, and any warning level."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from reliability_checks.errors import counted, listed
-from reliability_checks.reports.wording.figures import Bars, bar, figure, movement
+from reliability_checks.reports.wording.figures import Bars, bar, figure, movement, quantity
 
 _REMAKE = "Make a new one from a run that you accept, with --report FILE.json."
 _AT_WORST = {
@@ -71,16 +71,34 @@ def not_clearly_below(value: float, bars: Bars) -> str:
     return f"{below_min(value, bars)[:-1]}, but by no more than luck explains."
 
 
-def inconclusive(value: float, lower: float, bars: Bars) -> str:
+def above_max(value: float, bars: Bars) -> str:
+    return f"{quantity(value, bars)} is above the maximum of {bar(bars[0])}."
+
+
+def clearly_above_max(value: float, bars: Bars) -> str:
+    return f"{above_max(value, bars)[:-1]} by more than luck explains."
+
+
+def not_clearly_above(value: float, bars: Bars) -> str:
+    return f"{above_max(value, bars)[:-1]}, but by no more than luck explains."
+
+
+def inconclusive(value: float, limit: float, bars: Bars, is_max: bool = False) -> str:
+    if is_max:
+        return (
+            f"Not settled: {quantity(value, bars)} is within {bar(bars[0])}, but its upper limit, "
+            f"{quantity(limit, bars)}, is not."
+        )
     return (
         f"Not settled: {figure(value, bars)} reaches {bar(bars[0])}, "
-        f"but its lower limit, {figure(lower, bars)}, does not."
+        f"but its lower limit, {figure(limit, bars)}, does not."
     )
 
 
-def passes_on_estimate(lower: float, is_shown: bool, bars: Bars) -> str:
-    limit = f"the {'' if is_shown else 'calibrated '}lower limit, {figure(lower, bars)},"
-    return f"Passes on the estimate only: {limit} is under {bar(bars[0])}."
+def passes_on_estimate(limit: float, is_shown: bool, bars: Bars, is_max: bool = False) -> str:
+    side, past, show = ("upper", "over", quantity) if is_max else ("lower", "under", figure)
+    which = f"the {'' if is_shown else 'calibrated '}{side} limit, {show(limit, bars)},"
+    return f"Passes on the estimate only: {which} is {past} {bar(bars[0])}."
 
 
 def below_warning(value: float, gate_on: str, bars: tuple[float, float]) -> str:
@@ -89,18 +107,20 @@ def below_warning(value: float, gate_on: str, bars: tuple[float, float]) -> str:
     return f"{subject} is below the warning level of {bar(bars[1])}."
 
 
-def held(reason: str, value: float | None, bars: Bars, failure: str) -> str:
+def held(reason: str, value: float | None, bars: Bars, failure: str, is_max: bool = False) -> str:
     """`failure` is why the check would not pass with the doubt taken at its worst."""
     if value is None:
         return f"The pass is held. {_AT_WORST[reason]} there would be nothing to measure."
+    limit, show = ("an upper limit over", quantity) if is_max else ("a lower limit under", figure)
     then = {
         "below_min": f"which is below the minimum of {bar(bars[0])}",
-        "inconclusive": f"with a lower limit under {bar(bars[0])}",
+        "above_max": f"which is above the maximum of {bar(bars[0])}",
+        "inconclusive": f"with {limit} {bar(bars[0])}",
         "too_few_items": "from too few items",
-        "dropped": "which is too far below the baseline",
+        "dropped": f"which is too far {'above' if is_max else 'below'} the baseline",
         "warn": "which is a warning, and so fails a strict run",
     }
-    would_be = f"the result would be {figure(value, bars)}, {then[failure]}"
+    would_be = f"the result would be {show(value, bars)}, {then[failure]}"
     return f"The pass is held. {_AT_WORST[reason]} {would_be}."
 
 
@@ -108,10 +128,11 @@ def warns_at_worst(reason: str, value: float, bars: Bars) -> str:
     return f"{_AT_WORST[reason]} the result would be {figure(value, bars)}, which is a warning."
 
 
-def vanished(earlier: float) -> str:
+def vanished(earlier: float, is_max: bool = False) -> str:
+    was, moved = (quantity(earlier), "risen") if is_max else (figure(earlier), "dropped")
     return (
-        f"This slice was {figure(earlier)} in the baseline and has no ratings now, so it may have "
-        "dropped by any amount. Find out what became of its data."
+        f"This slice was {was} in the baseline and has no ratings now, so it may have "
+        f"{moved} by any amount. Find out what became of its data."
     )
 
 
@@ -126,8 +147,8 @@ def judged_alone(files: Sequence[str]) -> str:
     )
 
 
-def dropped(earlier: float, change: float, max_drop: float) -> str:
-    moved = movement(earlier, change, max_drop)
+def dropped(earlier: float, change: float, max_drop: float, is_max: bool = False) -> str:
+    moved = movement(earlier, change, max_drop, is_max)
     return f"{moved}, which is more than the {bar(max_drop)} allowed."
 
 

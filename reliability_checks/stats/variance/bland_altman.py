@@ -121,7 +121,7 @@ def limits_of_agreement(
         around(upper, inward, outward),
     )
     return Estimate(
-        label="Limit of agr.",
+        label="Outer limit",
         value=value * unit,
         interval=limits,
         counts=pair.cells.counts(),

@@ -15,6 +15,7 @@ from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.design import complete_items, non_overlap, ratings_per_item
 from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.variance.anova import ItemSums
+from reliability_checks.stats.variance.bland_altman import REACH, PairedScores
 from reliability_checks.stats.variance.intercept import fit_intercept
 from reliability_checks.stats.variance.moments import least_squares
 from reliability_checks.stats.variance.rater_means import RaterMeans
@@ -40,6 +41,26 @@ def icc(ratings: Ratings, *, model: str, type: str, unit: str, **options: Any) -
     return _of_icc(
         shared, adjusted, squares, ratings_per_item(shared) if unit == "average" else 1.0
     )
+
+
+def sem(ratings: Ratings, **options: Any) -> Influence:
+    error = _item_and_error(ratings, **options)[1]
+    effect = error.slope / (2 * error.value) if error.value > ROUNDING else 0 * error.slope
+    return Influence(ratings, effect, error.weight)
+
+
+def limits_of_agreement(ratings: Ratings, *, replicates: Replicates | None = None) -> Influence:
+    pair = PairedScores.of(ratings, replicates)
+    both, ones = pair.cells.ratings, np.ones(len(pair.means))
+    bias, weights, squares = pair.spread(both.frequency)
+    if (sd := float(weights @ squares.values) ** 0.5) ** 2 <= ROUNDING:
+        return Influence(both, 0 * ones)
+    on_variance = _mean(both.frequency, (pair.difference - bias) ** 2, ones)[1]
+    for weight, sums, count in zip(weights[1:], pair.squares.T, pair.replicates.T, strict=True):
+        if count.max() > 1:
+            on_variance += weight * _mean(both.frequency, sums, count - 1)[1]
+    on_bias = np.copysign(1, bias) * _mean(both.frequency, pair.difference, ones)[1]
+    return Influence(both, (on_bias + REACH * on_variance / (2 * sd)) / (abs(bias) + REACH * sd))
 
 
 class _Variance(NamedTuple):
