@@ -56,22 +56,24 @@ class EncodedBatch:
         return per_value if self.runs is None else per_value.repeat(self.runs)
 
 
-def encode(cells: pa.Array) -> EncodedBatch:
+def encode(cells: pa.Array, *, verbatim: bool = False) -> EncodedBatch:
+    tidy = as_text if verbatim else tidied
     if pa.types.is_dictionary(cells.type):
-        return replace(encode(as_text(cells.dictionary).take(cells.indices)), is_categorical=True)
+        texts = as_text(cells.dictionary).take(cells.indices)
+        return replace(encode(texts, verbatim=verbatim), is_categorical=True)
     if cells.null_count or not _is_plain(cells.type):
         cells = as_text(cells)
     if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):
         # In a column of ids only neighbours are equal, so comparing them beats hashing.
         is_new = np.append(True, to_numpy(pc.not_equal(cells[1:], cells[:-1])))
         if is_new.all():
-            return EncodedBatch(len(cells), tidied(cells))
+            return EncodedBatch(len(cells), tidy(cells))
         runs = np.diff(np.flatnonzero(is_new), append=len(cells))
         heads = cells.filter(from_numpy(is_new))
-        return EncodedBatch(len(cells), tidied(heads), runs=_narrow(runs, int(runs.max())))
+        return EncodedBatch(len(cells), tidy(heads), runs=_narrow(runs, int(runs.max())))
     encoded = pc.dictionary_encode(cells)
     codes = _narrow(to_numpy(encoded.indices), len(encoded.dictionary))
-    return EncodedBatch(len(cells), tidied(encoded.dictionary), codes=codes)
+    return EncodedBatch(len(cells), tidy(encoded.dictionary), codes=codes)
 
 
 def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:

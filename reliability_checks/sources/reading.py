@@ -65,7 +65,7 @@ def read_dataset(
             f"Dataset {quoted(name)} has no `path` or `sql`. "
             f"Add one, or supply it with --data {name}=FILE."
         )
-    table = read_table([plan.as_named(source)], plan.keys_to_read, set(map(fold, plan.item)))
+    table = read_table([plan.as_named(source)], plan.keys_to_read, plan.ids, plan.verbatim)
     return table, (Input(name if supplied is not None else source.name, query=source.query),)
 
 
@@ -136,7 +136,7 @@ def _read_files(
     try:
         with _unchanged(files):
             digests = hasher.map(_sha256, files)
-            table = read_table(sources(), plan.keys_to_read, set(map(fold, plan.item)))
+            table = read_table(sources(), plan.keys_to_read, plan.ids, plan.verbatim)
             table = replace(table, findings=(*table.findings, *findings))
             return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
     finally:

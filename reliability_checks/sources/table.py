@@ -143,8 +143,12 @@ def read_table(
     sources: Iterable[Source],
     keys_to_read: Callable[[Source], Collection[str]],
     ids: Collection[str],
+    verbatim: Collection[str] = (),
 ) -> Table:
-    """Join the sources end to end. The columns in `ids` get one code for each distinct value."""
+    """Join the sources end to end. The columns in `ids` get one code for each distinct value.
+
+    Cells are trimmed and composed, except in the columns that are `verbatim`.
+    """
     pieces: dict[str, list[EncodedBatch]] = {}
     value_labels: dict[str, Mapping[str, str]] = {}
     exclusions: list[EncodedBatch] = []
@@ -157,11 +161,9 @@ def read_table(
                 positions = _positions(source, keys, keys_to_read(source))
                 extra = [] if source.exclusions_at is None else [source.exclusions_at]
                 wanted = [*positions.values(), *extra]
-                encoded = (
-                    [*_within_limits(source, size, _encoded(source, wanted, worker))]
-                    if positions
-                    else []
-                )
+                untouched = [at for key, at in positions.items() if key in verbatim]
+                batches = _encoded(source, wanted, untouched, worker)
+                encoded = [*_within_limits(source, size, batches)] if positions else []
             finally:
                 source.close()
             rows = sum(batch[0].rows for batch in encoded)
@@ -221,7 +223,7 @@ def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict
 
 
 def _encoded(
-    source: Source, wanted: list[int], worker: ThreadPoolExecutor
+    source: Source, wanted: list[int], verbatim: list[int], worker: ThreadPoolExecutor
 ) -> Iterator[list[EncodedBatch]]:
     """Encode the columns batch by batch, on a worker, while the next batch is parsed."""
 
@@ -229,7 +231,7 @@ def _encoded(
         pieces = []
         for at, cells in zip(wanted, batch, strict=True):
             try:
-                pieces.append(encode(cells))
+                pieces.append(encode(cells, verbatim=at in verbatim))
             except DataError as error:
                 where = f"{source.name}, column {quoted(source.columns[at])}"
                 raise DataError(f"{where}: {error} Name a column of plain values.") from None

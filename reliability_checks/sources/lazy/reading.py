@@ -31,7 +31,7 @@ def read_lazy(frame: EngineFrame, plan: ColumnPlan) -> tuple[Table, int | None]:
         source = _patterns_as_source(source, patterns)
     else:
         source = replace(source, read=_stream(frame, rows))
-    table = read_table([source], plan.keys_to_read, set(map(fold, plan.item)))
+    table = read_table([source], plan.keys_to_read, plan.ids, plan.verbatim)
     if (fetched := table.count() if patterns else table.size) < rows:
         raise DataError(
             f"{frame.name} had {rows:,} rows, but {fetched:,} when it was read again. "
