@@ -17,9 +17,11 @@ from reliability_checks.stats.estimate import Interval
 _LARGEST_LOG_F = 80.0
 _RESTARTS = 8
 _FEW_LEVELS = 30
+_FEW_RATINGS = 50
 _REACH = 8.0
 """How far one search may move a log F. Much further, and the equations lose all their digits."""
 _STEP = 5e-4
+_CLEAR_OF_ZERO = 3.0
 _UNSOLVABLE = 1e10
 """Stands for an infinite deviance, from which a line search could not step back."""
 
@@ -80,6 +82,8 @@ class Likelihood:
 
         starts: list[Floats] = [*np.log1p(self._sizes * self._guesses) * self._scale]
         point: Floats = min(starts, key=self._deviance)
+        if self._is_costly and len(point) > 1 and self._sizes.max() < _FEW_RATINGS:
+            point = self._rescaled(point)
         for _ in range(_RESTARTS):
             found = minimize(
                 self._deviance,
@@ -96,9 +100,19 @@ class Likelihood:
                 return point
         raise _no_convergence()
 
+    def _rescaled(self, point: Floats) -> Floats:
+        """Raters with few ratings flatten the deviance, so scale by its measured curvature."""
+        slope = _rises(self._deviance, point, _STEP) / _STEP
+        curvature = 2 * (_rises(self._deviance, point, 1.0) - slope)
+        stretch: Floats = np.sqrt(curvature.clip(0.01, 100))
+        self._scale, self._evaluated = self._scale * stretch, {}
+        return point * stretch
+
     def _extreme(self, function: Callable[[Floats], float], side: int, z: float) -> float:
         """The least (`side` -1) or greatest value of `function` within z^2 of the best deviance."""
         best, slope = self._best, _gradient(function, self._best)
+        if self._is_costly and (point := self._on_parabolas_axis(side * slope, z)) is not None:
+            return function(point)
         radius = z * math.sqrt(2)
         step = side * radius / float(np.linalg.norm(slope))
         # If the deviance were a parabola, this would be the answer.
@@ -111,6 +125,25 @@ class Likelihood:
         # A limit that cannot be found rules nothing out.
         values = [value for value in found if value is not None]
         return min(values, default=0.0) if side < 0 else max(values, default=_LARGEST_LOG_F)
+
+    def _on_parabolas_axis(self, slope: Floats, z: float) -> Floats | None:
+        """The limit in a few evaluations, where no variance is near zero; otherwise None.
+
+        A parabola gives its direction, and an error in that moves it only by the error's square.
+        """
+        best = self._best
+        if best.min() < _CLEAR_OF_ZERO * z or np.linalg.eigvalsh(self._curvature).min() <= 0:
+            return None
+        step = np.linalg.solve(self._curvature, slope)
+        step *= z * math.sqrt(2 / (slope @ step))
+        for _ in range(_RESTARTS):
+            rise = self._deviance(best + step) - self._deviance(best)
+            if not 0.25 < (stretch := z / math.sqrt(max(rise, 1e-9))) < 4:
+                break
+            step *= stretch
+            if abs(stretch - 1) < 0.02:
+                return best + step
+        return None
 
     def _search(
         self, function: Callable[[Floats], float], weight: float, point: Floats, ceiling: float
@@ -164,6 +197,13 @@ class Likelihood:
             return _gradient(self._deviance, point)
         # Taking the curvature to be 1 saves an evaluation for each effect.
         return _rises(self._deviance, point, _STEP) / _STEP - _STEP / 2
+
+    @cached_property
+    def _curvature(self) -> Floats:
+        """From second differences. `_rises` at the best point are known from its search."""
+        moved = self._best + _STEP * np.eye(len(self._best))
+        rises = np.array([_rises(self._deviance, each, _STEP) for each in moved])
+        return (rises - _rises(self._deviance, self._best, _STEP)) / _STEP**2
 
 
 def _gradient(function: Callable[[Floats], float], point: Floats) -> Floats:
