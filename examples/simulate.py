@@ -13,6 +13,7 @@ from statistics import NormalDist
 
 Row = Sequence[object]
 SENTIMENTS = ("negative", "neutral", "positive")
+LANGUAGES = ("de", "en", "es", "fr", "it", "ja", "ko", "pt")
 INTENTS = ("billing", "delivery", "returns", "account")
 RUBRIC = {
     "safety": ("safe", "safe", "safe", "unsafe"),
@@ -44,6 +45,16 @@ def sentiments(seed: int, first: int, items: int, care: Sequence[float]) -> Iter
         truth = pick(rng, SENTIMENTS)
         for rater, own in enumerate(care, 1):
             yield f"review-{item}", f"rater{rater}", answer(rng, truth, SENTIMENTS, own)
+
+
+def night(number: int) -> Iterator[Row]:
+    """Fifty reviews in each language. From the fourth night, the Japanese get ever less care."""
+    rng = Random(100 + number)
+    yield "item", "language", "rater1", "rater2", "rater3"
+    for item, language in enumerate(LANGUAGES * 50, 400 * number):
+        care = 0.94 - 0.08 * max(number - 3, 0) * (language == "ja")
+        truth = pick(rng, SENTIMENTS)
+        yield item, language, *(answer(rng, truth, SENTIMENTS, care) for _ in range(3))
 
 
 def delivery() -> Iterator[Row]:
@@ -118,8 +129,9 @@ def main(folder: Path) -> None:
     tables: dict[str, Iterable[Row]] = {
         "pre_commit/labels/batch-1.csv": sentiments(1, 1, 50, (0.93, 0.93, 0.93)),
         "pre_commit/incoming/batch-2.csv": sentiments(2, 51, 50, (0.93, 0.1, 0.93)),
-        "nightly/labels.csv": sentiments(3, 1, 150, (0.95, 0.95, 0.95)),
-        "nightly/labels-later.csv": sentiments(4, 151, 150, (0.95, 0.95, 0.75)),
+        "nightly/labels.csv": night(1),
+        **{f"nightly/nights/{number}.csv": night(number) for number in range(2, 7)},
+        "nightly/labels-later.csv": night(7),
         "data/vendor_delivery.csv": delivery(),
         "data/judged_answers.csv": judged_answers(),
         "data/retest.csv": retest(),

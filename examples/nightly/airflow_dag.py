@@ -13,7 +13,6 @@ with DAG(
     gate = BashOperator(
         task_id="gate",
         cwd=str(Path(__file__).parent),
-        bash_command="reliability-checks run --baseline baseline.json"
-        " --report reports/tonight.json",
+        bash_command="reliability-checks run --history runs --report reports/tonight.json",
     )
     gate >> BashOperator(task_id="publish", bash_command="echo Publish the labels here.")

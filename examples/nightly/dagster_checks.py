@@ -18,7 +18,7 @@ def labels() -> pd.DataFrame:
 @dg.asset_check(asset=labels, blocking=True)
 def reliable(labels: pd.DataFrame) -> dg.AssetCheckResult:
     result = reliability_checks.run(
-        HERE / "reliability.yaml", data={"labels": labels}, baseline=HERE / "baseline.json"
+        HERE / "reliability.yaml", data={"labels": labels}, history=HERE / "runs"
     )
     reliability_checks.write_report(result, HERE / "reports" / "tonight.json")
     return dg.AssetCheckResult(

@@ -5,7 +5,7 @@ on:
     - cron: "17 3 * * *"
   workflow_dispatch:
 permissions:
-  contents: read
+  contents: write
 jobs:
   gate:
     runs-on: ubuntu-latest
@@ -20,9 +20,18 @@ jobs:
       # Fetch the night's labels.csv here, unless it is in the repository.
       - name: Gate
         run: >-
-          reliability-checks run --baseline baseline.json
+          reliability-checks run --history runs
           --report reports/tonight.json --report reports/tonight.html
-      # On the first night the gate has no verdict. Commit tonight.json as baseline.json.
+      # A cache or an artifact expires, and the baseline would begin again without it.
+      - name: Keep the history
+        if: ${{ !cancelled() }}
+        run: |
+          git config user.name "github-actions[bot]"
+          git config user.email "github-actions[bot]@users.noreply.github.com"
+          git add runs
+          git commit -m "Record the night's reliability"
+          git pull --rebase --autostash
+          git push
       - uses: actions/upload-artifact@v5
         if: ${{ !cancelled() }}
         with:

@@ -17,7 +17,7 @@ WORKFLOW = ROOT / "examples/nightly/github-workflow.yml"
 
 @pytest.fixture
 def clone(tmp_path):
-    leftovers = shutil.ignore_patterns("baseline.json", "reports")
+    leftovers = shutil.ignore_patterns("runs", "reports")
     for name in ("examples", "configs"):
         shutil.copytree(ROOT / name, tmp_path / "clone" / name, ignore=leftovers)
     return tmp_path / "clone"
@@ -47,7 +47,7 @@ def test_every_ready_made_config_gives_a_verdict(path):
 def test_the_data_is_what_the_script_simulates(tmp_path):
     assert shell(f"python examples/simulate.py '{tmp_path}'", ROOT).returncode == 0
     made = list(tmp_path.rglob("*.csv"))
-    assert len(made) == 11
+    assert len(made) == 16
     for path in made:
         assert path.read_text() == (ROOT / "examples" / path.relative_to(tmp_path)).read_text()
 
@@ -70,19 +70,15 @@ def test_the_python_test_in_the_docs(monkeypatch):
 
 
 def three_nights(clone, command, **env):
-    """The first night, which gives the baseline; a night as good; and a worse one."""
+    """The first night, which begins the history; a night as good; and a worse one."""
     folder = clone / "examples/nightly"
     nights = []
-    for before in (
-        "true",
-        "cp reports/tonight.json baseline.json",
-        "cp labels-later.csv labels.csv",
-    ):
+    for before in ("true", "cp nights/2.csv labels.csv", "cp labels-later.csv labels.csv"):
         done = shell(f"{before}; {command}", folder, **env)
         assert (folder / "reports/tonight.json").exists(), done.stdout
         nights.append(done)
         status = json.loads((folder / "reports/tonight.json").read_text())["status"]
-        assert status == ("error", "pass", "fail")[len(nights) - 1], done.stdout
+        assert status == ("pass", "pass", "fail")[len(nights) - 1], done.stdout
     return nights
 
 
@@ -90,8 +86,8 @@ def test_the_workflows_gate_step(clone):
     steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["gate"]["steps"]
     [gate] = [step["run"] for step in steps if step.get("name") == "Gate"]
     nights = three_nights(clone, gate, GITHUB_ACTIONS="true")
-    assert [night.returncode for night in nights] == [2, 0, 1]
-    assert "::error file=reliability.yaml,line=7," in nights[2].stdout
+    assert [night.returncode for night in nights] == [0, 0, 1]
+    assert "::error file=reliability.yaml,line=11," in nights[2].stdout
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH.")
@@ -104,8 +100,8 @@ def test_dagster_publishes_only_after_a_pass(clone):
     pytest.importorskip("dagster")
     command = "dagster asset materialize -f dagster_checks.py --select '*'"
     nights = three_nights(clone, command, DAGSTER_DISABLE_TELEMETRY=1)
-    assert [night.returncode == 0 for night in nights] == [False, True, False]
-    assert ["published - STEP_SUCCESS" in night.stdout for night in nights] == [False, True, False]
+    assert [night.returncode == 0 for night in nights] == [True, True, False]
+    assert ["published - STEP_SUCCESS" in night.stdout for night in nights] == [True, True, False]
 
 
 def test_airflow_publishes_only_after_a_pass(clone, monkeypatch):
@@ -115,5 +111,5 @@ def test_airflow_publishes_only_after_a_pass(clone, monkeypatch):
     assert shell("airflow db migrate", clone).returncode == 0
     command = "AIRFLOW__CORE__DAGS_FOLDER=$PWD airflow dags test nightly_reliability"
     nights = three_nights(clone, command)
-    assert [night.returncode == 0 for night in nights] == [False, True, False]
-    assert ["Publish the labels here" in night.stdout for night in nights] == [False, True, False]
+    assert [night.returncode == 0 for night in nights] == [True, True, False]
+    assert ["Publish the labels here" in night.stdout for night in nights] == [True, True, False]

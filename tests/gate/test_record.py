@@ -3,6 +3,7 @@
 import ast
 import json
 import pickle
+import runpy
 from pathlib import Path
 
 import pytest
@@ -71,12 +72,20 @@ def test_other_data_for_the_same_measure_is_compared(tmp_path, now, note):
     assert note in said(result) if note else "another" not in said(result)
 
 
-def test_a_report_that_the_first_release_wrote_serves_as_a_baseline():
-    stored, example = Path(__file__).with_name("report-0.1.0.json"), ROOT / "examples/nightly"
-    same = cli("run", "--baseline", stored, "--format", "json", cwd=example)
+def test_a_report_that_the_first_release_wrote_serves_as_a_baseline(tmp_path):
+    sentiments = runpy.run_path(ROOT / "examples/simulate.py")["sentiments"]
+    stored = Path(__file__).with_name("report-0.1.0.json")
+
+    def run(*simulated):
+        content = "\n".join(map(",".join, sentiments(*simulated)))
+        keys = {"name": "agreement", "statistic": "krippendorff_alpha", "max_drop": 0.1}
+        write_gate(tmp_path, content, **keys)
+        return cli("run", "--baseline", stored, "--format", "json", cwd=tmp_path)
+
+    same = run(3, 1, 150, (0.95, 0.95, 0.95))
     assert same.returncode == 0
     assert {each["baseline"]["change"] for each in json.loads(same.stdout)["checks"]} == {0}
-    later = cli("run", "--baseline", stored, "--data", "labels=labels-later.csv", cwd=example)
+    later = run(4, 151, 150, (0.95, 0.95, 0.75))
     assert later.returncode == 1
     assert "allowed" in later.stdout
 
