@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import interfaces, survey, versus
+from benchmarks.speed import interfaces, sources, survey, versus
 from benchmarks.speed.data import FOLDER, Shape
 
 _IN_MEMORY = """
@@ -24,12 +24,22 @@ print(min(timeit.repeat(lambda: {call}, number=1, repeat=200)))
 @click.option("--repeats", default=5, help="Runs of each workload; the median is shown.")
 @click.option("--size", "sizes", type=int, multiple=True, help="Ratings, for the survey.")
 @click.option("--python", type=Path, help="A Python with the peers; by default one is set up.")
-def main(wide: bool, only: str, repeats: int, sizes: tuple[int, ...], python: Path | None) -> None:
+@click.option("--postgres", metavar="URL", help="A scratch database to make a table in, and time.")
+def main(
+    wide: bool,
+    only: str,
+    repeats: int,
+    sizes: tuple[int, ...],
+    python: Path | None,
+    postgres: str | None,
+) -> None:
     """Make simulated data, and time reliability-checks on it beside other packages."""
     if wide:
         return _print(survey.rows(only, list(sizes or survey.SIZES)))
     python = python or _python_with_peers()
     _print(versus.rows(python, only, repeats))
+    print()
+    _print(sources.rows(only, repeats, postgres))
     if only:
         return None
     print()

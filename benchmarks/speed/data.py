@@ -1,5 +1,7 @@
 """Seeded, simulated ratings in the long layout."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,6 +71,19 @@ class Shape:
                     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
                     pyarrow.csv.write_csv(table, stream, options)
             path.with_suffix(".part").rename(path)
+        return path
+
+    def saved_as(self, suffix: str) -> Path:
+        """The same ratings as .csv, .jsonl or .sqlite, which holds them in the table `ratings`."""
+        path = self.csv().with_suffix(suffix)
+        if not path.exists():
+            frame, part = pyarrow.csv.read_csv(self.csv()).to_pandas(), path.with_suffix(".part")
+            if suffix == ".jsonl":
+                frame.to_json(part, orient="records", lines=True)
+            else:
+                with closing(sqlite3.connect(part)) as database:
+                    frame.to_sql("ratings", database, index=False, if_exists="replace")
+            part.rename(path)
         return path
 
     def _panels(self, rng: np.random.Generator, items: int) -> np.ndarray:

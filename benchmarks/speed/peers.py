@@ -46,7 +46,13 @@ def polars_krippendorff(path: str) -> float:
     import polars as pl
     from krippendorff import alpha
 
-    labels = pl.read_csv(path, columns=["item", "rating"])
+    if path.endswith(".jsonl"):
+        labels = pl.read_ndjson(path, schema={"item": pl.String, "rating": pl.String})
+    elif path.endswith(".sqlite"):
+        query = "SELECT item, rating FROM ratings"
+        labels = pl.read_database_uri(query, f"sqlite:///{path}", engine="adbc")
+    else:
+        labels = pl.read_csv(path, columns=["item", "rating"])
     tallies = labels.pivot("rating", index="item", values="rating", aggregate_function="len")
     return alpha(
         value_counts=tallies[:, 1:].fill_null(0).to_numpy(), level_of_measurement="nominal"

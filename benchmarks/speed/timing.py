@@ -41,7 +41,11 @@ def median(timings: Sequence[Timing]) -> Timing:
 
 
 def timed_gate(
-    dataset: dict[str, Any], checks: Sequence[dict[str, Any]], report: str | None = None
+    dataset: dict[str, Any],
+    checks: Sequence[dict[str, Any]],
+    report: str | None = None,
+    *,
+    refused: bool = False,
 ) -> Timing:
     """The command on a config of these checks, from file to JSON verdict."""
     named = [{"name": f"check{at}", "min": 0.5} | check for at, check in enumerate(checks)]
@@ -52,7 +56,9 @@ def timed_gate(
         reports = ["--report", Path(folder, f"report.{report}")] if report else []
         timing = timed([*command, "--format", "json", *reports])
     result = json.loads(timing.output)
-    if result["status"] == "error":
+    if refused and result["status"] != "error":
+        raise RuntimeError("The data should have been refused.")
+    if result["status"] == "error" and not refused:
         faults = [each["messages"][0] for each in result["checks"] if each["status"] == "error"]
         raise RuntimeError([*result["errors"], *faults][0])
     return timing

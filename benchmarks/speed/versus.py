@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.data import Shape
+from benchmarks.speed.sources import CROWD
 from benchmarks.speed.timing import Timing, median, timed, timed_gate
 
 PACKAGES = [
     *("pandas", "polars", "pyarrow", "pingouin", "rater-agreement", "scikit-learn"),
-    *("statsmodels", "krippendorff", "nltk", "mixedlm", "mixedlm-rs"),
+    *("statsmodels", "krippendorff", "nltk", "mixedlm", "mixedlm-rs", "adbc-driver-sqlite"),
 ]
 _READ = "d <- data.table::fread(commandArgs(TRUE));"
 _IN_R = {
@@ -32,6 +33,7 @@ class Workload:
     check: dict[str, Any]
     peers: tuple[str, ...] = ()
     tolerance: float = 1e-7
+    suffix: str = ".csv"
 
 
 _ICC, _ALPHA = {"statistic": "icc"}, {"statistic": "krippendorff_alpha"}
@@ -72,6 +74,8 @@ WORKLOADS = [
         ("mixedlm",),
         1e-4,
     ),
+    Workload("JSON Lines, 5 x 10^6", CROWD, _ALPHA, ("polars_krippendorff",), suffix=".jsonl"),
+    Workload("SQLite, 5 x 10^6", CROWD, _ALPHA, ("polars_krippendorff",), suffix=".sqlite"),
     Workload("Alpha, 10^8, 2,000 raters", Shape(20_000_000, 5, 2000, 5), _ALPHA),
 ]
 
@@ -82,7 +86,9 @@ def rows(python: Path, only: str, repeats: int) -> Iterator[list[str]]:
     for workload in WORKLOADS:
         if only.lower() not in workload.name.lower():
             continue
-        path = workload.shape.csv()
+        path = workload.shape.saved_as(workload.suffix)
+        query = {"url": f"sqlite:///{path}", "query": "SELECT * FROM ratings"}
+        dataset = {"sql": query} if path.suffix == ".sqlite" else {"path": path}
         commands = {
             peer: ["Rscript", "-e", _READ + _IN_R[peer], path]
             if peer in _IN_R
@@ -92,7 +98,7 @@ def rows(python: Path, only: str, repeats: int) -> Iterator[list[str]]:
         }
         own, theirs = [], {peer: list[Timing]() for peer in commands}
         for _ in range(repeats):
-            own.append(timed_gate({"path": path}, [workload.check]))
+            own.append(timed_gate(dataset, [workload.check]))
             for peer, command in commands.items():
                 if not any(each.seconds > _SLOW_SECONDS for each in theirs[peer]):
                     theirs[peer].append(timed(command))
