@@ -35,6 +35,8 @@ FAMILIES: dict[str, tuple[str, dict[str, Any], int, tuple[str, ...]]] = {
     "cronbach": ("cronbach_alpha", {}, 3, ("scores",)),
     "pearson": ("pearson_r", {}, 2, ("scores",)),
     "kendall": ("kendall_w", {}, 3, ("scores",)),
+    "sem": ("sem", {"model": "twoway_mixed"}, 3, ("scores",)),
+    "limits": ("limits_of_agreement", {}, 2, ("scores",)),
 }
 
 

@@ -233,14 +233,13 @@ class Estimator:
         is_clustered = self._is_clustered(ratings)
         if not (is_clustered or self._check.versus):
             return estimate
-        from reliability_checks.stats.clusters import error_widened, widened
+        from reliability_checks.stats.clusters import widened
 
         options = self._options_for(ratings)
         influence = self._check.definition.influence_on(ratings, options, self._kind)
         if is_clustered:
             column = self._dataset.cluster_column or ""
-            widen = error_widened if self.measures_error else widened
-            estimate = widen(estimate, influence, column, classic=interval == "classic")
+            estimate = widened(estimate, influence, column, classic=interval == "classic")
         return replace(estimate, influence=influence) if self._check.versus else estimate
 
     def _options_for(self, ratings: Ratings) -> Options:

@@ -6,7 +6,7 @@ It names each function instead of importing it, so that validating a config need
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
@@ -125,7 +125,7 @@ class Statistic:
             options = {**options, "must_vary": False}
         if self.counts_matches and kind:
             options = {**options, "kind": kind}
-            options.pop("iou", None)  # The kind has it.
+        options = {key: each for key, each in options.items() if key != "iou"}  # The kind has it.
         estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
         return estimate
 
@@ -137,7 +137,7 @@ class Statistic:
             options = {**options, "kind": kind}
         function = _imported(self.influence or f"{self.function}.influence")
         influence: Influence = function(ratings, **options)
-        return influence
+        return replace(influence, is_error=True) if self.measures_error else influence
 
 
 def _imported(function: str) -> Any:

@@ -23,8 +23,6 @@ FEW_CLUSTERS = 30
 _SKEW_ALLOWANCE = 1.5
 _UNSEEN_SHORTFALL = 4.0
 """A cluster that the sample missed may fall this many times as far short. Set by simulation."""
-_ERROR_ROOM = 10.0
-"""An error is mirrored as a reliability that falls short by one part in this many."""
 
 
 def widened(estimate: Estimate, influence: Influence, column: str, *, classic: bool) -> Estimate:
@@ -32,17 +30,24 @@ def widened(estimate: Estimate, influence: Influence, column: str, *, classic: b
     clusters, items, value = influence.by_cluster, influence.by_item, estimate.value
     if clusters is None or clusters.count == items.count or not isfinite(value):
         return estimate
-    own, shortfall = estimate.interval, 1 - value
+    own, is_error = estimate.interval, influence.is_error
+    shortfall, (least, most) = (
+        (value, (0.0, inf)) if is_error else (1 - value, (influence.floor, 1.0))
+    )
+    # An error is the root of a variance. A reliability is no worse than chance.
+    worst = sqrt(_UNSEEN_SHORTFALL) if is_error else min(_UNSEEN_SHORTFALL, 1 / (shortfall or 1))
+
+    def margins(units: Totals, classic: bool) -> tuple[float, float]:
+        """Below and above the value."""
+        worse, better = (shortfall * m for m in _margins(units, worst, own.confidence, classic))
+        return (better, worse) if is_error else (worse, better)
 
     def limits(lower: float, upper: float, classic: bool) -> tuple[float, float]:
-        if clusters.count < 2:
-            return min(lower, influence.floor), max(upper, 1.0)
-        wide, narrow = (_margins(u, shortfall, own.confidence, classic) for u in (clusters, items))
-        down, up = (
-            max(sqrt(margin**2 + shortfall**2 * max(more**2 - less**2, 0)), shortfall * more)
-            for margin, more, less in zip((value - lower, upper - value), wide, narrow, strict=True)
-        )
-        return min(lower, max(value - down, influence.floor)), max(upper, min(value + up, 1.0))
+        down = up = inf
+        if clusters.count > 1:
+            wide, narrow = margins(clusters, classic), margins(items, classic)
+            down, up = map(_with_excess, (value - lower, upper - value), wide, narrow)
+        return min(lower, max(value - down, least)), max(upper, min(value + up, most))
 
     lower, upper = limits(own.lower, own.upper, classic)
     calibrated, se, single = estimate.calibrated_lower, estimate.se, estimate.single
@@ -53,41 +58,30 @@ def widened(estimate: Estimate, influence: Influence, column: str, *, classic: b
         least = single.estimate - (single.estimate - single.lower) * growth
         single = replace(single, lower=min(single.lower, max(least, -1.0)))
     found = Clusters(column, clusters.count, clusters.effective_count)
+    estimate = _without_other_intervals(estimate)
     return replace(
         estimate,
         interval=Interval(lower, upper, own.confidence, f"{own.method}, widened for clusters"),
         calibrated_lower=None if calibrated is None else limits(calibrated, value, False)[0],
         se=se if clusters.count > 1 else None,
         single=single,
-        variance_intervals=None,
         clusters=found,
         findings=(_finding(found), *estimate.findings),
     )
 
 
-def error_widened(
-    estimate: Estimate, influence: Influence, column: str, *, classic: bool
-) -> Estimate:
-    """The same for a statistic of error, which is its own shortfall."""
-    own, unit = estimate.interval, _ERROR_ROOM * estimate.value or 1.0
-    mirrored = replace(
-        estimate,
-        value=1 - estimate.value / unit,
-        interval=replace(own, lower=1 - own.upper / unit, upper=1 - own.lower / unit),
-    )
-    wider = widened(mirrored, replace(influence, floor=-inf), column, classic=classic)
-    if wider is mirrored:
-        return estimate
-    lower, upper = ((1 - each) * unit for each in (wider.interval.upper, wider.interval.lower))
-    wider = replace(
-        wider, value=estimate.value, interval=replace(wider.interval, lower=lower, upper=upper)
-    )
+def _with_excess(own: float, of_clusters: float, of_items: float) -> float:
+    return max(sqrt(own**2 + max(of_clusters**2 - of_items**2, 0)), of_clusters)
+
+
+def _without_other_intervals(estimate: Estimate) -> Estimate:
+    """Those of the variances and of each limit of agreement took the items to be independent."""
+    estimate = replace(estimate, variance_intervals=None)
     if (limits := estimate.limits) is None:
-        return wider
-    # The intervals of the bias and of each limit took the items for independent.
+        return estimate
     bare = replace(limits, bias_interval=None, lower_interval=None, upper_interval=None)
-    findings = (bare.finding if each == limits.finding else each for each in wider.findings)
-    return replace(wider, limits=bare, findings=tuple(findings))
+    findings = (bare.finding if each == limits.finding else each for each in estimate.findings)
+    return replace(estimate, limits=bare, findings=tuple(findings))
 
 
 def _finding(clusters: Clusters) -> Finding:
@@ -96,13 +90,11 @@ def _finding(clusters: Clusters) -> Finding:
     return Finding.of("few_clusters", **vars(clusters))
 
 
-def _margins(
-    units: Totals, shortfall: float, confidence: float, classic: bool
-) -> tuple[float, float]:
+def _margins(units: Totals, worst: float, confidence: float, classic: bool) -> tuple[float, float]:
     """How far the shortfall may lie above and below the estimate's, as shares of it.
 
     As for single items, it is bounded by a gamma distribution after allowing for one more unit,
-    whose size grows with the skew.
+    whose size grows with the skew. A unit that the sample missed may fall `worst` times as short.
     """
     tail = (1 - confidence) / 2
     if classic:
@@ -120,7 +112,6 @@ def _margins(
     least = _gamma_quantile(1 - fall, variance + fall**2, tail)
     # Clusters of some kind may be this common, and yet have stayed out of the sample.
     unseen = 1 - tail ** (1 / units.effective_count)
-    worst = min(_UNSEEN_SHORTFALL, 1 / shortfall) if shortfall > 0 else 1.0
     return max(most - 1, unseen * (worst - 1)), max(1 - least, unseen * (1 - 1 / _UNSEEN_SHORTFALL))
 
 

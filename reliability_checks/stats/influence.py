@@ -26,6 +26,8 @@ class Influence:
     """How much each item counts in the estimate."""
     floor: float = -1.0
     """A lower limit stops here."""
+    is_error: bool = False
+    """Whether the estimate is its own shortfall, and not a reliability."""
 
     @staticmethod
     def of_ratio(

@@ -35,7 +35,8 @@ def sentences(documents=20, size=30, raters=2, seed=0):
 
 
 def results(frame, dataset, **check):
-    check = {"name": "c", "statistic": "fleiss_kappa", "min": 0.3} | check
+    check = {"name": "c", "statistic": "fleiss_kappa"} | check
+    check = ({"max": 2} if STATISTICS[check["statistic"]].measures_error else {"min": 0.3}) | check
     found = run({"datasets": {"d": {"gold": "truth"} | dataset}, "checks": [check]}, {"d": frame})
     assert not found.errors, found.errors
     assert not any("Internal error" in said(each) for each in found.checks), found.remarks()
@@ -85,7 +86,10 @@ def test_regions_are_widened_and_subtracted(statistic):
 @pytest.mark.parametrize("statistic", ["icc", "fleiss_kappa"])
 def test_replicates_are_widened_and_subtracted(statistic, between):
     frame = sentences(raters=4)
-    frame, trials = frame.assign(trial=frame.rater % 2, rater=frame.rater // 2), {"replicate": "trial"}
+    frame, trials = (
+        frame.assign(trial=frame.rater % 2, rater=frame.rater // 2),
+        {"replicate": "trial"},
+    )
     check = {"statistic": statistic, "between": between}
     (plain,), (clustered,) = (results(frame, trials | each, **check) for each in ({}, BY_DOCUMENT))
     assert clustered.interval.lower < plain.interval.lower - 0.02
