@@ -170,11 +170,16 @@ class _AllGroups:
     def rater_names(self) -> Names:
         return self.rows.rater.names if self.rows.rater and self.are_named else Names.of(())
 
+    @property
+    def are_numbered(self) -> bool:
+        """An engine that leaves out the raters' names still shows which rows share a rater."""
+        return self.are_named or self.rows.table.raters_numbered
+
     def ratings(self, group: int) -> Ratings:
         own = self.rows_of(self.usable, group)
         return Ratings.build(
             self.usable.item[own],
-            self._raters(self.usable, own),
+            self._raters(self.usable, own) if self.are_named else None,
             self.usable.value[own],
             self.scale,
             item_names=self.items.names,
@@ -199,7 +204,7 @@ class _AllGroups:
         codes = np.arange(start, start + len(listed))
         answers = Answers(
             self.usable.item[own] - start,
-            self._raters(self.usable, own),
+            self._raters(self.usable, own) if self.are_numbered else None,
             self.usable.value[own],
             self.scale,
             self.items.names.take(codes),
@@ -210,15 +215,14 @@ class _AllGroups:
         )
         answers = shortfall.added_to(answers) if shortfall else answers
         item, is_invalid = declined.item[gaps] - start, declined.value[gaps] == INVALID
-        return unanswered_in(answers, item, self._raters(declined, gaps), is_invalid, per_item)
+        rater = self._raters(declined, gaps) if self.are_numbered else None
+        return unanswered_in(answers, item, rater, is_invalid, per_item)
 
     def rows_of(self, rows: UsableRows, group: int) -> slice:
         edges = self.items.edges[group : group + 2].astype(rows.item.dtype)
         return slice(*rows.item.searchsorted(edges).tolist())
 
-    def _raters(self, rows: UsableRows, own: slice) -> Ints | None:
-        if not self.are_named:
-            return None
+    def _raters(self, rows: UsableRows, own: slice) -> Ints:
         if rows.rater is not None:
             return rows.rater[own]
         return self.rows.rater_codes[own if rows.row is None else rows.row[own]]

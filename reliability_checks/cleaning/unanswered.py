@@ -110,6 +110,8 @@ def unanswered_in(
     if 2 <= given.min(where=is_listed & ~is_unrated, initial=given.max()) == given.max():
         counts &= is_invalid | is_unrated[item]
     item, rater = _without_repeats(answers, given, item[counts], _some(rater, counts))
+    if not len(answers.rater_names):
+        answers, rater = replace(answers, rater=None), None
     if is_unrated.any() and not per_item:
         item, rater = _with_regular_raters(answers, given, is_unrated, item, rater)
     # A single rating could be compared with gold, but never with another rater.
@@ -152,7 +154,7 @@ def _without_repeats(
     """A rater who left a row blank may have answered, or left it blank again, in another."""
     if rater is None or answers.rater is None or not len(item):
         return item, rater
-    size = len(answers.rater_names)
+    size = int(max(rater.max(), answers.rater.max(initial=0))) + 1
     items = np.unique(item)
     rows = spans((np.cumsum(given) - given)[items], given[items])
     answered = answers.item[rows].astype(np.int64) * size + answers.rater[rows]
