@@ -44,9 +44,10 @@ def write_gate(folder, content, dataset=None, **check):
     if content is not None:
         data = content.encode() if isinstance(content, str) else content
         (folder / "ratings.csv").write_bytes(data)
+    bar = {} if "max" in check else {"min": 0.6}
     config = {
         "datasets": {"d": {"path": "ratings.csv"} | (dataset or {})},
-        "checks": [{"name": "c", "statistic": "cohen_kappa", "min": 0.6} | check],
+        "checks": [{"name": "c", "statistic": "cohen_kappa"} | bar | check],
     }
     path = folder / "reliability.yaml"
     path.write_text(json.dumps(config, indent=1, ensure_ascii=False), encoding="utf-8")

@@ -13,6 +13,7 @@ _AGREEMENT = "benchmarks.coverage.agreement"
 _MODULES = (
     _AGREEMENT,
     "benchmarks.coverage.scores",
+    "benchmarks.coverage.replicates",
     "benchmarks.coverage.matches",
     "benchmarks.coverage.traps",
     "benchmarks.coverage.clusters",

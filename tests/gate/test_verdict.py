@@ -47,7 +47,8 @@ def test_status_and_reason(tmp_path, table, check, status, reason):
 @pytest.mark.parametrize("statistic", [k for k, v in STATISTICS.items() if not v.counts_matches])
 @pytest.mark.parametrize("rows", ["3,3*30", "1,_*9 _,2*9", "3,3*30 1,_*9 _,5*9", "1,2"])
 def test_data_that_shows_nothing_never_passes(tmp_path, statistic, rows):
-    (result,) = gate(tmp_path, wide(rows), WIDE, statistic=statistic, min=-1)
+    bar = {"max": 1e9} if STATISTICS[statistic].measures_error else {"min": -1}
+    (result,) = gate(tmp_path, wide(rows), WIDE, statistic=statistic, **bar)
     assert (result.status, result.reason, result.estimate) == ("fail", "undefined", None)
 
 

@@ -44,7 +44,7 @@ def both_influences(name, options, ratings):
     def log_shortfall(frequency):
         weighted = replace(ratings, frequency=frequency)
         value = statistic.compute(weighted, options, confidence=0.95, interval="classic").value
-        return np.log(1 - value)
+        return np.log(value if statistic.measures_error else 1 - value)
 
     groups = np.arange(ratings.n_items) % 12 == np.arange(12)[:, None]
     moves = [log_shortfall(1 + step * each) - log_shortfall(1 - step * each) for each in groups]

@@ -104,6 +104,8 @@ def test_shift_and_scale(name, options, seed, gaps):
     item, rater, score = simulated(name, seed, gaps)
     shift = 0 if options.get("level") == "ratio" else -1e6
     moved = measured(name, options, item, rater, score * 12.5 + shift)
+    if STATISTICS[name].measures_error:
+        moved = (*(each / 12.5 for each in moved[:3]), *moved[3:])
     assert moved == same(name, measured(name, options, item, rater, score))
 
 
@@ -111,7 +113,7 @@ def test_shift_and_scale(name, options, seed, gaps):
 def test_the_bootstrap_repeats_and_brackets_the_estimate(name):
     columns = simulated(name, 1, 0)
     value, lower, upper, *_ = first = measured(name, {}, *columns, interval="bootstrap")
-    assert -1 < lower < value < upper <= 1
+    assert -1 < lower < value < upper <= (5 if STATISTICS[name].measures_error else 1)
     assert measured(name, {}, *columns, interval="bootstrap") == first
 
 

@@ -39,6 +39,7 @@ def collapsed(engine, table, dataset, checks):
 def test_every_statistic(engine):
     checks = [
         {"statistic": name, **({"per": "pair"} if definition.raters == "two" else {})}
+        | ({"min": None, "max": 1} if definition.measures_error else {})
         for name, definition in STATISTICS.items()
         if not definition.counts_matches
     ]
