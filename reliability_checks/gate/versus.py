@@ -17,6 +17,7 @@ from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.slices import Slice
 from reliability_checks.gate.together import together
 from reliability_checks.gate.trials import DoubtedGroup, Trial
+from reliability_checks.grouped import spans
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.difference import Pairing, codes_among
@@ -51,6 +52,7 @@ class Rivals:
         self._trials: dict[tuple[Slice, ...], Trial] = {}
         # Many raters in a row may have the same rival.
         self.outcome = lru_cache(maxsize=1)(Trial.outcome)
+        self.ratings = lru_cache(maxsize=1)(lambda trial: trial.piece.ratings())
         for group in other_rows.groups if other_rows else ():
             self._add(DoubtedGroup(group, context, self._estimator))
 
@@ -180,9 +182,10 @@ class Contest(Trial):
     def _on_even_terms(self, given: Measured, rival: Trial) -> Outcome:
         """The difference, moved to its value on the shared items and the rival's reference."""
         ours = (self.rivals.on_rivals_terms(self) or self.piece).ratings()
-        theirs = rival.piece.ratings()
+        theirs = self.rivals.ratings(rival)
         if given.estimate.versus and _is_nested(given.estimate.versus):
-            ours, theirs = _compared_in(ours, theirs), _compared_in(theirs, ours)
+            theirs = _compared_in(theirs, ours)
+            ours = _compared_in(ours, theirs)
         first, second = self.estimator.value(ours), rival.estimator.value(theirs)
         if first is None or second is None:
             return Undefined("The shared items show nothing.")
@@ -229,4 +232,5 @@ def _compared_in(ratings: Ratings, other: Ratings) -> Ratings:
     """Just the items that have two ratings or more in `other`."""
     names, others = ratings.item_names, other.item_names
     origins = codes_among(names, names.origins(), others)
-    return ratings.select_items(np.isin(origins, others.origins()[other.sizes > 1]))
+    items = np.flatnonzero(np.isin(origins, others.origins()[other.sizes > 1]))
+    return ratings.select(spans(ratings.starts[items], ratings.sizes[items]))

@@ -25,15 +25,14 @@ class Pairing:
         ours, theirs = own.by_item, rival.by_item
         here, there = _in_common(ours, theirs)
         self.shared_items = round(ours.copies[here].sum())
-        self.items = [round(each.copies.sum()) for each in (ours, theirs)]
+        self.items = [ours.total, theirs.total]
         if by_cluster and own.by_cluster and rival.by_cluster:
             ours, theirs = own.by_cluster, rival.by_cluster
             here, there = _in_common(ours, theirs)
         product = float((ours.copies * ours.effect)[here] @ theirs.effect[there])
-        squares = [float(each.copies @ each.effect**2) for each in (ours, theirs)]
-        spread = sqrt(squares[0] * squares[1])
+        spread = sqrt(ours.squares * theirs.squares)
         self.correlation = max(min(product / spread, 1.0), -1.0) if spread > 1e-18 else 0.0
-        self._relative_errors = sqrt(squares[0]), sqrt(squares[1])
+        self._relative_errors = sqrt(ours.squares), sqrt(theirs.squares)
 
     def interval(self, own: Side, rival: Side) -> Interval:
         """The limits of `own` minus `rival`."""

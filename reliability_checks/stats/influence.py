@@ -83,7 +83,15 @@ class Totals:
         return 1 / float((self.copies * self.share) @ self.share)
 
     @cached_property
+    def total(self) -> int:
+        """With the units that have no weight."""
+        return round(float(self.copies.sum()))
+
+    @cached_property
+    def squares(self) -> float:
+        return float((self.copies * self.effect) @ self.effect)
+
+    @cached_property
     def variance(self) -> float:
         """Of the log of the shortfall."""
-        squares = float((self.copies * self.effect) @ self.effect)
-        return squares * self.count / max(self.count - 1, 1)
+        return self.squares * self.count / max(self.count - 1, 1)

@@ -228,5 +228,5 @@ def few_clusters(column: str, count: int, effective: float) -> str:
     uneven = f", so uneven that they count as {effective:.0f}" if effective < 0.8 * count else ""
     return (
         f"The items come from only {count:,} clusters of {quoted(column)}{uneven}, and the "
-        "interval is widened for that. More clusters would narrow it most."
+        "interval allows for that. More clusters would narrow it most."
     )
