@@ -57,10 +57,10 @@ def describe(datafiles: Sequence[str], **flags: Any) -> Exit:
     own = {name: value for name in _OWN_FLAGS if (value := flags.pop(name)) is not None}
     command = ["reliability-checks", "describe"]
     command += [f"./{name}" if name[:1] == "-" else name for name in datafiles]
-    command += [word for name, value in own.items() for word in (f"--{name}", str(value))]
-    form = own.pop("format", "text")
     if replicate := own.pop("replicate", None):
         flags["keys"] = (*flags["keys"], f"replicate={replicate}")
+    command += [word for name, value in own.items() for word in (f"--{name}", str(value))]
+    form = own.pop("format", "text")
     if "transform" in own:
         flags["scale"] = flags["scale"] or "scores"
     try:

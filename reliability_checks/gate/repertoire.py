@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from reliability_checks.stats.catalog import KindName
+from reliability_checks.stats.catalog import STATISTICS, KindName
 
 Keys = dict[str, Any]
 Topic = Literal["raters", "replicates", "reference", "visits", "labels"]
@@ -38,9 +38,8 @@ def applicable(design: Design) -> Iterator[tuple[Topic, Keys]]:
     if design.replicates > 1:
         yield from (("replicates", keys | {"between": "replicates"}) for keys in _within(design))
     if design.reference:
-        against = {"reference": design.reference}
-        names = ("icc", "limits_of_agreement") if is_scored else ("accuracy", "cohen_kappa")
-        yield from (("reference", {"statistic": name} | against) for name in names)
+        for name in ("icc", "limits_of_agreement") if is_scored else ("accuracy", "cohen_kappa"):
+            yield "reference", _against(design.reference, name)
     if not is_scored and design.labels <= _MOST_LABELS_LISTED:
         yield from (("labels", keys | {"per": "category"}) for keys in _of_each_label(design))
 
@@ -90,8 +89,13 @@ def _within(design: Design) -> Iterator[Keys]:
 
 def _of_each_label(design: Design) -> Iterator[Keys]:
     if design.reference:
-        names = ("recall", "precision")
-        yield from ({"statistic": name, "reference": design.reference} for name in names)
+        yield from (_against(design.reference, name) for name in ("recall", "precision"))
     if design.raters != 1:
         yield {"statistic": "f1"}
         yield {"statistic": "cohen_kappa" if design.raters == 2 else "fleiss_kappa"}
+
+
+def _against(reference: str, statistic: str) -> Keys:
+    """A paper gives a share with Clopper and Pearson's limits, which are the calibrated ones."""
+    exact = {"interval": "calibrated"} if STATISTICS[statistic].needs_reference else {}
+    return {"statistic": statistic, "reference": reference} | exact

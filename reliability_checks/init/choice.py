@@ -109,6 +109,8 @@ def _readings(
     """The previews, and their readings from the best down."""
     told = {key: value for key, value in flags.keys.items() if key in _READING_KEYS}
     previews = previews_of(files, told, cells)
+    if replicate := flags.keys.get("replicate"):
+        previews = [each.first_replicate(str(replicate)) for each in previews]
     readings, faults = [], []
     for preview in previews:
         try:
@@ -161,7 +163,10 @@ def _in_full(reading: Reading, preview: Preview) -> Reading:
         )
     notes = [*reading.notes, *_notes_on_unused(reading, preview)]
     if by:
-        notes.append(Note("guess", "by", f"Items recur for each {listed(by)}: a result for each."))
+        text = f"Items recur for each {listed(by)}: a result for each."
+        if any(each.hint == "visit" and each.name == by[-1] for each in reading.item):
+            text += f" If {quoted(by[-1])} numbers planned repeats, name it as `replicate`."
+        notes.append(Note("guess", "by", text))
     if "columns" in preview.keys:
         notes.append(Note("guess", "columns", "The first row is data, so columns are named here."))
     if sheet := preview.keys.get("sheet"):

@@ -55,6 +55,16 @@ class Preview:
     def is_form(self) -> bool:
         return any(fold(each.heading) in _FORM_HEADINGS for each in self.columns)
 
+    def first_replicate(self, name: str) -> Preview:
+        """Just the rows of the column's first value, in which no rater repeats an item."""
+        own = next((each for each in self.columns if fold(each.name) == fold(name)), None)
+        if own is None:  # It may be a field of the headings.
+            return self
+        rows = own.column.codes == own.column.codes[own.is_filled.argmax()]
+        others = (each for each in self.columns if each is not own)
+        kept = (ColumnProfile(c.name, c.heading, c.column.take(rows), c.is_source) for c in others)
+        return replace(self, columns=[each for each in kept if each.filled] or self.columns)
+
     def named(self, names: Sequence[str]) -> list[ColumnProfile]:
         known = {fold(each.name): each for each in self.columns if not each.is_source}
         for name in names:

@@ -114,7 +114,7 @@ def _aligned(table: Table) -> Iterator[str]:
     yield table.title
     for name, *cells in rows:
         yield "  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
-    yield from wrap(table.note, WIDTH, initial_indent="  ", subsequent_indent="  ")
+    yield from (f"  {line}" for line in wrap(table.note, WIDTH - 2, break_on_hyphens=False))
 
 
 def _piped(table: Table) -> Iterator[str]:

@@ -58,8 +58,14 @@ def tables_of(section: Section) -> list[Table]:
         forms = [e for e in own if topic == "raters" and e.check["statistic"] == "icc"]
         tables += [_icc_forms(forms, interval)]
         tables += [_coefficients(title, [e for e in own if e not in forms], interval)]
-    tables.append(_each_label([each for each in every if each.topic == "labels"]))
+    for title, has_reference in (("the rest", False), ("the reference", True)):
+        own = [
+            e for e in every if e.topic == "labels" and has_reference == ("reference" in e.check)
+        ]
+        tables.append(_each_label(f"Each label against {title}", own))
     pairs = {e.topic: e.estimate.two_labels for e in every if _is_plain_kappa(e)}
+    if section.counts.raters == 2 and "raters" in pairs:
+        pairs.pop("reference", None)  # It would be the same table again.
     tables += [_two_labels(found, topic) for topic, found in pairs.items() if found]
     return [each.without_blank_columns() for each in tables if each.rows]
 
@@ -74,7 +80,8 @@ def notes_on(section: Section) -> list[str]:
     for coefficient in (each for each in section.coefficients if each.of is None):
         for finding in coefficient.estimate.findings:
             seen.setdefault(finding.code, finding)
-    findings += [each for code, each in seen.items() if code not in _SAID_BY_TABLES]
+    said = {*_SAID_BY_TABLES, *["on_logs"] * ("error_as_ratio" in seen)}
+    findings += [each for code, each in seen.items() if code not in said]
     findings += [
         Finding.of("not_described", names=[*dict.fromkeys(names)], message=message)
         for message, names in missing.items()
@@ -139,11 +146,14 @@ def _icc_forms(forms: Sequence[Coefficient], interval: str) -> Table:
                 quantity(error.standard_error) if error else "",
             ]
         )
-    note = (
-        "The names are McGraw and Wong's, then Shrout and Fleiss's. A is absolute agreement, C is "
+    names = "The names are McGraw and Wong's, then Shrout and Fleiss's. "
+    note = names * any(row[1] for row in rows) + (
+        "A is absolute agreement, C is "
         "consistency, and with neither the model is one-way. 1 is a single rating, and k the mean "
         "of an item's ratings. Random and fixed raters give the same estimates."
     )
+    if any(row[0] == "ICC(Q,k)" for row in rows):
+        note += " Q is consistency where items had different raters."
     heading = ["form", "or", "value", interval, "F", "df", "p", "SEM"]
     return Table("Intraclass correlation between raters", heading, rows, note)
 
@@ -182,7 +192,7 @@ def _rows(each: Coefficient) -> Iterator[list[str]]:
         yield [name_of(each), figure(found.value), _shares(found.interval), _p(p_value)]
 
 
-def _each_label(own: Sequence[Coefficient]) -> Table:
+def _each_label(title: str, own: Sequence[Coefficient]) -> Table:
     columns = [*dict.fromkeys(_OF_LABELS[each.check["statistic"]] for each in own)]
     cells: dict[str, dict[str, str]] = {}
     for each in own:
@@ -193,7 +203,7 @@ def _each_label(own: Sequence[Coefficient]) -> Table:
     note = ""
     if "sensitivity" in columns and len(rows) == 2:
         note = "One label's sensitivity is the other's specificity."
-    return Table("Each label against the rest", ["label", *columns], rows, note)
+    return Table(title, ["label", *columns], rows, note)
 
 
 def _two_labels(found: TwoLabels, topic: str) -> Table:

@@ -49,10 +49,11 @@ def test_the_sums_of_squares_of_replicates_add_up():
     assert sum(row.sum_of_squares for row in anova) == approx(frame.rating.var() * 67)
 
 
-def test_two_labels_against_a_reference(tmp_path):
-    (tmp_path / "r.csv").write_text(text(labelled(study(60, 2, 1)).drop(columns="trial")))
-    done = cli("describe", "r.csv", "--reference", "b", cwd=tmp_path)
-    assert done.returncode == 0
+def test_two_labels_with_replicates_against_a_reference(tmp_path):
+    (tmp_path / "r.csv").write_text(text(labelled(study(60, 2))))
+    done = cli("describe", "r.csv", "--reference", "b", "--replicate", "trial", cwd=tmp_path)
+    assert done.returncode == 0 and "240 ratings of 60 items by 2 raters" in done.stdout
+    assert max(map(len, done.stdout.splitlines())) <= 80
     for words in ("Cohen's kappa", "Gwet's AC1", "sensitivity", "Prevalence index", "McNemar"):
         assert words in done.stdout
     assert [each.name for each in tmp_path.iterdir()] == ["r.csv"]
