@@ -74,7 +74,11 @@ def one_per_rater(
     if merged := kind.merge(repeats, scale, policy):
         return replace(usable.take(merged.row), value=merged.value), merged.scale
     conflicts = usable.take(repeats.first[repeats.conflicts]).count(rows)
-    first, second = map(usable.row_of, repeats.first_conflict())
+    pair = repeats.first_conflict()
+    first, second = map(usable.row_of, pair)
+    earlier, later = rows.rating.text(first), rows.rating.text(second)
+    if rows.whole:
+        earlier, later = (scale.labels[usable.value[at]] for at in pair)
     who = "Two rows give"
     if rows.rater and not rows.anonymous:
         who = f"Rater {quoted(rows.rater.text(first))} gave"
@@ -82,7 +86,7 @@ def one_per_rater(
     other_row = f" ({rows.locate(first)})" if has_order else ""
     raise DataError(
         f"{rows.locate(second)}: {who} item {quoted(rows.item.text(first))} both "
-        f"{quoted(rows.rating.text(second))} and {quoted(rows.rating.text(first))}"
+        f"{quoted(later)} and {quoted(earlier)}"
         f"{other_row}.{more} {kind.duplicates_advice if has_order else _NO_ORDER}; or if these "
         "are different questions or rounds, add that column to `by` or `item`. If they are "
         "planned repeats, name the column that numbers them as `replicate`."

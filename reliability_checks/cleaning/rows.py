@@ -178,8 +178,6 @@ class RatingRows:
         rows, rating = self.whole.rows, position[self.whole.first]
         if rating.min(initial=0) < 0:
             rows, rating = rows.take(rating >= 0), rating[rating >= 0]
-        if self.joined:
-            rows = replace(rows, joined=replace(self.joined, codes=self.joined.codes[rating]))
 
         def optional(name: str) -> TextColumn | None:
             column = self.table.columns.get(fold(name))
@@ -187,9 +185,26 @@ class RatingRows:
                 column = column.take(rows.table_row)
             return rows.as_cells(column) if column else None
 
+        def of_item(name: str) -> TextColumn:
+            if self.joined and fold(name) in self.joined.columns:
+                return self.cells(name)
+            self.column(name)  # Its error names the joined files too.
+            every = rows.column(name).distinct()
+            given = np.flatnonzero(~every.is_blank[every.codes])
+            codes = np.full(self.size, every.is_blank.argmax())
+            codes[rating[given]] = every.codes[given]
+            differs = np.zeros(rows.size, dtype=np.bool_)
+            differs[given] = codes[rating[given]] != every.codes[given]
+            advice = "Each such cell speaks of the whole item, so write the same in all, or in one."
+            rows.as_cells(every).refuse_rows(
+                differs, f"differs from a later {quoted(name)}", advice
+            )
+            return self.as_cells(Column(codes, every.values))
+
+        item = self.joined.codes if self.joined else self.item.codes
         is_owned = ~(self.item.is_blank[self.item.codes] | self.rater.is_blank[self.rater.codes])
         has_labels = self.whole.label_column is not None
-        return Parts(rows, rating, self.item.codes, is_owned, has_labels, optional)
+        return Parts(rows, rating, item, is_owned, has_labels, optional, of_item)
 
     def as_cells(self, column: Column) -> TextColumn:
         return TextColumn(column.codes, column.values, self.locate, self.count)

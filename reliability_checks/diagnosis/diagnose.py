@@ -40,7 +40,7 @@ def diagnose(
     `against_reference` says that each item is one rating beside its reference.
     `gold` is what the known answers show, in a check between raters.
     """
-    if ratings.sizes.max(initial=0) < 2 or not kind.has_vocabulary:
+    if ratings.sizes.max(initial=0) < 2:
         return Diagnosis(None, None, ItemDiagnosis(0, ()), (), ())
     distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
     labels = label_findings(ratings, kind)
@@ -51,7 +51,7 @@ def diagnose(
         *(_about_gold(raters, kind) if raters else ()),
         *(_about_raters(raters, against_reference) if raters else ()),
         *(_about_labels(labels, kind) if labels else ()),
-        *_about_items(diagnosis, "rating" if against_reference else "item"),
+        *about_items(diagnosis, "rating" if against_reference else "item"),
         *(_about_workloads(raters) if raters else ()),
     )
     return replace(diagnosis, findings=findings, sentences=tuple(map(str, findings)))
@@ -118,7 +118,7 @@ def _about_labels(labels: LabelDiagnosis, kind: RatingKind) -> Iterator[Finding]
         )
 
 
-def _about_items(diagnosis: Diagnosis, unit: str) -> Iterator[Finding]:
+def about_items(diagnosis: Diagnosis, unit: str) -> Iterator[Finding]:
     if slip := diagnosis.likely_slip:
         yield Finding.of("scores_far_apart", item=slip.item, scores=slip.distinct_ratings)
     if (items := diagnosis.items).to_redo:

@@ -31,12 +31,20 @@ def disputed_codes(
 
     An item is disputed when its labels are split about two to one or worse, when its scores are
     half as far apart as those of different items, or when it has twice the average disagreement.
+    An item with many regions nearly always has some at odds, so there the average is the bar.
     """
     if ratings.sizes.max(initial=0) < 2:
         return ratings.item[:0], np.zeros(0)
     shared = ratings.shared()
-    distances = ItemDistances.of(shared, kind, ignore_offsets=ignore_offsets)
-    items, disagreement = _worst_first(*_disputes(shared, distances), most)
+    if kind.are_placed:
+        from reliability_checks.diagnosis.regions.disputes import amounts_at_odds
+
+        share, amount = amounts_at_odds(shared, kind.overlap(shared))
+        disputed = _far_from_agreed(shared, share, min(_SPLIT_LABELS, share.mean()))
+        found = amount[disputed], disputed
+    else:
+        found = _disputes(shared, ItemDistances.of(shared, kind, ignore_offsets=ignore_offsets))
+    items, disagreement = _worst_first(*found, most)
     return np.flatnonzero(ratings.sizes >= 2)[items], disagreement
 
 
@@ -46,9 +54,13 @@ def _disputes(shared: Ratings, distances: ItemDistances) -> tuple[Floats, Ints]:
     if distances.scores:
         within /= distances.by_chance(shared) or 1
         split, power = 0.5, distances.power
-    mean = shared.frequency @ within / shared.frequency.sum()
-    disputed = np.flatnonzero(within >= max(min(split, 2 * mean) - 1e-12, 1e-12))
+    disputed = _far_from_agreed(shared, within, split)
     return within[disputed] ** (1 / power), disputed
+
+
+def _far_from_agreed(shared: Ratings, within: Floats, split: float) -> Ints:
+    mean = shared.frequency @ within / shared.frequency.sum()
+    return np.flatnonzero(within >= max(min(split, 2 * mean) - 1e-12, 1e-12))
 
 
 def _worst_first(disagreement: Floats, items: Ints, most: int | None) -> tuple[Ints, Floats]:

@@ -146,7 +146,8 @@ class DisputedItem:
     item: str
     disagreement: float
     """For labels, the mean distance between two of its ratings: with no weights, the share of
-    pairs that differ. For scores, how far apart they are, as a multiple of how far all are."""
+    pairs that differ. For scores, how far apart they are, as a multiple of how far all are.
+    For regions, how many of a rating's find no match, on average."""
     ratings: tuple[GivenRating, ...]
     ratings_left_out: int
     frequency: int
@@ -168,6 +169,46 @@ class ItemDiagnosis:
 
 
 @dataclass(frozen=True)
+class RegionRow:
+    """A label's or a rater's comparisons. The five shares are of both sides, and add up to 1."""
+
+    name: str
+    regions: int
+    agreement: float
+    missed: float
+    """Marked only by the other side. For a label between raters, by either one side."""
+    extra: float
+    wrong_labels: float
+    loose_edges: float
+    size_ratio: float | None
+    """Their regions' size over that of the other side's for the same things: a geometric mean."""
+
+    @property
+    def main_cause(self) -> str:
+        causes = ("missed", "extra", "wrong_labels", "loose_edges")
+        return max(causes, key=lambda cause: getattr(self, cause))
+
+
+@dataclass(frozen=True)
+class LabelSwap:
+    labels: tuple[str, str]
+    share: float
+    """Of all regions, those that one side gave the one label and the other side the other."""
+
+
+@dataclass(frozen=True)
+class RegionDiagnosis:
+    overall: RegionRow
+    labels: tuple[RegionRow, ...]
+    raters: tuple[RegionRow, ...]
+    """Like `labels`, a bounded number with the least agreement first."""
+    swaps: tuple[LabelSwap, ...]
+    outliers: tuple[RegionRow, ...]
+    """The raters who disagree far more than the rest do."""
+    is_sampled: bool
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     raters: RaterDiagnosis | None
     """None when raters are anonymous."""
@@ -178,11 +219,13 @@ class Diagnosis:
     """The findings in words."""
     findings: tuple[Finding, ...] = field(repr=False, metadata=NOT_IN_JSON)
     """Most useful first."""
+    regions: RegionDiagnosis | None = None
+    """For regions, in place of `raters` and `labels`."""
 
     @property
     def likely_slip(self) -> DisputedItem | None:
         """An item whose scores are very far apart, unless a stray label already explains it."""
-        if not self.items.to_redo or (self.labels and self.labels.strays):
+        if not self.items.to_redo or self.regions or (self.labels and self.labels.strays):
             return None
         worst = self.items.most_disputed[0]
         return worst if worst.disagreement > _FAR_APART else None

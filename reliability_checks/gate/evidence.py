@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability_checks.diagnosis.labels import MATRIX_LABELS, label_findings
 from reliability_checks.diagnosis.raters import rater_findings
-from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow
+from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow, RegionDiagnosis
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
@@ -54,6 +54,7 @@ class Evidence:
     redo: Sequence[Redo] = ()
     differences: Differences | None = None
     against_reference: CrossTable | None = None
+    regions: RegionDiagnosis | None = None
 
 
 def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> Iterator[Redo]:
@@ -81,12 +82,13 @@ def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:
             examined += len(ratings.item)
             most = _DISPUTES_MERGED if result.check.reference else _ITEMS_LISTED
             evidence = replace(
-                _of_pass(ratings, context) if result.status == "pass" else evidence,
+                _of_pass(basis.piece, context) if result.status == "pass" else evidence,
                 redo=list(islice(items_to_redo([result], most), _ITEMS_LISTED)),
                 differences=differences_in(basis.piece, ratings, context),
             )
             if (
                 result.check.reference
+                and context.kind.has_vocabulary
                 and ratings.n_raters == 2
                 and len(ratings.scale) <= MATRIX_LABELS
             ):
@@ -104,15 +106,23 @@ def _as_diagnosed(result: CheckResult) -> Evidence:
     redo: dict[str, Redo] = {}
     for each in diagnosis.items.most_disputed:
         redo.setdefault(each.item, Redo.of(each))
-    return Evidence(diagnosis.labels, raters, list(redo.values()))
+    return Evidence(diagnosis.labels, raters, list(redo.values()), regions=diagnosis.regions)
 
 
-def _of_pass(ratings: Ratings, context: Context) -> Evidence:
+def _of_pass(piece: Slice, context: Context) -> Evidence:
     """The whole panel in order of name, since a list of the worst would be an accusation."""
     check, kind = context.check, context.kind
     if check.fixed_effects:
         return Evidence()
-    raters: list[RaterRow] = []
+    if kind.are_placed:
+        from reliability_checks.gate.regions import causes_behind
+
+        if (found := causes_behind(piece, kind, _RATERS_LISTED + 1)) is None:
+            return Evidence()
+        panel = sorted(found.raters, key=lambda row: natural_order(row.name))
+        listed = tuple(panel) if len(panel) <= _RATERS_LISTED else ()
+        return Evidence(regions=replace(found, raters=listed, outliers=()))
+    ratings, raters = piece.unweighted(), list[RaterRow]()
     if 0 < ratings.n_raters <= _RATERS_LISTED and len(ratings.item) <= _RATINGS_FOR_RATERS:
         table = rater_findings(
             ratings, kind, refit=lambda _: None, ignore_offsets=check.ignores_offsets

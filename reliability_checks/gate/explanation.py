@@ -64,8 +64,15 @@ def explained(
     findings += estimate.advice
     if check.held_against and not check.per and (estimate.counts.raters or 0) > 1:
         findings.append(Finding.of("try_per_rater"))
+    if context.kind.are_placed:
+        from reliability_checks.diagnosis.regions.diagnose import diagnose_regions
+        from reliability_checks.gate.regions import judged_in
+
+        judged, weighted = judged_in(piece), (piece.compared or piece.ratings)()
+        diagnosis = diagnose_regions(weighted, context.kind, refit=estimator.value, judged=judged)
+        findings += diagnosis.findings
     # Raw scores differ by the fixed effects, which is no disagreement.
-    if not check.fixed_effects:
+    elif not check.fixed_effects:
         gold = None
         try:
             if with_gold and ratings.n_raters and not check.is_intra_rater:

@@ -29,6 +29,12 @@ def raters(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         found = pairs(basis).drop(columns="second").rename(columns={"first": "rater"})
         return found.sort_values("estimate", kind="stable", ignore_index=True)
+    if basis.context.kind.are_placed:
+        from reliability_checks.gate.regions import causes_behind
+
+        causes = causes_behind(basis.measured, basis.context.kind, None)
+        rows = map(asdict, causes.raters if causes else ())
+        return pd.DataFrame(rows).rename(columns={"name": "rater"})
     ratings, check = (basis.measured.compared or basis.measured.ratings)(), basis.context.check
     if not ratings.shared().n_raters:
         return pd.DataFrame(columns=_AGAINST_PEERS)
@@ -83,6 +89,8 @@ def _figures(piece: Slice, basis: Basis) -> tuple[int, float, float, float]:
 
 
 def confusion(basis: Basis) -> pd.DataFrame:
+    if not basis.context.kind.has_vocabulary:
+        raise DataError("Regions have no confusion matrix. See `raters()` and `disputed()`.")
     ratings = basis.measured.unweighted().shared()
     if (size := len(ratings.scale)) > MOST_LABELS:
         raise DataError(

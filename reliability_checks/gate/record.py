@@ -68,7 +68,7 @@ class CheckRecord:
             config=config.file,
             line=config.lines.get(check.name),
             statistic=check.statistic,
-            options=check.options,
+            options=check.options_in(dataset),
             kind=check.kind_in(dataset),
             metric=check.metric,
             reference=check.held_against.name if check.held_against else None,

@@ -16,7 +16,9 @@ from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Floats, Ints, Ratings, compact
 
 if TYPE_CHECKING:
+    from reliability_checks.diagnosis.regions.drawing import Drawing
     from reliability_checks.gate.comparison import Comparison
+    from reliability_checks.kinds.kind import RatingKind
 
 T = TypeVar("T")
 
@@ -42,6 +44,7 @@ class Redo(NamedTuple):
     slices: Mapping[str, Mapping[str, str]]
     """The keys of the slices that dispute it, by their names."""
     ratings_left_out: int = 0
+    draw: Callable[[], Drawing] | None = None
 
     @staticmethod
     def of(item: DisputedItem) -> Redo:
@@ -61,16 +64,24 @@ def disputes_in(
     items, disagreement = disputed_codes(
         ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most
     )
-    return listed_items(ratings, items, disagreement, {slice_name(key): key}, piece.comparison)
+    return listed_items(
+        ratings, context.kind, items, disagreement, {slice_name(key): key}, piece.comparison
+    )
 
 
 def listed_items(
     ratings: Ratings,
+    kind: RatingKind,
     items: Ints,
     disagreement: Floats,
     slices: Mapping[str, Mapping[str, str]],
     comparison: Comparison | None = None,
 ) -> Iterator[Redo]:
+    if kind.are_placed:
+        from reliability_checks.gate.regions import regions_to_redo
+
+        yield from regions_to_redo(ratings, kind, items, disagreement, slices, comparison)
+        return
     sizes = ratings.sizes[items]
     for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
         codes = items[part]
@@ -116,6 +127,7 @@ def _merged(same: Sequence[Redo], per: str | None) -> Redo:
         ratings,
         max(each.stands_for for each in same),
         {name: key for each in same for name, key in each.slices.items()},
+        draw=same[0].draw,
     )
 
 

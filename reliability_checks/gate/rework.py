@@ -43,10 +43,10 @@ def _of_rater(ratings: Ratings, rater: str, key: Mapping[str, str], basis: Basis
         yield Redo(EVERY_ITEM, 0.0, (), 1, slices)
     elif rater in names:
         items = ratings.item[ratings.rater == names.index(rater)]
-        yield from listed_items(ratings, items, np.zeros(len(items)), slices)
+        yield from listed_items(ratings, basis.context.kind, items, np.zeros(len(items)), slices)
 
 
 def _disputed(ratings: Ratings, key: Mapping[str, str], basis: Basis) -> Iterator[Redo]:
     check, kind = basis.context.check, basis.context.kind
     items, disagreement = disputed_codes(ratings, kind, ignore_offsets=check.ignores_offsets)
-    return listed_items(ratings, items, disagreement, {slice_name(key): key})
+    return listed_items(ratings, kind, items, disagreement, {slice_name(key): key})

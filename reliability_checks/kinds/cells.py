@@ -75,12 +75,14 @@ class Parts:
     rating: Ints
     """For each of those rows, the position of its rating."""
     item: Ints
-    """For each rating."""
+    """For each rating, and then for any unrated items whose known answers are wanted."""
     is_owned: Mask
     """For each rating, whether it names both an item and a rater."""
     has_labels: bool
     optional: Callable[[str], TextColumn | None]
     """A column that not every file need have. It is blank in those that lack it."""
+    of_item: Callable[[str], TextColumn]
+    """A column about whole items, with a cell for each of `item`. One row is enough to give it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,6 +51,8 @@ class RatingKind:
     """Whether one rating is itself written as a list."""
     has_vocabulary: ClassVar[bool] = True
     """Whether each value is known by its label. If not, there may be as many as ratings."""
+    are_placed: ClassVar[bool] = False
+    """Whether labels lie at places in an item, so that they can be missed, moved and drawn."""
     duplicates_advice: ClassVar[str] = "Set `duplicates` to first, last or mean"
     """What to do about rows that `merge` does not settle."""
 
@@ -133,6 +135,10 @@ class RatingKind:
         if members := self.members(ratings.scale):
             return shared_members(ratings, members[1], len(members[0]))
         return whole_ratings(ratings)
+
+    def unrelated(self, ratings: Ratings) -> float | None:
+        """Where chance has no model: the F1 of ratings that are of different items."""
+        return None
 
     def rows_by_label(self, ratings: Ratings) -> dict[str, Ints]:
         """For one label against the rest: the ascending rows that have each label."""

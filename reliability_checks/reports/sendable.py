@@ -37,6 +37,7 @@ _FROM_RATINGS_ALONE = {
     "diagnosis",
     "guards",
     "planning",
+    "regions",
     "statistics",
     "drift",
     "references",

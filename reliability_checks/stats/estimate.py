@@ -283,6 +283,8 @@ class Estimate:
     calibrated_lower: float | None = field(default=None, metadata=NOT_IN_JSON)
     """Beside another kind of interval, where the fit gives this limit for little more work."""
     se: float | None = None
+    unrelated: float | None = None
+    """For regions, what ratings of different items score, as a guide to what chance gives."""
     clusters: Clusters | None = None
     versus: Versus | None = None
     influence: Influence | None = field(default=None, repr=False, metadata=NOT_IN_JSON)

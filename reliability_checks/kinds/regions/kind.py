@@ -27,8 +27,13 @@ class MarkedRegions(RatingKind):
         default_factory=WeakKeyDictionary, compare=False, repr=False
     )
 
+    _distances: WeakKeyDictionary[Scale, RegionDistance] = field(
+        default_factory=WeakKeyDictionary, compare=False, repr=False
+    )
+
     name = "regions"
     has_vocabulary = False
+    are_placed = True
     for_any_raters = for_anonymous_raters = "f1 or dice"
     duplicates_advice = (
         "Set `duplicates: last` if a later submission replaces an earlier one, "
@@ -39,12 +44,18 @@ class MarkedRegions(RatingKind):
         return parse_regions(rows.parts(), dataset, gold)
 
     def distance(self, ratings: Ratings) -> RegionDistance:
-        return RegionDistance(RegionSets.of(ratings.scale), self.iou)
+        if (scale := ratings.scale) not in self._distances:
+            self._distances[scale] = RegionDistance(RegionSets.of(scale), self.iou)
+        return self._distances[scale]
 
     def overlap(self, ratings: Ratings) -> Overlap:
         if ratings not in self._overlaps:
             self._overlaps[ratings] = self.distance(ratings).overlap(ratings)
         return self._overlaps[ratings]
+
+    def unrelated(self, ratings: Ratings) -> float | None:
+        size, common = self.distance(ratings).between_items(ratings)
+        return float(2 * common.sum() / size.sum()) if size.any() else None
 
     def consensus(self, ratings: Ratings, judged: Mask, votes: Mask) -> Matches:
         """Regions have no majority, so a rating is held against each of the others in turn."""

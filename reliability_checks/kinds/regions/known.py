@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,19 +25,20 @@ class KnownAnswers:
     """Each different answer of each item. An item with two is refused later, as for labels."""
 
     answer: Ints
-    """For each of the raters' rows, its answer, or -1."""
+    """For each cell, its answer, or -1."""
     item: Ints
     """For each answer."""
     owner: Ints
     """For each region of an answer, that answer."""
     row: Ints
-    """For each region, a row whose cell lists it."""
+    """For each region, a cell that lists it."""
+    locate: Callable[[int], str]
     cells: Sequence[Mapping[str, str]]
     """For each region, by role."""
 
     @staticmethod
     def of(cells: TextColumn, item: Ints, columns: Mapping[str, str]) -> KnownAnswers:
-        """`item` is each row's. `columns` are those of the required roles, then the label's."""
+        """`item` is each cell's. `columns` are those of the required roles, then the label's."""
         rows = np.flatnonzero(~is_blank(cells)[cells.codes])
         key = item[rows].astype(np.int64) * len(cells.texts) + cells.codes[rows]
         _, first, code = np.unique(key, return_index=True, return_inverse=True)
@@ -46,7 +47,9 @@ class KnownAnswers:
         lists = [_regions_in(cells, row, columns) for row in rows[first].tolist()]
         owner = np.arange(len(lists)).repeat([len(each) for each in lists])
         regions = [region for each in lists for region in each]
-        return KnownAnswers(answer, item[rows[first]], owner, rows[first][owner], regions)
+        return KnownAnswers(
+            answer, item[rows[first]], owner, rows[first][owner], cells.locate, regions
+        )
 
     def after(self, column: TextColumn, role: str) -> TextColumn:
         """The raters' cells, and then those of the known regions."""
@@ -56,7 +59,7 @@ class KnownAnswers:
         def locate(row: int) -> str:
             if row < size:
                 return column.locate(row)
-            return f"{column.locate(int(self.row[row - size]))}, in the known answer"
+            return f"{self.locate(int(self.row[row - size]))}, in the known answer"
 
         return replace(
             column,

@@ -32,12 +32,13 @@ def parse_regions(parts: Parts, dataset: Dataset, gold: str | None) -> ParsedRow
         if cells := parts.optional(optional[role]):
             columns[role] = cells
     columns[LABEL] = parts.rows.cells()
-    rating, item, n_ratings = parts.rating, parts.item, len(parts.item)
-    text = _text_of_items(columns.pop(TEXT), item[rating]) if TEXT in columns else None
+    rating, item, n_ratings = parts.rating, parts.item[: len(parts.is_owned)], len(parts.is_owned)
+    n_items = int(parts.item.max(initial=0)) + 1
+    text = _text_of_items(columns.pop(TEXT), item[rating], n_items) if TEXT in columns else None
     known = None
     if gold:
         names = {**required, LABEL: dataset.rating or "rating"} if parts.has_labels else required
-        known = KnownAnswers.of(parts.rows.cells(gold), item[rating], names)
+        known = KnownAnswers.of(parts.of_item(gold), parts.item, names)
         blank = replace(columns[LABEL], codes=np.zeros_like(rating), texts=from_strings([""]))
         columns = {role: blank for each in known.cells for role in each} | columns
         columns = {role: known.after(column, role) for role, column in columns.items()}
@@ -69,7 +70,7 @@ def parse_regions(parts: Parts, dataset: Dataset, gold: str | None) -> ParsedRow
     }
     return ParsedRows(
         value[:n_ratings],
-        _known_values(known, value[n_ratings:], parts, columns[LABEL]) if known else None,
+        np.append(value[n_ratings:], MISSING)[known.answer] if known else None,
         sets.as_scale(),
         len(np.unique(rating[is_recoded & (rating < n_ratings)])),
         tuple(Finding.of(code, count=count) for code, count in counts.items() if count),
@@ -96,10 +97,10 @@ def _place(
     return code[item], np.column_stack([sizes.real, sizes.imag])
 
 
-def _text_of_items(cells: TextColumn, item: Ints) -> tuple[Ints, Names]:
+def _text_of_items(cells: TextColumn, item: Ints, n_items: int) -> tuple[Ints, Names]:
     """Each item's code among the texts, or -1. One of an item's rows is enough to give it."""
     rows = np.flatnonzero((np.diff(byte_offsets(cells.texts)) > 0)[cells.codes])
-    code = np.full(int(item.max(initial=0)) + 1, -1, dtype=np.int32)
+    code = np.full(n_items, -1, dtype=np.int32)
     code[item[rows]] = cells.codes[rows]
     if (differs := code[item[rows]] != cells.codes[rows]).any():
         row = rows[differs.argmax()]
@@ -139,16 +140,3 @@ def _labels(
     names = [known[each] if each < len(known) else UNLABELLED for each in used.tolist()]
     labels = Names.of([""] if names in ([], [UNLABELLED]) else names)
     return label, labels, parsed.recoded[cells.codes]
-
-
-def _known_values(known: KnownAnswers, values: Ints, parts: Parts, cells: TextColumn) -> Ints:
-    """For each rating, the known answer beside any of its rows."""
-    gold = np.full(len(parts.item), MISSING, dtype=np.int32)
-    rows = np.flatnonzero(known.answer >= 0)
-    gold[parts.rating[rows]] = given = values[known.answer[rows]]
-    if (differs := gold[parts.rating[rows]] != given).any():
-        raise DataError(
-            f"{cells.locate(int(rows[differs.argmax()]))}: the item has another known answer in a "
-            "later row. Each such cell lists all the regions of its item."
-        )
-    return gold

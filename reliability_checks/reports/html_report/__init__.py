@@ -15,6 +15,7 @@ from reliability_checks.reports.html_report import phrases, trend
 from reliability_checks.reports.html_report.opening import opening
 from reliability_checks.reports.html_report.outline import outline
 from reliability_checks.reports.html_report.record import record
+from reliability_checks.reports.html_report.regions import tone
 from reliability_checks.reports.html_report.ruler import Ruler
 from reliability_checks.reports.wording.figures import bar, figure
 
@@ -47,6 +48,7 @@ def _environment() -> Environment:
         "summaries": summaries,
         "phrases": phrases,
         "Ruler": Ruler,
+        "tone": tone,
         "sparklines": trend.sparklines,
     }
     environment.filters |= {

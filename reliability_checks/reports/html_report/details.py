@@ -11,10 +11,12 @@ from reliability_checks.findings import Finding
 from reliability_checks.gate.evidence import Evidence
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.reports.html_report.charts import Chart
+from reliability_checks.reports.html_report.regions import Excerpt, Frame, TimeLine, picture_of
 from reliability_checks.reports.summaries import is_told_by_figures
 from reliability_checks.stats.estimate import Matrix
 
 _MOST_LABELS = 20
+_MOST_DRAWN = 4
 _SHADES = 5
 _HEADING_ROOM = 70
 """The characters that fit across the columns. With more, columns are headed by number."""
@@ -35,6 +37,7 @@ class Details:
         shown += [finding for chart in self.charts for finding in chart.findings]
         if result.consensus and not result.check.by:
             shown.append(result.consensus.finding)
+        shown += [each for each in result.findings if each.code == "unrelated_ratings"]
         return [each for each in result.findings if each not in shown]
 
     @property
@@ -48,6 +51,13 @@ class Details:
     def faults(self) -> dict[str, str]:
         found = self.result.diagnosis and self.result.diagnosis.raters
         return {each.rater: each.description for each in found.suspects} if found else {}
+
+    @property
+    def pictures(self) -> list[tuple[str, Excerpt | TimeLine | Frame]]:
+        """The regions of the most disputed items, each by its item's name."""
+        worst = self.evidence.redo[:_MOST_DRAWN]
+        drawn = ((each.item, picture_of(each.draw())) for each in worst if each.draw)
+        return [(item, picture) for item, picture in drawn if picture]
 
     @property
     def weak_labels(self) -> tuple[LabelReliability, ...]:

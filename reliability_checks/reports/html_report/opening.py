@@ -22,6 +22,12 @@ from reliability_checks.reports.summaries import (
 from reliability_checks.reports.wording.figures import bar, figure
 
 _CHECKS_TO_FIX = 4
+_GUIDELINES = {
+    "missed": "Clarify what is to be marked.",
+    "extra": "Clarify what is not to be marked.",
+    "wrong_labels": "Clarify which label applies.",
+    "loose_edges": "Clarify where a region begins and ends.",
+}
 _NAMED = 6
 _DESCRIBED = 3
 _WORTH_CLARIFYING = 0.1
@@ -129,6 +135,7 @@ def _steps(result: CheckResult) -> Iterator[Step]:
                 yield "Teach from the known answers.", str(finding)
         if diagnosis.raters:
             yield from _about_raters(diagnosis.raters, result.check)
+        yield from _about_regions(diagnosis)
         yield from _about_labels(diagnosis, result.check)
         yield from _about_items(diagnosis, result.check)
     elif result.reason == "below_min" and result.basis and not result.basis.piece:
@@ -170,6 +177,21 @@ def _about_raters(raters: RaterDiagnosis, check: CheckRecord) -> Iterator[Step]:
         habits = (f"{quoted(each.rater)} {each.description}" for each in raters.suspects)
         why = f"{'; '.join(habits)}. {why}"
     yield f"Review the work of {listed((each.rater for each in raters.suspects), _NAMED)}.", why
+
+
+def _about_regions(diagnosis: Diagnosis) -> Iterator[Step]:
+    if (regions := diagnosis.regions) is None:
+        return
+
+    def said(*codes: str) -> str:
+        return " ".join(str(each) for each in diagnosis.findings if each.code in codes)
+
+    if outliers := [row.name for row in regions.outliers]:
+        why = said("rater_marks_differently", "suspects_stand_out")
+        yield f"Review the work of {listed(outliers, _NAMED)}.", why
+    why = said("causes_of_disagreement", "weakest_region_label", "region_labels_swapped")
+    if why:
+        yield _GUIDELINES[regions.overall.main_cause], why
 
 
 def _about_labels(diagnosis: Diagnosis, check: CheckRecord) -> Iterator[Step]:

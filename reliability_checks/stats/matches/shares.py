@@ -53,7 +53,9 @@ class Share:
             informative(shared)  # Raters who put a label on every item show nothing by agreeing.
         ratio = Ratio.of(shared, hits, trials, sides=2 if self.out_of == "both" else 1)
         limits, findings = ratio.interval(confidence, interval)
-        compared = Counts.of(shared)
+        compared, unrelated = Counts.of(shared), kind.unrelated(shared)
+        if unrelated is not None:
+            findings += (Finding.of("unrelated_ratings", value=unrelated),)
         return Estimate(
             label=f"{self.label} of {label}" if label else self.label,
             value=ratio.value,
@@ -61,6 +63,7 @@ class Share:
             counts=Counts(round(ratio.units), compared.raters, compared.ratings),
             compared_items=None if self.is_all_or_nothing else compared.items,
             se=ratio.standard_error,
+            unrelated=unrelated,
             findings=findings,
             advice=_both_ways(shared, overlap)
             if has_reference and not self.is_all_or_nothing

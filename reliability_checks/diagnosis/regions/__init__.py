@@ -1,0 +1,1 @@
+"""What lowers agreement on regions: which causes, labels, raters and items."""

@@ -1,0 +1,69 @@
+"""The guards hold a pass on regions as they do one on labels."""
+
+import json
+
+import pytest
+
+from tests.command import gate
+from tests.regions.marking import as_table, marked, only
+
+SPANS = {"regions": "spans"}
+GOOD = marked(5, "spans", items=100, care=0.97)
+
+
+def verdict(folder, table, dataset=None, **check):
+    result = gate(folder, table, SPANS | (dataset or {}), **{"statistic": "f1"} | check)[0]
+    return result.status, result.reason
+
+
+def skipping(rater, items):
+    return "".join(f"s{n},x,A,0,4\ns{n},{rater},SKIP,,\n" for n in range(items))
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        {},
+        {"per": "category"},
+        {"statistic": "dice"},
+        {"statistic": "precision", "reference": "x"},
+        {"statistic": "recall", "reference": "x", "label": "A"},
+    ],
+)
+def test_skipped_items_count_as_guesses(tmp_path, check):
+    table, dataset = as_table(GOOD, "spans"), {"missing": "SKIP"}
+    assert verdict(tmp_path, table + skipping("y", 2), dataset, min=0.7, **check)[0] == "pass"
+    held = verdict(tmp_path, table + skipping("y", 150), dataset, min=0.7, **check)
+    assert held == ("fail", "unanswered")
+
+
+def test_a_rating_with_an_invalid_region_is_unanswered(tmp_path):
+    table = as_table(GOOD, "spans") + "".join(f"i{n},y,A,9,2\n" for n in range(70))
+    assert verdict(tmp_path, table, {"invalid": "drop"}, min=0.7) == ("fail", "unanswered")
+
+
+def test_undelivered_items_are_wrong_against_gold(tmp_path):
+    known = {item: [[*p, name] for name, p in own["x"]] for item, own in GOOD.items()}
+    rows = [f"{item}\t{json.dumps(regions)}\n" for item, regions in known.items()]
+    (tmp_path / "order.tsv").write_text("item\tknown\n" + "".join(rows))
+    dataset, found = {"manifest": "order.tsv", "gold": "known"}, [*only(GOOD, raters="y").items()]
+    whole, half = (as_table(dict(found[:size]), "spans") for size in (100, 50))
+    assert verdict(tmp_path, whole, dataset, statistic="recall", min=0.7)[0] == "pass"
+    assert verdict(tmp_path, half, dataset, statistic="recall", min=0.7) == ("fail", "unanswered")
+
+
+@pytest.mark.parametrize("raters", ["xy", "xyz"])
+def test_a_copy_cannot_make_a_pass(tmp_path, raters):
+    found = marked(6, "spans", items=250, raters=raters, care=0.5)
+    honest = marked(6, "spans", items=250, raters=raters, care=0.95)
+    copied = {item: own | {"y": own["x"]} for item, own in found.items()}
+    assert verdict(tmp_path, as_table(honest, "spans"), min=0.5)[0] == "pass"
+    assert verdict(tmp_path, as_table(copied, "spans"), min=0.5) == ("error", "copied")
+
+
+def test_redoing_only_the_disputed_items_cannot_make_a_pass(tmp_path):
+    found = marked(7, "spans", items=120, raters="xy", care=0.8)
+    again = {item: {"y": own["x"]} for item, own in found.items() if own["x"] != own["y"]}
+    first = as_table(found, "spans", submission=lambda *_: 1)
+    second = as_table(again, "spans", submission=lambda *_: 2).partition("\n")[2]
+    assert verdict(tmp_path, first + second, {"duplicates": "last"}, min=0.9) == ("error", "redone")
