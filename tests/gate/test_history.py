@@ -172,7 +172,7 @@ def test_the_page_charts_the_trend(tmp_path):
     pages = [reliability_checks.render(night(tmp_path, de=1, en=n), "html") for n in (1, 5)]
     assert ['aria-label="Trend"' in page for page in pages] == [False, True]
     assert pages[1].count("<polyline") == 2
-    assert "The baseline, 0.960, is" in pages[1]
+    assert "The baseline, 0.960, is the one run that passed" in pages[1]
 
 
 @pytest.mark.parametrize(

@@ -45,18 +45,19 @@ class Chart:
 
 
 class ChartBudget:
-    """Draws until the page has its fill of charts."""
+    """Draws until the page has its fill of charts. A trend was asked for, and is always drawn."""
 
     def __init__(self) -> None:
         self._drawn = 0
 
     def charts(self, result: CheckResult, evidence: Evidence) -> list[Chart]:
         charts: list[Chart] = []
-        if self._drawn == _MOST_CHARTS or result.measured is None:
+        room = max(_MOST_CHARTS - self._drawn, 1 if result.trend else 0)
+        if not room or result.measured is None:
             return charts
         from reliability_checks.reports.html_report.svg import inline_svg
 
-        for each in drawings(result, evidence.differences)[: _MOST_CHARTS - self._drawn]:
+        for each in drawings(result, evidence.differences)[:room]:
             self._drawn += 1
             svg = inline_svg(each.draw, each.title, number=self._drawn)
             charts.append(Chart(each.title, each.caption, svg, each.findings))

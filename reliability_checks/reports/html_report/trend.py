@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from reliability_checks.errors import counted
@@ -29,9 +29,12 @@ def caption(result: CheckResult) -> str:
     )
     if result.baseline:
         anchor = value_text(result.baseline.estimate, result.check)
-        text += f" The baseline, {anchor}, is the mean of the first "
-        text += "three runs that passed"
+        runs = ("the one run", "the mean of the two runs", "the mean of the first three runs")
+        passed = min(sum(each.passed for each in result.trend), len(runs))
+        text += f" The baseline, {anchor}, is {runs[passed - 1]} that passed"
         text += "." if max_drop is None else f"; the {_edge(result)} is {bar(max_drop)} from it."
+    if result.check.rule.fails_only_if_clear:
+        text += " A run fails only when it is past a line by more than luck explains."
     return text
 
 
@@ -61,8 +64,9 @@ def draw(axes: Axes, result: CheckResult) -> None:
             edge = anchor - rule.sign * rule.max_drop
             axes.axhline(edge, color=_RED, linewidth=1, ls="--", label=_edge(result))
     ticks = sorted({round(step * runs[-1] / (_TICKS - 1)) for step in range(_TICKS)})
-    is_brief = points[-1].time - points[0].time < timedelta(days=2)
-    names = [f"{points[at].time:{'%H:%M' if is_brief else '%Y-%m-%d'}}" for at in ticks[:-1]]
+    names = [f"{points[at].time:%Y-%m-%d}" for at in ticks[:-1]]
+    if len(set(names)) < len(names):
+        names = [f"run {at + 1}" for at in ticks[:-1]]
     axes.set_xticks(ticks, [*names, "this run"])
     axes.set(ylabel=result.label)
     axes.locator_params(axis="y", nbins=5)
