@@ -42,7 +42,9 @@ class Study:
 
     def sample(self, rng: np.random.Generator) -> Ratings:
         scores = self._scores(rng).reshape(self.items, -1)
-        item, series = np.nonzero(rng.random(scores.shape) >= self.gaps)
+        item, series = np.divmod(
+            np.flatnonzero(rng.random(scores.shape) >= self.gaps), scores.shape[1]
+        )
         levels, value = np.unique(scores[item, series], return_inverse=True)
         names = {"item_names": Names(self.items, str), "rater_names": Names(scores.shape[1], str)}
         return Ratings.build(item, series, value, Scale.of_numbers(levels), **names)  # type: ignore[arg-type]
@@ -83,7 +85,7 @@ def designs() -> list[Design]:
 def _studies() -> Iterator[Study]:
     variances = ((0.05, 0.05, 0.05), (0.3, 0.0, 0.4), (0.0, 0.3, 0.1))
     panels = ((2, 2), (3, 3), (6, 2))
-    for row, shape in enumerate(("normal", "normal", *NOT_NORMAL)):
+    for row, shape in enumerate(("normal", *NOT_NORMAL)):
         for column, items in enumerate((20, 50, 200)):
             rater, *others = variances[(2 * row + column) % 3]
             own = (0.0 if shape == "whole numbers" else rater, others[0], others[1])
@@ -106,12 +108,15 @@ def _of(study: Study) -> Iterator[Design]:
         yield design("inter_rater", own, lambda s, r, sr, e: s / (s + r + sr + e), "icc")
     intra = {"between": "replicates"}
     yield design("intra_rater", fixed, lambda s, r, sr, e: 1 - e / (s + r + sr + e), "icc", **intra)
-    for own in (study, fixed, replace(fixed, replicates=1)):
+    once = [] if study.gaps else [replace(fixed, replicates=1)]
+    for own in (study, fixed, *once):
         yield design("sem", own, lambda s, r, sr, e: math.sqrt(r + sr + e), "sem")
     yield design("sem_intra", study, lambda s, r, sr, e: math.sqrt(e), "sem", **intra)
-    for own in (replace(fixed, raters=2), replace(fixed, raters=2, replicates=1)):
-        yield design("limits_of_agreement", own, _outer_limit, "limits_of_agreement")
-    for at, name in ((0, "item"), (2, "interaction")):
+    for own in (fixed, *once):
+        yield design(
+            "limits_of_agreement", replace(own, raters=2), _outer_limit, "limits_of_agreement"
+        )
+    for at, name in () if study.gaps else ((0, "item"), (2, "interaction")):
         found = design("variance", study, lambda *all, at=at: max(all[at], 0), "sem")
         about = f"{name}, {found.description}"
         yield replace(found, description=about, limits=partial(_component, name))

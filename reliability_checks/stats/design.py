@@ -88,5 +88,5 @@ def count_panels(ratings: Ratings, rater: Ints) -> int:
     # Raters come first among the nodes, and each item links to its raters.
     nodes, links = ratings.n_raters + ratings.n_items, len(rater)
     starts = np.concatenate([np.zeros(ratings.n_raters, np.intp), ratings.starts, [links]])
-    graph = csr_array((np.ones(links), rater, starts), shape=(nodes, nodes))
+    graph = csr_array((np.ones(links), np.ascontiguousarray(rater), starts), shape=(nodes, nodes))
     return int(connected_components(graph, directed=False, return_labels=False))

@@ -112,7 +112,7 @@ def _percent(share: float) -> str:
 
 def few_raters_widen_interval(raters: int) -> str:
     return (
-        f"The lower limit is low because `model: twoway_random` is about raters in general, of "
+        f"The interval is wide because `model: twoway_random` is about raters in general, of "
         f"whom {raters} say little. More raters would narrow the interval far more than more items."
     )
 

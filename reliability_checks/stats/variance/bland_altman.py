@@ -17,7 +17,7 @@ from reliability_checks.stats.design import comparable, complete_items
 from reliability_checks.stats.estimate import Estimate, Interval, LimitsOfAgreement
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.combinations import Squares
-from reliability_checks.stats.variance.components import effective_df
+from reliability_checks.stats.variance.components import error_df
 from reliability_checks.stats.variance.fit import BOOTSTRAP_RATINGS, resampled_limits
 from reliability_checks.stats.variance.limits import unseen_residual
 from reliability_checks.stats.variance.rater_means import RaterMeans
@@ -154,12 +154,12 @@ def _calibrated_margins(
     df, unseen = np.ones(3), np.zeros(3)
     for at in np.flatnonzero(weights > 1e-12):
         items, nominal = parts[at], squares.df[at]
-        df[at] = effective_df(items.residual, items.size - 1, frequency, nominal)
+        df[at] = error_df(items, nominal)
         table = MeanSquares(Effect(0.0, 1.0, 1.0), None, squares.values[at], nominal)
         unseen[at] = unseen_residual(items, table)
     sd = math.sqrt(weights @ squares.values)
-    least = math.sqrt(max(Squares(squares.values, df).lower_limit(level)(weights), 0.0))
-    most = math.sqrt(-Squares(squares.values + unseen, df).lower_limit(level)(-weights))
+    least = math.sqrt(max(Squares(squares.values, df).lower_limit(weights, level), 0.0))
+    most = math.sqrt(Squares(squares.values + unseen, df).upper_limit(weights, level))
     error = math.sqrt(squares.values[0] / (squares.df[0] + 1))
     of_bias = float(stdtrit(squares.df[0], level)) * error
     # In skewed differences the bias and the spread err together, so their margins partly add.

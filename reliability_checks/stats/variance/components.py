@@ -23,6 +23,8 @@ from reliability_checks.stats.variance.limits import (
 )
 
 _ITEMS, _RATERS, _RESIDUAL, _WITHIN = np.eye(4)
+_ERROR_TAILS = 1.6
+"""The power of the allowance for tails that an error's own limits need. Set by simulation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ class Components:
 
     def value(self, weights: Floats) -> float:
         """In the squared units of the scores."""
-        return float(weights @ self._squares().values) * self.fit.unit**2
+        return float(weights @ self._nominal.values) * self.fit.unit**2
 
     def variance(self) -> Variance:
         return Variance(
@@ -87,12 +89,12 @@ class Components:
     def limits(self, weights: Floats, confidence: float, *, classic: bool) -> Interval:
         """Of a variance."""
         level = (1 + confidence) / 2
-        low, high = (self._squares(),) * 2 if classic else self._calibrated
-        lower, upper = low.lower_limit(level)(weights), -high.lower_limit(level)(-weights)
+        low, high = (self._nominal,) * 2 if classic else self._calibrated
+        lower, upper = low.lower_limit(weights, level), high.upper_limit(weights, level)
         if not classic:
             # What a sample may have missed raises one component and lowers another.
-            lower = min(lower, high.lower_limit(level)(weights))
-            upper = max(upper, -low.lower_limit(level)(-weights))
+            lower = min(lower, high.lower_limit(weights, level))
+            upper = max(upper, low.upper_limit(weights, level))
         is_exact = classic and self.fit.balanced and np.count_nonzero(weights) == 1
         method = "exact chi-square" if is_exact else self._method(weights, classic)
         square = self.fit.unit**2
@@ -105,7 +107,7 @@ class Components:
         level, total = (1 + confidence) / 2, signal + error
         if classic:
             rising = 1 if error[:3].any() else 3
-            limit = partial(self._squares().satterthwaite_limit, signal, total, rising)
+            limit = partial(self._nominal.satterthwaite_limit, signal, total, rising)
             return Interval(limit(level), limit(1 - level), confidence, "Satterthwaite F")
         low, high = self._calibrated
         lower = min(each.ratio_limit(signal, total, level, -1) for each in (low, high))
@@ -116,8 +118,7 @@ class Components:
         raters = f", {'fixed' if self.fixed_raters else 'random'} raters" if weights[1] else ""
         return f"{'' if classic else 'calibrated '}MLS{raters}"
 
-    def _squares(self, table: MeanSquares | None = None, within: Within | None = None) -> Squares:
-        table, within = table or self.fit.table, within or self.within
+    def _squares(self, table: MeanSquares, within: Within | None) -> Squares:
         pairs = [
             (table.item.square, table.item.df),
             (table.rater.square, table.rater.df) if table.rater else (0.0, 1.0),
@@ -132,29 +133,38 @@ class Components:
         return Squares(values, df, margins)
 
     @cached_property
+    def _nominal(self) -> Squares:
+        return self._squares(self.fit.table, self.within)
+
+    @cached_property
     def _calibrated(self) -> tuple[Squares, Squares]:
         """With the degrees of freedom that the items bear out; and then with unseen errors too."""
         table, items, within = self.fit.table, self.fit.items, self.within
-        item_df = effective_df(items.mean**2, 1, items.frequency, table.item.df)
+        item_df = _effective_df(items.mean**2, 1, items.frequency, table.item.df)
         table = replace(
-            table, item=replace(table.item, df=item_df), residual_df=_df(items, table.residual_df)
+            table,
+            item=replace(table.item, df=item_df),
+            residual_df=error_df(items, table.residual_df),
         )
         unseen = unseen_residual(items, table)
         rater = table.rater and replace(table.rater, square=table.rater.square + unseen)
         cautious = replace(table, rater=rater, residual=table.residual + unseen)
         if within is None:
-            return self._squares(table), self._squares(cautious)
-        within = replace(within, df=_df(within.items, within.df))
+            return self._squares(table, None), self._squares(cautious, None)
+        within = replace(within, df=error_df(within.items, within.df))
         scatter = MeanSquares(Effect(0.0, 1.0, 1.0), None, within.square, within.df)
         more = replace(within, square=within.square + unseen_residual(within.items, scatter))
         return self._squares(table, within), self._squares(cautious, more)
 
 
-def _df(items: ItemSums, nominal: float) -> float:
-    return effective_df(items.residual, items.size - 1, items.frequency, nominal)
+def error_df(items: ItemSums, nominal: float) -> float:
+    """The degrees of freedom that the items' sums of squared errors bear out."""
+    return _effective_df(items.residual, items.size - 1, items.frequency, nominal, _ERROR_TAILS)
 
 
-def effective_df(sums: Floats, df: Ints | int, frequency: Floats, nominal: float) -> float:
+def _effective_df(
+    sums: Floats, df: Ints | int, frequency: Floats, nominal: float, tails: float = 1.0
+) -> float:
     """The degrees of freedom of a mean square, from how unevenly the items add to it.
 
     `sums` and `df` are each item's part. It is never more than normal theory gives.
@@ -165,4 +175,4 @@ def effective_df(sums: Floats, df: Ints | int, frequency: Floats, nominal: float
         influence = sums / total - df / float(frequency @ df)
         spread = float(frequency @ influence**2) * items / (items - 1)
         nominal = min(nominal, 2 / max(spread, 1e-300))
-    return max(1.0, nominal / tail_allowance(items))
+    return max(1.0, nominal / tail_allowance(items) ** tails)

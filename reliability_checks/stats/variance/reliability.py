@@ -141,7 +141,9 @@ def replicated_icc(
     if interval == "bootstrap" and split.error_variance:
         limits = _bootstrap(split, replicates, lambda draw: draw.share, confidence)
     single = split.in_form(average=False)
-    lower = single.share_limits(confidence, classic=interval == "classic").lower
+    lower = limits.lower
+    if form.average:
+        lower = single.share_limits(confidence, classic=interval == "classic").lower
     is_intra = between == "replicates"
     return replace(
         _estimate(split, "Intra-rater ICC" if is_intra else form_label(form), split.share, limits),
@@ -308,6 +310,6 @@ def _advice(split: _Split, limits: Interval) -> tuple[Finding, ...]:
         return ()
     parts = split.components
     fixed = replace(split, components=replace(parts, fixed_raters=True))
-    widths = [each.error_limits(limits.confidence, classic=False).upper for each in (split, fixed)]
+    widths = [each.error_limits(limits.confidence, classic=True).upper for each in (split, fixed)]
     is_widened = raters < _FEW_RATERS and widths[0] > 1.2 * widths[1]
     return (Finding.of("few_raters_widen_interval", raters=raters),) if is_widened else ()
