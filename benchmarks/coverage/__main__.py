@@ -15,6 +15,7 @@ _MODULES = (
     "benchmarks.coverage.scores",
     "benchmarks.coverage.replicates",
     "benchmarks.coverage.matches",
+    "benchmarks.coverage.regions",
     "benchmarks.coverage.traps",
     "benchmarks.coverage.clusters",
     "benchmarks.coverage.differences",

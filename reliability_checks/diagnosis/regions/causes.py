@@ -20,7 +20,7 @@ from reliability_checks.kinds.regions.mismatches import (
     amounts_by_fate,
     fates_in,
 )
-from reliability_checks.ratings import Floats, Ints, Names, Ratings
+from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings
 from reliability_checks.stats.item_blocks import sampling_keys
 from reliability_checks.text import natural_order
 
@@ -173,10 +173,20 @@ def _outliers(
     lost, times = marked - table[AGREED], 1 if is_one_sided else 2
     # Between raters, each comparison is in the sums of both.
     others = marked.sum() - times * marked
-    usual = ((lost.sum() - times * lost) / np.maximum(others, 1e-300)).clip(0, 1)
-    own = lost / np.maximum(marked, 1e-300)
-    gap = 2 * (np.arcsin(np.sqrt(own.clip(0, 1))) - np.arcsin(np.sqrt(usual)))
-    is_sure = gap * np.sqrt(items * others.clip(0) / (marked + others)) > -ndtri(_RISK / len(rows))
-    stands_out = is_sure & (own >= _FAR_MORE * usual) & (items >= _FEWEST_ITEMS)
+    usual = (lost.sum() - times * lost) / np.maximum(others, 1e-300)
+    own, bar = lost / np.maximum(marked, 1e-300), -ndtri(_RISK / 3 / len(rows))
+
+    def is_far_above(share: Floats, others_share: Floats, weight: Floats) -> Mask:
+        first, second = (np.arcsin(np.sqrt(each.clip(0, 1))) for each in (share, others_share))
+        is_sure = 2 * (first - second) * np.sqrt(items * weight.clip(0) / (marked + weight)) > bar
+        return (share >= _FAR_MORE * others_share) & is_sure
+
+    stands_out = is_far_above(own, usual, others)
+    # A region that one rater overlooks costs the other as much, but only one of them missed it.
+    for amount in table[[_MISSED, ALONE]]:
+        rest = marked.sum() - marked
+        shares = amount / np.maximum(marked, 1e-300), (amount.sum() - amount) / rest
+        stands_out |= is_far_above(*shares, rest) & (own > usual)
+    stands_out &= items >= _FEWEST_ITEMS
     found = {names[code] for code in np.flatnonzero(stands_out)}
     return tuple(row for row in rows if row.name in found)

@@ -57,7 +57,7 @@ class Regions:
         if len(self.low) == 2:
             size *= self.high[1] - self.low[1]
         if self.outline is not None:
-            import shapely  # type: ignore[import-untyped]
+            import shapely
 
             has_shape = self.outline != PLAIN
             size[has_shape] = shapely.area(self.shapes)[self.outline[has_shape]]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import orjson
-import shapely  # type: ignore[import-untyped]
+import shapely
 
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.regions.geometry import Shapes
