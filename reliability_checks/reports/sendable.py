@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from reliability_checks.config.reference import Gold
+from reliability_checks.config.reference import Gold, OtherRows
 from reliability_checks.findings import Finding
 from reliability_checks.gate.basis import Basis
 from reliability_checks.gate.decide import enforced
@@ -84,6 +84,8 @@ class _Secrets:
         dataset = self._config.datasets[check.dataset]
         gold, by = _gold_columns(dataset), set(map(fold, check.by))
         filters = {*map(fold, check.where), *map(fold, dataset.where)}
+        if isinstance(check.rival, OtherRows):
+            filters.add(fold(check.rival.column))
         is_sample = check.dataset in self._audit_samples or _is_audit_sample(results)
         # A lazy frame's items are merged by their known answers too, and named after one of each.
         are_merged = any(
