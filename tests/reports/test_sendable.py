@@ -147,12 +147,12 @@ def test_only_the_terminal_and_json_show_them_unless_asked(tmp_path, flags):
 def test_items_that_versus_chooses_by_their_known_answers_are_not_named(tmp_path):
     given = {"x": "aabb" * 10, "y": "abab" * 10}
     rows = [
-        f"{truth}-item{n},{rater},{labels[n]},{truth}\n"
+        f"{truth}-case{n},{rater},{labels[n]},{truth}\n"
         for truth in ("a", "b", "")
         for rater, labels in given.items()
         for n in range(40)
     ]
     check = {"versus": {"truth": "a"}, "min": 0.1}
     content = "item,rater,rating,truth\n" + "".join(rows)
-    assert "-item" not in reports(tmp_path, content, **check)
-    assert "-item" in reports(tmp_path, content, reveal_gold=True, **check)
+    assert "-case" not in reports(tmp_path, content, **check)
+    assert "-case" in reports(tmp_path, content, reveal_gold=True, **check)
