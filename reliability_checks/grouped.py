@@ -38,7 +38,7 @@ class Cells(NamedTuple):
         return values[self.starts].repeat(self.sizes)
 
 
-def tally(codes: Ints, weights: Floats | None, size: int) -> Floats:
+def tally(codes: Ints, weights: Floats | Ints | None, size: int) -> Floats:
     """The sum of the weights of each code below `size`."""
     return np.bincount(codes, weights, size).astype(np.float64, copy=False)
 

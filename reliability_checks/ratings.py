@@ -200,6 +200,11 @@ class Ratings:
     """Each item's known answer on the same scale, or NO_GOLD. Set only for a check against gold."""
     units: Units | None = None
     """Against a reference, each item here is one rating: these are the items that were rated."""
+    times: Ints | None = None
+    """How many anonymous ratings each row stands for; None means one.
+
+    Only a large table of counts has them, and only for a check that `takes_counts`.
+    """
 
     @staticmethod
     def build(
@@ -214,6 +219,7 @@ class Ratings:
         covariates: Mapping[str, Covariate] | None = None,
         gold: Ints | None = None,
         units: Units | None = None,
+        times: Ints | None = None,
     ) -> Ratings:
         """Group rows by item and drop unused codes. What is said of items goes by their codes."""
         rows = slice(None) if is_ascending(item) else stable_order(item)
@@ -248,6 +254,7 @@ class Ratings:
             },
             gold,
             units and units.take(items),
+            None if times is None else times[rows],
         )
         ratings.__dict__["starts"] = starts
         return ratings
@@ -291,9 +298,30 @@ class Ratings:
         return run_starts(self.item)
 
     @cached_property
+    def lengths(self) -> Ints:
+        """The number of rows of each item."""
+        return np.diff(self.starts, append=len(self.item))
+
+    @cached_property
     def sizes(self) -> Ints:
         """The number of ratings of each item."""
-        return np.diff(self.starts, append=len(self.item))
+        return self.lengths if self.times is None else np.add.reduceat(self.times, self.starts)
+
+    @property
+    def n_ratings(self) -> int:
+        """Not weighted by frequency."""
+        return len(self.item) if self.times is None else int(self.times.sum())
+
+    def counted(self, values: NDArray[Any], rows: slice | Ints = slice(None)) -> NDArray[Any]:
+        """A value for each of these rows, taken as many times as the row has ratings."""
+        return values if self.times is None else values * self.times[rows]
+
+    def written_out(self, most: int) -> Ratings:
+        """With a row for each rating, but no more than `most` for one that had `times`."""
+        if self.times is None:
+            return self
+        rows = np.arange(len(self.item)).repeat(np.minimum(self.times, most))
+        return replace(self, times=None).select(rows)
 
     @cached_property
     def scores(self) -> Floats:
@@ -315,10 +343,11 @@ class Ratings:
             covariates={k: replace(c, value=c.value[rows]) for k, c in self.covariates.items()},
             gold=self.gold,
             units=self.units,
+            times=None if self.times is None else self.times[rows],
         )
 
     def select_items(self, keep: Mask) -> Ratings:
-        return self if keep.all() else self.select(np.repeat(keep, self.sizes))
+        return self if keep.all() else self.select(np.repeat(keep, self.lengths))
 
     def shared(self) -> Ratings:
         """The items rated at least twice."""

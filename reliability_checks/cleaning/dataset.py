@@ -131,7 +131,7 @@ class LoadedDataset:
 
     def _laid_out(self, rating: str, spec: CleaningSpec) -> RatingRows:
         own_filters = self._plan.filter_only & {fold(name) for name, _ in spec.where}
-        layout = LayoutSpec(rating, own_filters, spec.kind.cells_are_lists)
+        layout = LayoutSpec(rating, own_filters, spec.kind.cells_are_lists, spec.takes_counts)
         return self._cached(
             self._rows, layout, lambda: rating_rows(self._table, self._ledger, self._plan, layout)
         )

@@ -55,9 +55,9 @@ class UsableRows:
 
     def count(self, rows: RatingRows) -> int:
         """How many ratings these stand for."""
-        if rows.frequency is None:
+        if (weights := rows.weights) is None:
             return len(self.item)
-        return round(float(rows.frequency[slice(None) if self.row is None else self.row].sum()))
+        return round(float(weights[slice(None) if self.row is None else self.row].sum()))
 
 
 def one_per_rater(
@@ -68,6 +68,8 @@ def one_per_rater(
     repeats = Repeats.find(usable.item, rater, usable.value)
     if repeats is None:
         return replace(usable, rater=rater), scale
+    if rows.times is not None:
+        _refuse_other_counts(rows, usable, rater, rows.times)
     has_order = rows.table.ordered
     needs_order = dataset.duplicates in ("first", "last")
     policy = dataset.duplicates if has_order or not needs_order else "error"
@@ -91,6 +93,17 @@ def one_per_rater(
         "are different questions or rounds, add that column to `by` or `item`. If they are "
         "planned repeats, name the column that numbers them as `replicate`."
     )
+
+
+def _refuse_other_counts(rows: RatingRows, usable: UsableRows, rater: Ints, times: Ints) -> None:
+    repeats = Repeats.find(usable.item, rater, usable.beside(times))
+    if repeats and repeats.conflicts.any():
+        first, second = map(usable.row_of, repeats.first_conflict())
+        raise DataError(
+            f"{rows.locate(second)}: item {quoted(rows.item.text(first))} has other counts here "
+            f"than in {rows.locate(first)}. Keep one row or add them up; or if these are different "
+            "questions or rounds, add that column to `by` or `item`."
+        )
 
 
 def first_of_each(rows: RatingRows, usable: UsableRows, n_items: int) -> tuple[UsableRows, Mask]:

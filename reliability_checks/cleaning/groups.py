@@ -187,6 +187,7 @@ class _AllGroups:
             frequency=self.items.frequency,
             covariates={k: replace(c, value=c.value[own]) for k, c in self.covariates.items()},
             gold=self.gold,
+            times=self._times(self.usable, own),
         )
 
     def unanswered(
@@ -212,15 +213,22 @@ class _AllGroups:
             listed,
             None if self.gold is None else self.gold[codes],
             None if self.is_ordered is None else self.is_ordered[codes],
+            self._times(self.usable, own),
         )
         answers = shortfall.added_to(answers) if shortfall else answers
         item, is_invalid = declined.item[gaps] - start, declined.value[gaps] == INVALID
         rater = self._raters(declined, gaps) if self.are_numbered else None
-        return unanswered_in(answers, item, rater, is_invalid, per_item)
+        return unanswered_in(
+            answers, item, rater, is_invalid, per_item, self._times(declined, gaps)
+        )
 
     def rows_of(self, rows: UsableRows, group: int) -> slice:
         edges = self.items.edges[group : group + 2].astype(rows.item.dtype)
         return slice(*rows.item.searchsorted(edges).tolist())
+
+    def _times(self, rows: UsableRows, own: slice) -> Ints | None:
+        times = self.rows.times
+        return None if times is None else times[own if rows.row is None else rows.row[own]]
 
     def _raters(self, rows: UsableRows, own: slice) -> Ints:
         if rows.rater is not None:

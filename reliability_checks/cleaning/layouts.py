@@ -46,6 +46,10 @@ from reliability_checks.sources.table import Table
 from reliability_checks.text import fold, label_key
 
 _MAX_TABLE_ITEMS = 10**12
+_MAX_COUNT = 10**9
+"""Of one item's ratings. The number of their pairs must fit in 63 bits."""
+MOST_WRITTEN_OUT = 100_000
+"""A table that counts more ratings than this keeps one row for each cell, where a check allows."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class LayoutSpec:
     own_filters: frozenset[str]
     """The keys of the columns that this check's `where` sets aside from the ratings."""
     cells_are_lists: bool
+    takes_counts: bool
 
 
 def rating_rows(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) -> RatingRows:
@@ -108,8 +113,16 @@ def _counts(table: Table, ledger: Ledger, plan: ColumnPlan, spec: LayoutSpec) ->
         keys, findings = label_columns(table, plan, spec.own_filters), []
     cells = melt(table, ledger, item, keys).noting(*findings)
     cells, counts = _counted(cells, dataset)
-    refuse_past_limit(table, counts.sum())
-    rows = cells.take(np.repeat(np.arange(cells.size), counts.astype(np.int64)))
+    keeps_counts = spec.takes_counts and dataset.duplicates == "error" and cells.frequency is None
+    if keeps_counts and counts.sum() > MOST_WRITTEN_OUT:
+        if np.bincount(cells.table_rows(), counts).max() > _MAX_COUNT:
+            raise DataError(
+                f"{table.name} counts over {_MAX_COUNT:,} ratings of one item. Check its cells."
+            )
+        rows = replace(cells, times=counts.astype(np.int64)).take(counts > 0)
+    else:
+        refuse_past_limit(table, counts.sum())
+        rows = cells.take(np.repeat(np.arange(cells.size), counts.astype(np.int64)))
     return _anonymous(rows, _headings(rows))
 
 

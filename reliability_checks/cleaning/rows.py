@@ -111,6 +111,8 @@ class RatingRows:
     headings: Headings | None = None
     frequency: Floats | None = None
     """How many items, all rated alike, each row's item stands for. None means one."""
+    times: Ints | None = None
+    """In a large table of counts, how many of its item's ratings each row stands for."""
     value_labels: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     objections: tuple[Objection, ...] = ()
@@ -133,11 +135,16 @@ class RatingRows:
         """All zero where no column tells raters apart."""
         return self.rater.codes if self.rater else np.zeros(self.size, dtype=np.int32)
 
+    @property
+    def weights(self) -> Floats | Ints | None:
+        """How many ratings each row stands for. None means one."""
+        return self.frequency if self.times is None else self.times
+
     def count(self, rows: Mask | None = None) -> int:
         """How many ratings these rows stand for; by default, all."""
-        if self.frequency is None:
+        if (weights := self.weights) is None:
             return self.size if rows is None else int(np.count_nonzero(rows))
-        return round(float(self.frequency[slice(None) if rows is None else rows].sum()))
+        return round(float(weights[slice(None) if rows is None else rows].sum()))
 
     def per_question(self, codes: Ints) -> Ints:
         """These codes, told apart further by the question that a template finds in the heading."""
@@ -236,6 +243,7 @@ class RatingRows:
             table_row=self.table_rows()[rows],
             headings=self.headings and replace(self.headings, codes=self.headings.codes[rows]),
             frequency=None if self.frequency is None else self.frequency[rows],
+            times=None if self.times is None else self.times[rows],
             joined=self.joined and replace(self.joined, codes=self.joined.codes[rows]),
         )
 

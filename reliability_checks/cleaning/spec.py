@@ -34,6 +34,8 @@ class CleaningSpec:
     effect_types: tuple[tuple[str, EffectType], ...]
     visit: str | None
     transform: str | None
+    takes_counts: bool
+    """Whether all that the check computes allows for `Ratings.times`."""
     raters_as_listed: bool
     """Whether `raters` also says who comes first, as in a difference of two."""
 
@@ -67,8 +69,17 @@ class CleaningSpec:
             effect_types=tuple(check.effect_types.items()),
             visit=check.visit,
             transform=check.transform,
+            takes_counts=_takes_counts(check, dataset),
             raters_as_listed=check.definition.measures_error and check.definition.raters == "two",
         )
+
+
+def _takes_counts(check: Check, dataset: Dataset) -> bool:
+    if dataset.layout != "counts" or dataset.multi_label or check.held_against or check.rival:
+        return False
+    if check.statistic == "icc":
+        return check.interval_method != "bootstrap"
+    return check.definition.function.startswith("agreement.")
 
 
 def _own_filters(check: Check) -> list[Filter]:

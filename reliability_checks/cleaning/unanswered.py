@@ -51,8 +51,11 @@ class Answers:
     gold: Ints | None
     is_ordered: Mask | None = None
     """For each item, whether the manifest lists it."""
+    times: Ints | None = None
 
-    def with_unanswered(self, item: Ints, rater: Ints | None, rater_names: Names) -> Ratings:
+    def with_unanswered(
+        self, item: Ints, rater: Ints | None, rater_names: Names, times: Ints | None = None
+    ) -> Ratings:
         return Ratings.build(
             np.concatenate([self.item, item.astype(self.item.dtype)]),
             None if self.rater is None or rater is None else np.append(self.rater, rater),
@@ -62,6 +65,7 @@ class Answers:
             rater_names=rater_names,
             frequency=self.frequency,
             gold=self.gold,
+            times=None if self.times is None or times is None else np.append(self.times, times),
         )
 
 
@@ -96,13 +100,16 @@ def declined_rows(rows: RatingRows, value: Ints, *, blanks_are_gaps: bool) -> Ma
 
 
 def unanswered_in(
-    answers: Answers, item: Ints, rater: Ints | None, is_invalid: Mask, per_item: int | None
+    answers: Answers,
+    item: Ints,
+    rater: Ints | None,
+    is_invalid: Mask,
+    per_item: int | None,
+    times: Ints | None = None,
 ) -> Unanswered | None:
-    """`item` and `rater` are of the declined rows. `per_item` ratings were asked of each item."""
-    frequency, given = (
-        answers.frequency,
-        np.bincount(answers.item, minlength=len(answers.frequency)),
-    )
+    """`item`, `rater` and `times` are of the declined rows. Each item was to get `per_item`."""
+    frequency = answers.frequency
+    given = _per_item(answers.item, answers.times, len(frequency))
     is_listed = frequency > 0
     is_unrated = (given == 0) & (False if answers.is_ordered is None else answers.is_ordered)
     counts = is_listed[item]
@@ -116,10 +123,10 @@ def unanswered_in(
         item, rater = _with_regular_raters(answers, given, is_unrated, item, rater)
     # A single rating could be compared with gold, but never with another rater.
     least = per_item or is_unrated * (2 if answers.gold is None else 1)
-    asked = np.maximum(given + np.bincount(item, minlength=len(given)), least) * is_listed
+    asked = np.maximum(given + _per_item(item, _some(times, counts), len(given)), least) * is_listed
     if not (lacking := asked > given).any():
         return None
-    if asked.sum() > MAX_RATINGS:
+    if (asked.sum() if times is None else per_item or 0) > MAX_RATINGS:
         raise DataError(f"`ratings_per_item` comes to over {MAX_RATINGS:,} ratings. Check it.")
     is_known = True if answers.gold is None else answers.gold != NO_GOLD
     return Unanswered(
@@ -144,6 +151,10 @@ def _with_regular_raters(
     )
 
 
+def _per_item(item: Ints, times: Ints | None, n_items: int) -> Ints:
+    return np.bincount(item, times, n_items).astype(np.int64, copy=False)
+
+
 def _some(codes: Ints | None, rows: Mask | Ints) -> Ints | None:
     return None if codes is None else codes[rows]
 
@@ -165,6 +176,8 @@ def _as_asked(
     answers: Answers, item: Ints, rater: Ints | None, lacking: Ints, per_item: int | None
 ) -> Ratings:
     names = answers.rater_names
+    if answers.times is not None:
+        return answers.with_unanswered(np.flatnonzero(lacking), None, names, lacking[lacking > 0])
     if rater is None or answers.rater is None:
         return answers.with_unanswered(np.arange(len(lacking)).repeat(lacking), None, names)
     if per_item and len(panel := np.union1d(np.unique(answers.rater), rater)) <= per_item:

@@ -52,8 +52,8 @@ class StandardScores:
         means = np.zeros(ratings.n_items)
         for block in ItemBlocks(ratings):
             scores, sizes = self.in_block(block), block.sizes
-            scores -= scores[block.starts].repeat(sizes)
-            squares = run_sums(scores**2, sizes) - run_sums(scores, sizes) ** 2 / sizes
+            scores -= scores[block.starts].repeat(block.lengths)
+            squares = block.sums(scores**2) - block.sums(scores) ** 2 / sizes
             means[block.items] = 2 * squares / (sizes - 1)
         return means
 

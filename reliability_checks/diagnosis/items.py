@@ -73,7 +73,9 @@ def _worst_first(disagreement: Floats, items: Ints, most: int | None) -> tuple[I
 
 def _item(ratings: Ratings, item: np.integer, disagreement: float) -> DisputedItem:
     start, size = int(ratings.starts[item]), int(ratings.sizes[item])
-    rows = slice(start, start + min(size, _LISTED_RATINGS))
+    rows = np.arange(start, start + min(ratings.lengths[item], _LISTED_RATINGS))
+    if ratings.times is not None:
+        rows = rows.repeat(np.minimum(ratings.times[rows], _LISTED_RATINGS))[:_LISTED_RATINGS]
     labels = map(ratings.scale.labels.lookup, ratings.value[rows].tolist())
     if ratings.rater is None:
         given = tuple(GivenRating(None, label) for label in labels)

@@ -92,7 +92,7 @@ def _coincidences(
         cell = column.take(block.value)
         cell *= count
         cell += block.item
-        counts = tally(cell, None, width * count).reshape(width, count)
+        counts = tally(cell, block.times, width * count).reshape(width, count)
         weighted = counts * (block.frequency / (block.sizes - 1))
         coincidences += weighted @ counts.T - np.diag(weighted.sum(axis=1))
         np.minimum(counts, 1, out=counts)
@@ -107,7 +107,7 @@ def _label_totals(blocks: ItemBlocks, distance: Distance) -> Floats:
     totals = np.zeros((3, distance.size))
     for block in blocks:
         cells, cell = Cells.of(block.item, block.value, len(block.sizes), distance.size)
-        count = tally(cell, None, len(cells.label))
+        count = tally(cell, block.times, len(cells.label))
         uses = count * block.frequency.repeat(cells.sizes)
         observed = distance.grouped(cells, count) / (block.sizes - 1).repeat(cells.sizes)
         add_up(totals, cells.label, uses, uses * observed, uses * (count > 1))

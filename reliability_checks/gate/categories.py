@@ -51,7 +51,7 @@ def each_category(
         )
     else:
         panel_of, example = _panels(ratings, keep_raters)
-        if len(labels) * int(ratings.sizes[example].sum()) > MAX_WORK:
+        if len(labels) * int(ratings.lengths[example].sum()) > MAX_WORK:
             raise DataError(
                 f"{len(labels):,} labels, each over {len(example):,} different panels of raters, "
                 "is past the limit of `per: category`. Use fleiss_kappa or krippendorff_alpha."
@@ -127,7 +127,7 @@ def _merged(
     if units:
         own = units.take(having).compacted()
         units = Units.joined([own, Units(np.arange(len(lacking)), lacking)])
-    sizes = ratings.sizes[items]
+    sizes = ratings.lengths[items]
     source = spans(ratings.starts[items], sizes)
     value = np.ones(len(source), dtype=np.int32)
     value[source[: sizes[: len(having)].sum()].searchsorted(rows)] = 0
@@ -140,4 +140,5 @@ def _merged(
         rater_names=ratings.rater_names,
         frequency=np.concatenate([ratings.frequency[having], lacking]),
         units=units,
+        times=None if ratings.times is None else ratings.times[source],
     )

@@ -113,8 +113,9 @@ def _coincidences(ratings: Ratings) -> Floats:
     from scipy.sparse import csr_array
 
     shape, places = (ratings.n_items, len(ratings.scale)), (ratings.item, ratings.value)
-    weight = (ratings.frequency / (ratings.sizes - 1))[ratings.item]
-    met = csr_array((weight, places), shape).T @ csr_array((np.ones(len(weight)), places), shape)
+    weight = ratings.counted((ratings.frequency / (ratings.sizes - 1))[ratings.item])
+    uses = ratings.counted(np.ones(len(weight)))
+    met = csr_array((weight, places), shape).T @ csr_array((uses, places), shape)
     counts: Floats = met.toarray() - np.diag(np.bincount(ratings.value, weight, shape[1]))
     return np.maximum(counts, 0)
 

@@ -82,7 +82,7 @@ def listed_items(
 
         yield from regions_to_redo(ratings, kind, items, disagreement, slices, comparison)
         return
-    sizes = ratings.sizes[items]
+    sizes = ratings.lengths[items]
     for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
         codes = items[part]
         if comparison:
@@ -133,9 +133,12 @@ def _merged(same: Sequence[Redo], per: str | None) -> Redo:
 
 def _given(ratings: Ratings, items: Ints) -> list[list[GivenRating]]:
     """Each item's ratings, in one order of raters throughout."""
-    sizes, labels = ratings.sizes[items], ratings.scale.labels
+    sizes, labels = ratings.lengths[items], ratings.scale.labels
     rows = spans(ratings.starts[items], sizes)
-    if ratings.rater is None:
+    if ratings.times is not None:
+        cells = zip(ratings.value[rows].tolist(), ratings.times[rows].tolist(), strict=True)
+        given = [GivenRating(None, f"{labels[value]} \u00d7 {times:,}") for value, times in cells]
+    elif ratings.rater is None:
         given = _looked_up(ratings.value[rows], lambda value: GivenRating(None, labels[value]))
     else:
         rows = rows[np.lexsort((ratings.rater[rows], np.arange(len(items)).repeat(sizes)))]

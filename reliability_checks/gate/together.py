@@ -81,6 +81,7 @@ def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
         levels, codes = _one_scale([each.covariates[name].scale for each in parts])
         values = _recoded([each.covariates[name].value for each in parts], codes)
         covariates[name] = replace(covariate, value=values, scale=levels)
+    times = [each.times for each in parts if each.times is not None]
     return Ratings.build(
         np.concatenate([each.item + at for each, at in zip(parts, offsets, strict=False)]),
         None if first.rater is None else _recoded([each.rater for each in parts], rater_codes),
@@ -91,6 +92,7 @@ def _end_to_end(parts: Sequence[Ratings]) -> Ratings:
         frequency=np.concatenate([each.frequency for each in parts]),
         covariates=covariates,
         units=Units.joined([each.units for each in parts]),
+        times=np.concatenate(times) if times else None,
     )
 
 

@@ -101,7 +101,7 @@ class Trial:
 
 
 def _share_of_pairs_answered(ratings: Ratings) -> float:
-    asked = ratings.sizes
-    given = run_sums((ratings.value != ratings.scale.unanswered).astype(np.int64), asked)
+    asked, is_given = ratings.sizes, ratings.value != ratings.scale.unanswered
+    given = run_sums(ratings.counted(is_given.astype(np.int64)), ratings.lengths)
     share = given * (given - 1) / np.maximum(asked * (asked - 1), 1)
     return float(ratings.frequency @ share / ratings.frequency.sum(where=asked > 1))

@@ -79,7 +79,7 @@ def copied(group: Group, context: Context) -> Iterator[Doubt]:
     doubt = partial(Doubt, "copied", remedy=Finding.of("ask_about_copies"), pairs=pairs)
     if ratings.n_raters != 2 and (items := _flawless_items(ratings)):
         found = Finding.of("raters_never_differ", items=items)
-        yield doubt(found, without=partial(ratings.select, ratings.starts))
+        yield doubt(found, without=partial(replace(ratings, times=None).select, ratings.starts))
         return
     if not pairs:
         return
@@ -138,7 +138,7 @@ def _with_same_files(pairs: Sequence[CopiedPair], group: Group) -> list[CopiedPa
 
 def _flawless_items(ratings: Ratings) -> int:
     """The number of shared items, if no two ratings of any differ and by chance many would."""
-    for _, rows in blocks(ratings.starts, ratings.sizes):
+    for _, rows in blocks(ratings.starts, ratings.lengths):
         item, value = ratings.item[rows], ratings.value[rows]
         if ((item[1:] == item[:-1]) & (value[1:] != value[:-1])).any():
             return 0

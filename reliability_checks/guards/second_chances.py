@@ -18,7 +18,7 @@ from reliability_checks.config.reference import Gold
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Ratings, run_starts
+from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Ratings, compact, run_starts
 from reliability_checks.stats.item_blocks import sampling_keys
 
 _RISK = 0.001
@@ -37,7 +37,8 @@ def arbitrated(group: Group, context: Context) -> Iterator[Doubt]:
         return
     # Against a known answer, a single rating can already have gone badly.
     fewest = 1 if pools_against_gold else 2
-    usual_sizes = (fewest + np.flatnonzero(np.bincount(ratings.sizes)[fewest:]))[:-1][:_SIZES_TRIED]
+    _, sizes = compact(ratings.sizes, int(ratings.sizes.max()) + 1)
+    usual_sizes = sizes[sizes >= fewest][:-1][:_SIZES_TRIED]
     if not len(usual_sizes) or not (is_compared := _is_compared(ratings)).any():
         return
     sample = ratings.select_items(_sampled(ratings, is_compared))
@@ -140,6 +141,7 @@ def _without_extras(ratings: Ratings, kind: RatingKind, size: int, is_called_in:
 
     Rows may be in any order, and the ratings that set off a dispute are the ones that differ.
     """
+    ratings = ratings.written_out(size)
     rows = np.flatnonzero((ratings.sizes > size)[ratings.item])
     item, late = ratings.item[rows], _is_late(ratings, is_called_in)[rows]
     turn = _turns(ratings, kind, rows) if ratings.gold is None else -_errors(ratings, kind)[rows]

@@ -9,7 +9,7 @@ import numpy as np
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
-from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels
+from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels, uses_of
 from reliability_checks.kinds.log_scale import logged
 from reliability_checks.ratings import NO_GOLD, Mask, Ratings
 
@@ -55,7 +55,7 @@ def _occurrences(code: str, ratings: Ratings, values: Mask) -> Finding:
         code,
         values=[ratings.scale.labels[each] for each in codes[:_VALUES_NAMED]],
         distinct=len(codes),
-        ratings=round(ratings.frequency[items].sum()),
+        ratings=round(uses_of(ratings)[values].sum()),
         first_item=ratings.item_names[items[0]],
     )
 

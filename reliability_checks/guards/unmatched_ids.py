@@ -102,4 +102,5 @@ def _matched(ratings: Ratings, target: Ints) -> Ratings:
         frequency=ratings.frequency,
         covariates=ratings.covariates,
         gold=gold,
+        times=ratings.times,
     )

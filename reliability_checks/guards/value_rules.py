@@ -111,7 +111,7 @@ def rare_labels(ratings: Ratings) -> Mask | None:
 def uses_of(ratings: Ratings) -> Floats:
     """How many ratings, and known answers, have each value of the scale."""
     is_unweighted = (ratings.frequency == 1).all()
-    weights = None if is_unweighted else ratings.frequency[ratings.item]
+    weights = ratings.times if is_unweighted else ratings.counted(ratings.frequency[ratings.item])
     uses = tally(ratings.value, weights, len(ratings.scale))
     if ratings.gold is not None:
         known = ratings.gold != NO_GOLD

@@ -74,7 +74,7 @@ def _without_no_answers(question: Question, data: FullData) -> tuple[Rated, list
         ]
         question = replace(question, dataset=question.dataset | {"missing": missing})
         ratings = data.ratings(question.dataset, question.check)
-    if ratings.gold is None and len(ratings.item) == ratings.n_items:
+    if ratings.gold is None and ratings.n_ratings == ratings.n_items:
         where = f" in {quoted(question.name)}" if question.name else ""
         raise DataError(f"Read this way, no item is rated twice{where}.")
     return Rated(question, ratings), notes
@@ -190,7 +190,7 @@ def _first_ratings(ratings: Ratings) -> Iterator[tuple[str, str | None, str]]:
     """Two of each of the first items, which shows both what an item is and what a rater is."""
     rows = (
         s + at
-        for s, size in zip(ratings.starts, ratings.sizes, strict=True)
+        for s, size in zip(ratings.starts, ratings.lengths, strict=True)
         for at in range(min(size, 2))
     )
     for _, row in zip(range(_SHOWN_RATINGS), rows, strict=False):

@@ -40,9 +40,12 @@ class Distance(ABC):
     def within_items(self, ratings: Ratings) -> Floats:
         """Each item's mean distance between two of its ratings; zero if it has only one."""
         means = np.empty(ratings.n_items)
-        for items, rows in blocks(ratings.starts, ratings.sizes):
-            sizes = ratings.sizes[items]
-            sums = self._pair_sums(ratings.value[rows], sizes)
+        for items, rows in blocks(ratings.starts, ratings.lengths):
+            sizes, value = ratings.sizes[items], ratings.value[rows]
+            if ratings.times is None:
+                sums = self._pair_sums(value, sizes)
+            else:
+                sums = self._by_cells(value, ratings.lengths[items], ratings.times[rows])
             means[items] = sums / np.maximum(sizes * (sizes - 1), 1)
         return means
 
@@ -53,8 +56,12 @@ class Distance(ABC):
             first, second = _column_pairs(width)
             sums: Floats = 2 * self.between(columns[first], columns[second]).sum(axis=0)
             return sums
-        cells, cell = Cells.of(np.arange(len(sizes)).repeat(sizes), value, len(sizes), self.size)
-        count = tally(cell, None, len(cells.label))
+        return self._by_cells(value, sizes, None)
+
+    def _by_cells(self, value: Ints, lengths: Ints, times: Ints | None) -> Floats:
+        item = np.arange(len(lengths)).repeat(lengths)
+        cells, cell = Cells.of(item, value, len(lengths), self.size)
+        count = tally(cell, times, len(cells.label))
         return np.add.reduceat(count * self.grouped(cells, count), cells.starts)
 
 

@@ -33,9 +33,9 @@ def distance_for(ratings: Ratings, metric: Metric, frequency: Floats | None = No
 def label_shares(ratings: Ratings, weight: Floats) -> Floats:
     """The weighted mean over items of the share of each label among the item's ratings."""
     shares = np.zeros(len(ratings.scale))
-    for items, rows in blocks(ratings.starts, ratings.sizes):
-        sizes = ratings.sizes[items]
-        np.add.at(shares, ratings.value[rows], (weight[items] / sizes).repeat(sizes))
+    for items, rows in blocks(ratings.starts, ratings.lengths):
+        each = (weight[items] / ratings.sizes[items]).repeat(ratings.lengths[items])
+        np.add.at(shares, ratings.value[rows], ratings.counted(each, rows))
     shares /= shares.sum()
     return shares
 

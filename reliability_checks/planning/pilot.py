@@ -143,7 +143,9 @@ def _label_shares(ratings: Ratings) -> Floats:
     rows: slice | np.ndarray = slice(None)
     if len(ratings.value) > _SHARES_SAMPLE:
         rows = np.random.default_rng(0).integers(len(ratings.value), size=_SHARES_SAMPLE)
-    uses = np.bincount(ratings.value[rows], ratings.frequency[ratings.item[rows]])
+    uses = np.bincount(
+        ratings.value[rows], ratings.counted(ratings.frequency[ratings.item[rows]], rows)
+    )
     shares: Floats = uses / uses.sum()
     return shares
 

@@ -26,7 +26,7 @@ class ItemBlock:
 
     @staticmethod
     def of(ratings: Ratings, items: Ints) -> ItemBlock:
-        return ItemBlock(ratings, items, spans(ratings.starts[items], ratings.sizes[items]))
+        return ItemBlock(ratings, items, spans(ratings.starts[items], ratings.lengths[items]))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -34,9 +34,14 @@ class ItemBlock:
         return self.ratings.sizes[self.items]
 
     @cached_property
+    def lengths(self) -> Ints:
+        """Per item, its number of rows."""
+        return self.ratings.lengths[self.items]
+
+    @cached_property
     def starts(self) -> Ints:
         """Per item, its first row within the block."""
-        starts: Ints = np.cumsum(self.sizes) - self.sizes
+        starts: Ints = np.cumsum(self.lengths) - self.lengths
         return starts
 
     @cached_property
@@ -47,7 +52,7 @@ class ItemBlock:
     @cached_property
     def item(self) -> Ints:
         """Numbered from zero within the block."""
-        return np.arange(len(self.sizes)).repeat(self.sizes)
+        return np.arange(len(self.sizes)).repeat(self.lengths)
 
     @cached_property
     def rater(self) -> Ints:
@@ -61,11 +66,19 @@ class ItemBlock:
 
     @cached_property
     def weight(self) -> Floats:
-        return self.frequency.repeat(self.sizes)
+        return self.ratings.counted(self.frequency.repeat(self.lengths), self.rows)
+
+    @cached_property
+    def times(self) -> Ints | None:
+        return None if self.ratings.times is None else self.ratings.times[self.rows]
+
+    def sums(self, values: Floats) -> Floats:
+        """Per item, the sum of `values` over its ratings."""
+        return run_sums(self.ratings.counted(values, self.rows), self.lengths)
 
     def total(self, values: Floats) -> Floats:
         """Beside each rating, the sum of `values` over its item."""
-        return run_sums(values, self.sizes).repeat(self.sizes)
+        return self.sums(values).repeat(self.lengths)
 
     def partners(self, rows: Ints, allowed: Mask) -> tuple[Ints, Ints, Floats]:
         """Pair each of `rows` with up to four other `allowed` ratings of its item.
@@ -88,14 +101,14 @@ class ItemBlocks:
     def __init__(self, ratings: Ratings, keep: Mask | None = None) -> None:
         self.ratings = ratings
         self._keep = ratings.sizes >= 2 if keep is None else keep & (ratings.sizes >= 2)
-        self.rows = int(ratings.sizes.sum(where=self._keep))
+        self.rows = int(ratings.lengths.sum(where=self._keep))
         self._kept = list(self._cut()) if self.rows <= _MOST_KEPT else None
 
     def __iter__(self) -> Iterator[ItemBlock]:
         return self._cut() if self._kept is None else iter(self._kept)
 
     def _cut(self) -> Iterator[ItemBlock]:
-        starts, sizes = self.ratings.starts, self.ratings.sizes
+        starts, sizes = self.ratings.starts, self.ratings.lengths
         if self.rows == len(self.ratings.item):
             yield from (
                 ItemBlock(self.ratings, items, rows) for items, rows in blocks(starts, sizes)

@@ -55,7 +55,7 @@ def krippendorff_alpha(
         fit=fit,
         counts=counts,
         refit=refit,
-        work=len(used.item) + distance.work,
+        work=used.n_ratings + distance.work,
         se=standard_error(fit) * counts.ratings / (counts.ratings - 1),
     ).estimate(confidence, interval)
     return replace(
@@ -97,12 +97,12 @@ def _through_ranks(ratings: Ratings, position: Floats, fit: Disagreement) -> Flo
     shares = label_shares(ratings, ratings.frequency * ratings.sizes)
     # The derivative of (observed - ratio x expected) by each label's position.
     slope = shares * (position - shares @ position) * (-fit.ratio * total / (total - 1))
-    for items, rows in blocks(ratings.starts, ratings.sizes):
-        sizes, value = ratings.sizes[items], ratings.value[rows]
+    for items, rows in blocks(ratings.starts, ratings.lengths):
+        sizes, lengths, value = ratings.sizes[items], ratings.lengths[items], ratings.value[rows]
         offset = position.take(value)
-        offset -= (run_sums(offset, sizes) / sizes).repeat(sizes)
-        offset *= (ratings.frequency[items] * sizes / (sizes - 1) / total).repeat(sizes)
-        np.add.at(slope, value, offset)
+        offset -= (run_sums(ratings.counted(offset, rows), lengths) / sizes).repeat(lengths)
+        offset *= (ratings.frequency[items] * sizes / (sizes - 1) / total).repeat(lengths)
+        np.add.at(slope, value, ratings.counted(offset, rows))
     scores = label_scores(ratings)
     rank_range = 1 - (shares[scores.argmin()] + shares[scores.argmax()]) / 2
     # The slopes sum to zero, so their sum over higher labels is minus that over lower ones.

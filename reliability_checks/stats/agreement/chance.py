@@ -93,8 +93,9 @@ def from_shares(ratings: Ratings, distance: Distance, shares: Floats) -> Chance:
 def item_sums(ratings: Ratings, table: Floats, codes: Ints) -> Floats:
     """Sum `table[codes]` over each item's ratings, without holding a float for every rating."""
     sums = np.empty(ratings.n_items)
-    for items, rows in blocks(ratings.starts, ratings.sizes):
-        sums[items] = run_sums(table.take(codes[rows]), ratings.sizes[items])
+    for items, rows in blocks(ratings.starts, ratings.lengths):
+        terms = ratings.counted(table.take(codes[rows]), rows)
+        sums[items] = run_sums(terms, ratings.lengths[items])
     return sums
 
 

@@ -112,7 +112,7 @@ def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[Finding, ..
     if agreement is None or agreement.observed < max(0.8, estimate.value + 0.1):
         return ()
     # No label dominates when chance agreement is low or most ratings are distinct scores.
-    if agreement.chance < 0.6 or len(ratings.scale) > len(ratings.item) // 4 + 1000:
+    if agreement.chance < 0.6 or len(ratings.scale) > ratings.n_ratings // 4 + 1000:
         return ()
     shares = label_shares(ratings, ratings.frequency)
     common = shares.argmax()

@@ -126,7 +126,7 @@ class Kappa:
             fit=fit,
             counts=counts,
             refit=refit,
-            work=len(ratings.item) + distance.work,
+            work=ratings.n_ratings + distance.work,
             se=sqrt(variance * (1 - 1 / fit.items) if cohen else variance),
             normal=cohen,
             floor=0.0 if self.chance_model is chance.no_chance else -1.0,

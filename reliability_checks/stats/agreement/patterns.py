@@ -39,14 +39,16 @@ def collapse(ratings: Ratings, *, keep_raters: bool) -> Ratings:
     digits = keys[:, None] // powers % base
     item, place = np.nonzero(digits)
     digit = digits[item, place]
+    copies = digit if ratings.times is None else 1
     return Ratings.build(
-        item if named else item.repeat(digit),
+        item if named else item.repeat(copies),
         place if named else None,
-        digit - 1 if named else place.repeat(digit),
+        digit - 1 if named else place.repeat(copies),
         ratings.scale,
         item_names=Names(len(keys), lambda code: f"pattern {code + 1}"),
         rater_names=ratings.rater_names if named else Names.of(()),
         frequency=frequency,
+        times=None if ratings.times is None else digit,
     )
 
 
@@ -55,13 +57,13 @@ def _count_keys(
 ) -> tuple[Ints, Floats] | None:
     """A pattern's key has a digit per rater (the label plus one), or per label (its count)."""
     counted = []
-    for items, rows in blocks(ratings.starts, ratings.sizes):
+    for items, rows in blocks(ratings.starts, ratings.lengths):
         if named and ratings.rater is not None:
             terms = powers.take(ratings.rater[rows])
             terms *= ratings.value[rows] + 1
         else:
-            terms = powers.take(ratings.value[rows])
-        keys = run_sums(terms, ratings.sizes[items])
+            terms = ratings.counted(powers.take(ratings.value[rows]), rows)
+        keys = run_sums(terms, ratings.lengths[items])
         counted.append(_merge(keys, ratings.frequency[items], size))
         if len(counted[-1][0]) > max(len(keys) // 2, _FEW_PATTERNS):
             return None

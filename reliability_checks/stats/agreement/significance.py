@@ -4,7 +4,7 @@ from math import erfc, sqrt
 
 import numpy as np
 
-from reliability_checks.grouped import tally
+from reliability_checks.kinds.metrics import label_shares
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.estimate import Matrices, SignificanceTest
 
@@ -24,7 +24,7 @@ def pooled_test(kappa: float, ratings: Ratings) -> SignificanceTest | None:
     shared = ratings.shared()
     frequency, sizes = shared.frequency, shared.sizes.astype(np.float64)
     items = float(frequency.sum())
-    shares = tally(shared.value, (frequency / sizes / items).repeat(shared.sizes), 0)
+    shares = label_shares(shared, frequency)
     alike = float(shares @ shares)
     of_pair = (alike + alike**2 - 2 * float((shares**3).sum())) / (1 - alike) ** 2
     return _z_test(kappa, of_pair * float(frequency @ (2 / (sizes * (sizes - 1)))) / items, items)

@@ -104,7 +104,8 @@ class ItemSums:
     def of(scores: Floats, ratings: Ratings) -> ItemSums:
         """From scores with every effect but the item's already subtracted."""
         means, frequency = item_means(scores, ratings), ratings.frequency
-        residual = np.add.reduceat((scores - np.repeat(means, ratings.sizes)) ** 2, ratings.starts)
+        squares = (scores - np.repeat(means, ratings.lengths)) ** 2
+        residual = np.add.reduceat(ratings.counted(squares), ratings.starts)
         means -= frequency @ means / frequency.sum()
         return ItemSums(means, residual, ratings.sizes, frequency)
 

@@ -147,8 +147,12 @@ def solve(ratings: Ratings, form: Form, *, keep_all: bool = False) -> Solution:
         return _solve_uneven(ratings, form, keep_all)
     two_way = form.model != "oneway"
     scores = ScaledScores.of(ratings.value, ratings.scale)
-    blocks = blocks_of(ratings, scores, two_way=two_way)
-    table, items = anova(blocks, ratings.frequency, two_way=two_way)
+    if ratings.times is None:
+        blocks = blocks_of(ratings, scores, two_way=two_way)
+        table, items = anova(blocks, ratings.frequency, two_way=two_way)
+    else:  # In a balanced design, the moments are the analysis of variance.
+        items = ItemSums.of(scores.rows(), ratings)
+        table = moment_table(ratings, items, None)
     fit = VarianceFit(table, items, scores.unit, "ANOVA", balanced=True)
     return Solution(ratings, fit, float(form.agreement), float(table.item.size), form.average)
 

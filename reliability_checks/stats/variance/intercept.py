@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Floats, Ints, Ratings, compact
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.components import Components
 from reliability_checks.stats.variance.fit import VarianceFit
@@ -116,8 +116,8 @@ def fit_intercept(
 
 def _sum_products(ratings: Ratings, scores: ScaledScores, terms: Sequence[Term]) -> _Products:
     width = sum(term.width for term in terms) + 2
-    counts = np.bincount(ratings.sizes, ratings.frequency)
-    sizes = np.flatnonzero(counts)
+    size_code, sizes = compact(ratings.sizes, int(ratings.sizes.max()) + 1)
+    counts = np.bincount(size_code, ratings.frequency)
     if len(sizes) * width * width > _MOST_PRODUCTS:
         raise DataError(
             f"The fixed effects ({listed(term.name for term in terms)}) have too many values for "
@@ -132,17 +132,18 @@ def _sum_products(ratings: Ratings, scores: ScaledScores, terms: Sequence[Term])
         block[0], block[-1] = 1.0, scores.rows(rows)
         for term, place in with_columns(terms):
             term.write(rows, block[place])
-        means = np.add.reduceat(block, edges[first:last] - rows.start, axis=1) / size
-        block -= np.repeat(means, size, axis=1)
+        lengths, starts = ratings.lengths[first:last], edges[first:last] - rows.start
+        means = np.add.reduceat(ratings.counted(block, rows), starts, axis=1) / size
+        block -= np.repeat(means, lengths, axis=1)
         if (ratings.frequency[first:last] != 1).any():
             root = np.sqrt(ratings.frequency[first:last])
-            block *= np.repeat(root, size)
+            block *= np.repeat(root, lengths)
             means *= root
-        within += block @ block.T
-        for one in np.flatnonzero(np.bincount(size)):
-            chosen = np.compress(size == one, means, axis=1)
-            between[:, :, np.searchsorted(sizes, one)] += chosen @ chosen.T
-    return _Products(within, between, sizes.astype(np.float64), counts[sizes].astype(np.float64))
+        within += ratings.counted(block, rows) @ block.T
+        for one in np.flatnonzero(np.bincount(size_code[first:last])):
+            chosen = np.compress(size_code[first:last] == one, means, axis=1)
+            between[:, :, one] += chosen @ chosen.T
+    return _Products(within, between, sizes.astype(np.float64), counts.astype(np.float64))
 
 
 def _independent(products: Floats, total: Floats) -> Ints:

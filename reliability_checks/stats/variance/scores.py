@@ -54,9 +54,9 @@ def in_rater_order(scores: Floats, rater: Ints, raters: int) -> Floats:
 
 
 def item_means(values: Floats, ratings: Ratings) -> Floats:
-    return np.add.reduceat(values, ratings.starts) / ratings.sizes
+    return np.add.reduceat(ratings.counted(values), ratings.starts) / ratings.sizes
 
 
 def within_items(values: Floats, ratings: Ratings) -> Floats:
     """Each value less its item's mean."""
-    return values - np.repeat(item_means(values, ratings), ratings.sizes)
+    return values - np.repeat(item_means(values, ratings), ratings.lengths)
