@@ -56,15 +56,21 @@ class Comparison:
         return np.flatnonzero(self.ratings.value[self.row] == value)
 
     def take(self, entries: Ints) -> Comparison:
-        own, expected, share = self.own[entries], self.expected[entries], self.share[entries]
-        return replace(self, row=self.row[entries], own=own, expected=expected, share=share)
+        row, share = self.row[entries], self.share[entries]
+        own, expected = self.own[entries], self.expected[entries]
+        return Comparison(self.ratings, self.reference, row, own, expected, self.scale, share)
 
-    def counts(self) -> Counts:
-        item, frequency, rater = self.item, self.ratings.frequency, self.ratings.rater
+    @property
+    def n_raters(self) -> int | None:
+        rater = self.ratings.rater
+        return None if rater is None else int(np.count_nonzero(np.bincount(rater[self.row])))
+
+    def counts(self, raters: int | None) -> Counts:
+        frequency = self.ratings.frequency[item := self.item]
         return Counts(
-            items=round(frequency[item[run_starts(item)]].sum()),
-            raters=None if rater is None else len(np.unique(rater[self.row])),
-            ratings=round(self.frequency.sum()),
+            items=round(float(frequency[run_starts(item)].sum())),
+            raters=raters,
+            ratings=round(float(frequency @ self.share)),
         )
 
     @property

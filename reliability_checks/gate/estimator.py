@@ -38,6 +38,7 @@ class Estimator:
         self._check, self._kind, self._cleaned = context.check, context.kind, cleaned
         self._case_sensitive = context.dataset.case_sensitive
         self._dataset = context.dataset
+        self._ledgers: dict[tuple[int, int], Ledger] = {}
         self._options, self._reference = self._check.options, self._check.held_against
         if "visit" in self._options:
             self._options["visit"] = cleaned.visit
@@ -132,7 +133,8 @@ class Estimator:
         if piece.counts is None:
             return estimate
         if estimate.compared_items is None:
-            return replace(estimate, counts=piece.counts)
+            is_same = estimate.counts == piece.counts
+            return estimate if is_same else replace(estimate, counts=piece.counts)
         counts = replace(piece.counts, items=estimate.counts.items)
         return replace(estimate, counts=counts, compared_items=piece.counts.items)
 
@@ -160,13 +162,19 @@ class Estimator:
 
     def ledger(self, piece: Slice, estimate: Estimate | None) -> Ledger:
         """The cleaning's ledger, carried on to the ratings that the slice's estimate used."""
-        ledger = self._measured_ledger.narrowed(piece.all_ratings, "other_slices")
         if estimate is None:
-            return ledger.narrowed(0, "not_comparable")
-        uses_all = estimate.uses_single_ratings or self._check.rated_once == "keep"
-        if uses_all and not self._reference:
-            return ledger
-        return ledger.narrowed(estimate.counts.ratings, "not_comparable")
+            used = 0
+        elif self._reference or not (
+            estimate.uses_single_ratings or self._check.rated_once == "keep"
+        ):
+            used = estimate.counts.ratings
+        else:
+            used = piece.all_ratings
+        # Many small slices have the same numbers, and share a ledger.
+        if (numbers := (piece.all_ratings, used)) not in self._ledgers:
+            ledger = self._measured_ledger.narrowed(piece.all_ratings, "other_slices")
+            self._ledgers[numbers] = ledger.narrowed(used, "not_comparable")
+        return self._ledgers[numbers]
 
     @cached_property
     def _measured_ledger(self) -> Ledger:
@@ -273,7 +281,7 @@ class Estimator:
             options,
             confidence=confidence or check.confidence,
             interval=interval,
-            against_gold=self._reference == Gold(),
+            against_gold=isinstance(self._reference, Gold),
             kind=self._kind,
         )
 

@@ -18,9 +18,11 @@ from reliability_checks.gate.decide import (
     Measured,
     Outcome,
     Previous,
+    Rule,
     Skipped,
     Undefined,
     Vanished,
+    Verdict,
     decide,
 )
 from reliability_checks.gate.estimator import Estimator
@@ -40,7 +42,7 @@ from reliability_checks.gate.trials import DoubtedGroup, Trial
 from reliability_checks.guards.copied import CopiedPair
 from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import NO_GOLD, Ratings
-from reliability_checks.stats.bands import band_of
+from reliability_checks.stats.bands import Band, band_of
 from reliability_checks.stats.estimate import Counts, Estimate
 
 EXPLAINED_SLICES = 10
@@ -73,7 +75,7 @@ class Evaluation:
 
     def measure(self, baseline: Earlier, on_progress: Callable[[float], None]) -> None:
         trials = self._trials()
-        keys = [{**self._record.question_slice, **each.piece.key} for each in trials]
+        keys = [self._key(each.piece) for each in trials]
         self._drift = baseline.drift(self._record, keys, self._cleaned.rater_column)
         for trial, previous in zip(trials, self._drift.previous, strict=True):
             on_progress(len(self.attempts) / len(trials))
@@ -92,7 +94,7 @@ class Evaluation:
         if self.skips_all and (not may_skip_all or any(g.unanswered for g in self._cleaned.groups)):
             outcomes = [Skipped(each.piece.size, True) for each in trials]
         results = [
-            self._remarked(self._decided(trial.piece, outcome, previous), trial, drift)
+            self._result(trial, outcome, previous, self._basis(trial) if keeps_basis else None)
             for trial, outcome, previous in zip(trials, outcomes, drift.previous, strict=True)
         ]
         if drift.gone and results[0].status != "error":
@@ -104,11 +106,7 @@ class Evaluation:
                 results[at] = explained(
                     result, trial.piece, self._context, self._estimator, self._with_gold
                 )
-            if keeps_basis:
-                origins = [Origin(own.group.ratings, piece.raters) for own, piece in trial.members]
-                basis = Basis(trial.piece, self._context, self._estimator, origins)
-                results[at] = replace(results[at], basis=basis)
-        return results + [self._result(key, Vanished(), before) for key, before in drift.vanished]
+        return results + [self._vanished(key, before) for key, before in drift.vanished]
 
     def _trials(self) -> list[Trial]:
         """One for each slice, and one for the skipped slices if together they are enough."""
@@ -133,63 +131,79 @@ class Evaluation:
         owed = trial.members[0][0].group.undelivered if trial.is_one and not trial.per else 0
         return trial.piece.size + owed < (self._check.skip_under or 0)
 
-    def _result(self, key: Mapping[str, str], outcome: Outcome, previous: Previous) -> CheckResult:
-        verdict = decide(outcome, self._record.rule, previous, self._strict)
+    def _basis(self, trial: Trial) -> Basis:
+        origins = [Origin(own.group.ratings, piece.raters) for own, piece in trial.members]
+        return Basis(trial.piece, self._context, self._estimator, origins)
+
+    def _vanished(self, key: Mapping[str, str], previous: Previous) -> CheckResult:
+        verdict = decide(Vanished(), self._record.rule, previous, self._strict)
+        return CheckResult(
+            check=self._record,
+            status=verdict.status,
+            reason=verdict.reason,
+            findings=verdict.findings,
+            slice={**self._record.question_slice, **key},
+        )
+
+    def _result(
+        self, trial: Trial, outcome: Outcome, previous: Previous, basis: Basis | None
+    ) -> CheckResult:
+        """The verdict, with what there is to say of the slice's group, data and baseline."""
+        piece, drift = trial.piece, self._drift
+        key, verdict = self._key(piece), self._verdict(piece, outcome, previous)
+        copied, peers, unchecked, gold = self._about(trial.members[0][0]) if trial.is_one else _NONE
+        copied = tuple(pair for pair in copied if set(piece.raters) <= set(pair.raters))
+        consensus = self._consensus(*dict.fromkeys(each.group for each, _ in trial.members))
+        estimate = outcome.estimate if isinstance(outcome, Measured) else None
+        change = _change(estimate, previous)
+
+        findings = [*verdict.findings]
+        if estimate:
+            findings += [*self._more_overlap(verdict, piece, estimate), *estimate.findings]
+        if consensus and verdict.status != "skip":
+            findings.append(consensus.finding)
+        if peers and estimate:
+            findings.append(Finding.of("peers", estimate=peers.estimate))
+        named = copied[: _COPIES_NAMED if verdict.reason == "copied" else 1]
+        findings += [*(pair.finding for pair in named if pair.finding not in findings), *unchecked]
+        findings += self._cleaned.findings
+        if estimate and drift.is_compared:
+            findings += _change_since(change, verdict, self._record.rule)
         return CheckResult(
             check=self._record,
             status=verdict.status,
             reason=verdict.reason,
             settled=verdict.settled,
-            findings=verdict.findings,
-            slice={**self._record.question_slice, **key},
-        )
-
-    def _decided(self, piece: Slice, outcome: Outcome, previous: Previous) -> CheckResult:
-        if not isinstance(outcome, Measured):
-            result = self._result(piece.key, outcome, previous)
-            if isinstance(outcome, Undefined):
-                result = replace(result, counts=piece.counts or Counts.of(piece.ratings().shared()))
-            return replace(result, account=self._estimator.ledger(piece, None))
-        estimate, earlier = outcome.estimate, previous.estimate
-        if self._record.rule.is_met(estimate.value):
-            limit = self._estimator.calibrated_limit(piece, estimate)
-            outcome = replace(outcome, calibrated_limit=limit)
-        result = self._result(piece.key, outcome, previous)
-        lacks_overlap = any(each.code == "too_few_items" for each in result.findings)
-        advice = [self._more_overlap(piece, estimate)] if lacks_overlap else []
-        return replace(
-            result,
-            findings=(*result.findings, *advice, *estimate.findings),
+            findings=(*findings, *drift.notes),
+            slice=key,
             measured=estimate,
-            counts=estimate.counts,
-            band=None if estimate.versus else band_of(estimate.value, self._check.definition.bands),
-            judges=judges_for(estimate, None, self._context),
-            baseline=None if earlier is None else Change(earlier, estimate.value - earlier),
-            account=self._estimator.ledger(piece, estimate),
-        )
-
-    def _remarked(self, result: CheckResult, trial: Trial, drift: Drift) -> CheckResult:
-        """With what there is to say of its group, its data and its baseline."""
-        copied, peers, unchecked, gold = self._about(trial.members[0][0]) if trial.is_one else _NONE
-        own = tuple(pair for pair in copied if set(trial.piece.raters) <= set(pair.raters))
-        findings = [*result.findings]
-        consensus = self._consensus(*dict.fromkeys(each.group for each, _ in trial.members))
-        if consensus and result.status != "skip":
-            findings.append(consensus.finding)
-        if peers and result.measured:
-            findings.append(Finding.of("peers", estimate=peers.estimate))
-        named = own[: _COPIES_NAMED if result.reason == "copied" else 1]
-        findings += [*(pair.finding for pair in named if pair.finding not in findings), *unchecked]
-        findings += [*self._cleaned.findings, *_change_since(result, drift), *drift.notes]
-        return replace(
-            result,
-            findings=tuple(findings),
+            counts=_counts(piece, outcome),
+            band=self._band(estimate),
+            judges=judges_for(estimate, None, self._context) if estimate else None,
+            copied=copied,
             peers=peers,
             consensus=consensus,
-            copied=own,
-            trend=drift.trends.get(slice_key(result.slice), ()),
+            baseline=change,
+            trend=drift.trends.get(slice_key(key), ()),
+            account=self._estimator.ledger(piece, estimate),
             gold_coverage=gold,
+            basis=basis,
         )
+
+    def _key(self, piece: Slice) -> dict[str, str]:
+        return {**self._record.question_slice, **piece.key}
+
+    def _verdict(self, piece: Slice, outcome: Outcome, previous: Previous) -> Verdict:
+        rule = self._record.rule
+        if isinstance(outcome, Measured) and rule.is_met(outcome.estimate.value):
+            limit = self._estimator.calibrated_limit(piece, outcome.estimate)
+            outcome = replace(outcome, calibrated_limit=limit)
+        return decide(outcome, rule, previous, self._strict)
+
+    def _band(self, estimate: Estimate | None) -> Band | None:
+        if estimate is None or estimate.versus:
+            return None
+        return band_of(estimate.value, self._check.definition.bands)
 
     def _consensus_of(self, *groups: Group) -> ConsensusRaters | None:
         names = (name for group in groups for name in self._estimator.consensus(group))
@@ -203,13 +217,16 @@ class Evaluation:
             self._about_groups[doubted] = copied, self._peers(doubted.group), unchecked, gold
         return self._about_groups[doubted]
 
-    def _more_overlap(self, piece: Slice, estimate: Estimate) -> Finding:
-        return Finding.of(
-            "compare_more_items",
-            against_gold=self._check.held_against == Gold(),
-            mostly_unshared=estimate.counts.items < piece.all_items / 2,
-            could_skip=bool(piece.key) and not self._check.skip_under,
-        )
+    def _more_overlap(
+        self, verdict: Verdict, piece: Slice, estimate: Estimate
+    ) -> Iterator[Finding]:
+        if any(each.code == "too_few_items" for each in verdict.findings):
+            yield Finding.of(
+                "compare_more_items",
+                against_gold=self._check.held_against == Gold(),
+                mostly_unshared=estimate.counts.items < piece.all_items / 2,
+                could_skip=bool(piece.key) and not self._check.skip_under,
+            )
 
     def _peers(self, group: Group) -> Peers | None:
         """Under `versus`, the result has its own yardstick."""
@@ -238,14 +255,23 @@ def _gold_coverage(ratings: Ratings) -> GoldCoverage | None:
     return GoldCoverage(round(known), round(ratings.frequency.sum()))
 
 
-def _change_since(result: CheckResult, drift: Drift) -> Iterator[Finding]:
+def _counts(piece: Slice, outcome: Outcome) -> Counts | None:
+    if isinstance(outcome, Undefined):
+        return piece.counts or Counts.of(piece.ratings().shared())
+    return outcome.estimate.counts if isinstance(outcome, Measured) else None
+
+
+def _change(estimate: Estimate | None, previous: Previous) -> Change | None:
+    if estimate is None or previous.estimate is None:
+        return None
+    return Change(previous.estimate, estimate.value - previous.estimate)
+
+
+def _change_since(moved: Change | None, verdict: Verdict, rule: Rule) -> Iterator[Finding]:
     """How the estimate moved, unless the verdict has said so."""
-    if not (drift.is_compared and result.measured):
-        return
-    if result.baseline is None:
+    if moved is None:
         yield Finding.of("new_slice")
-    elif all(each.code != "dropped" for each in result.findings):
-        moved, rule = result.baseline, result.check.rule
+    elif all(each.code != "dropped" for each in verdict.findings):
         yield rule.finding(
             "changed", earlier=moved.estimate, change=moved.change, max_drop=rule.max_drop
         )

@@ -69,7 +69,7 @@ def _beside_reference(piece: Slice) -> Iterator[Slice]:
     of_rater = np.split(stable_order(rater), ends[:-1])
     for code in in_name_order(source.rater_names):
         own = of_rater[code]
-        size = comparison.take(own).counts().items
+        size = comparison.take(own).counts(raters=1).items
         yield Slice(
             key={},
             ratings=partial(entries.select, (2 * own[:, None] + (0, 1)).ravel()),

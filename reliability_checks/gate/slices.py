@@ -77,43 +77,46 @@ def pooled(group: Group, panel: Panel, raters: Mask, kind: RatingKind) -> Slice:
     frequency, items = group.ratings.frequency, group.ratings.item[raters[panel.rater]]
     all_items = round(frequency[items[run_starts(items)]].sum()) + group.unrated_items
     comparison = panel.compare(raters, kind)
-    return _compared(group.key, comparison, "raters", all_items, round(frequency[items].sum()))
+    counts = comparison.counts(comparison.n_raters)
+    return Slice(
+        key=group.key,
+        ratings=partial(comparison.as_two_raters, "raters"),
+        size=counts.items,
+        all_items=all_items,
+        all_ratings=round(frequency[items].sum()),
+        counts=counts,
+        comparison=comparison,
+    )
 
 
 def each_rater(group: Group, panel: Panel, kind: RatingKind) -> list[Slice]:
     """Every judged rater against the reference, and each candidate who has no ratings here."""
     ratings, comparison = group.ratings, panel.compare(panel.judged, kind)
     rater, count = panel.rater[comparison.row], len(panel.judged)
-    entries = np.split(stable_order(rater), np.cumsum(np.bincount(rater, minlength=count))[:-1])
+    by_rater = np.split(stable_order(rater), np.cumsum(np.bincount(rater, minlength=count))[:-1])
     workload = np.bincount(panel.rater, ratings.frequency[ratings.item], count)
 
-    def of_rater(name: str, own: Ints, given: int) -> Slice:
-        piece = _compared({**group.key, "rater": name}, comparison.take(own), name, given, given)
-        counts = piece.counts and replace(piece.counts, raters=1)
-        return replace(piece, counts=counts, raters=(name,))
+    def of_rater(name: str, entries: Ints, given: int) -> Slice:
+        own = comparison.take(entries)
+        counts = own.counts(raters=1)
+        return Slice(
+            key={**group.key, "rater": name},
+            ratings=partial(own.as_two_raters, name),
+            size=counts.items,
+            all_items=given,
+            all_ratings=given,
+            counts=counts,
+            raters=(name,),
+            comparison=own,
+        )
 
     slices = [
-        of_rater(ratings.rater_names[code], entries[code], round(workload[code]))
+        of_rater(ratings.rater_names[code], by_rater[code], round(workload[code]))
         for code in in_name_order(ratings.rater_names)
         if panel.judged[code]
     ]
     slices += [of_rater(name, rater[:0], 0) for name in panel.absent]
     return slices or [pooled(group, panel, panel.judged, kind)]
-
-
-def _compared(
-    key: Mapping[str, str], comparison: Comparison, name: str, all_items: int, all_ratings: int
-) -> Slice:
-    counts = comparison.counts()
-    return Slice(
-        key=key,
-        ratings=partial(comparison.as_two_raters, name),
-        size=counts.items,
-        all_items=all_items,
-        all_ratings=all_ratings,
-        counts=counts,
-        comparison=comparison,
-    )
 
 
 def each_pair(group: Group) -> Iterator[Slice]:

@@ -1,5 +1,6 @@
 """The words conventionally used for a value. They describe it, and never decide a verdict."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 
@@ -9,12 +10,16 @@ class Band:
     scale: str
 
 
+_KOO_LI = [Band(name, "Koo and Li") for name in ("poor", "moderate", "good", "excellent")]
+_LANDIS_KOCH = [
+    Band(name, "Landis and Koch")
+    for name in ("poor", "slight", "fair", "moderate", "substantial", "almost perfect")
+]
+
+
 def band_of(value: float, kind: str | None) -> Band | None:
     if kind == "icc":
-        steps = (value >= 0.5) + (value >= 0.75) + (value > 0.9)
-        return Band(("poor", "moderate", "good", "excellent")[steps], "Koo and Li")
+        return _KOO_LI[(value >= 0.5) + (value >= 0.75) + (value > 0.9)]
     if kind == "kappa":
-        steps = (value >= 0) + sum(round(value, 12) > top for top in (0.2, 0.4, 0.6, 0.8))
-        names = ("poor", "slight", "fair", "moderate", "substantial", "almost perfect")
-        return Band(names[steps], "Landis and Koch")
+        return _LANDIS_KOCH[(value >= 0) + bisect_left((0.2, 0.4, 0.6, 0.8), round(value, 12))]
     return None

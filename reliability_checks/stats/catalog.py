@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib import import_module
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
@@ -140,6 +141,7 @@ class Statistic:
         return replace(influence, is_error=True) if self.measures_error else influence
 
 
+@cache
 def _imported(function: str) -> Any:
     module, name = function.split(":")
     return attrgetter(name)(import_module(f"{__package__}.{module}"))
