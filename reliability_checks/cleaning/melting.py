@@ -16,6 +16,7 @@ from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
+from reliability_checks.sources.formats import ONLY_REGIONS
 from reliability_checks.sources.table import ITEM_JOINER, MAX_RATINGS, Table
 from reliability_checks.text import fold
 
@@ -49,7 +50,8 @@ def joined(columns: Sequence[Column]) -> Column:
 def raters_of(table: Table, plan: ColumnPlan) -> Column | None:
     """Each table row's rater, if a column or its file names one."""
     dataset = plan.dataset
-    if dataset.rater_from == "file":
+    is_one_raters_export = dataset.format in ONLY_REGIONS and fold(plan.rater) not in table.columns
+    if dataset.rater_from == "file" or (is_one_raters_export and not dataset.rater):
         paths = [PurePath(part.name.removesuffix(".gz")) for part in table.parts]
         names = [path.stem for path in paths]
         if len(paths) > 1 and len(set(names)) == 1:

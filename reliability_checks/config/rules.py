@@ -16,6 +16,7 @@ from reliability_checks.config.replicates import replicate_faults, study_faults
 from reliability_checks.config.templates import Template
 from reliability_checks.config.versus import versus_faults
 from reliability_checks.errors import quoted
+from reliability_checks.sources.formats import ONLY_REGIONS
 from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import fold
 
@@ -70,6 +71,7 @@ def dataset_faults(dataset: Dataset) -> Iterator[Fault]:
 
 
 def _region_faults(dataset: Dataset) -> Iterator[Fault]:
+    yield from _region_export_faults(dataset)
     if dataset.regions is None:
         if dataset.geometry:
             yield "geometry", "Say what `geometry` places: set `regions`, such as `regions: boxes`."
@@ -85,6 +87,19 @@ def _region_faults(dataset: Dataset) -> Iterator[Fault]:
             yield key, f"`{key}` does not apply to regions. Remove it."
     if dataset.duplicates == "mean":
         yield "duplicates", "Regions have no mean. Use first, last or union."
+
+
+def _region_export_faults(dataset: Dataset) -> Iterator[Fault]:
+    name = dataset.format or ""
+    if name in ONLY_REGIONS and dataset.regions not in ONLY_REGIONS[name]:
+        choices = " or ".join(f"`regions: {shape}`" for shape in ONLY_REGIONS[name])
+        yield "format", f"The {name} format holds regions. Set {choices}, and check them with f1."
+    if name == "brat" and not all(each.endswith(".ann") for each in dataset.path):
+        yield "path", 'Name the .ann files, with a folder for each rater: "*/*.ann".'
+    if dataset.regions and name in ("mturk", "toloka"):
+        yield "regions", f"Regions are not read from {name}. Save a table with a row for each."
+    elif dataset.geometry and dataset.is_export:
+        yield "geometry", f"The {name} format has its own geometry. Remove `geometry`."
 
 
 def _question_faults(dataset: Dataset) -> Iterator[Fault]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.errors import DataError
-from reliability_checks.sources.paths import covers_any, find_files
+from reliability_checks.sources.paths import companions, covers_any, find_files, with_companions
 from reliability_checks.sources.source import InputFile
 
 _DATABASE_FILE = re.compile(r"(?:sqlite|duckdb)(?:\+\w+)?:///(?:file:)?([^?]+)")
@@ -20,7 +20,7 @@ def file_patterns(dataset: Dataset) -> tuple[str, ...]:
     """Empty when the ratings are on a server, or come from the caller."""
     if dataset.sql and (found := _DATABASE_FILE.match(os.path.expandvars(dataset.sql.url).strip())):
         return (glob.escape(found[1]),)
-    return dataset.path
+    return with_companions(dataset.path, dataset.format)
 
 
 class Changes:
@@ -45,7 +45,8 @@ class Changes:
         """The changed files of a dataset that has several."""
         with suppress(DataError):
             if len(files := find_files(dataset.path, base)) > 1:
-                return [file for file in files if self._reach(file.path)]
+                read = ((file, [file, *companions([file], dataset.format)]) for file in files)
+                return [file for file, own in read if any(self._reach(each.path) for each in own)]
         return []
 
     def _touch(self, pattern: str, base: Path) -> bool:

@@ -11,7 +11,7 @@ from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError, DataError, Problem, explain_failure
 from reliability_checks.gate.record import RunResult
 from reliability_checks.reports.formats import known_format, render
-from reliability_checks.sources.paths import covers, find_files
+from reliability_checks.sources.paths import covers, find_files, with_companions
 
 _OWN_START = {
     "csv": "check,",
@@ -63,7 +63,7 @@ def refuse_to_overwrite(
     """`other_inputs` are paths or globs from the working directory."""
     name = known_format(report.suffix)
     inputs: list[tuple[Sequence[str], Path]] = [
-        ((*each.path, *each.joined), config.base)
+        ((*with_companions(each.path, each.format), *each.joined), config.base)
         for config in configs
         for each in config.datasets.values()
     ]

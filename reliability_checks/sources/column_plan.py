@@ -36,9 +36,9 @@ class ColumnPlan:
     def preset(self) -> ExportFormat | None:
         if self.dataset.format not in EXPORTS:
             return None
-        from reliability_checks.sources.exports import EXPORT_FORMATS
+        from reliability_checks.sources.exports import EXPORT_FORMATS, REGION_FORMATS
 
-        return EXPORT_FORMATS[self.dataset.format]
+        return (REGION_FORMATS if self.dataset.regions else EXPORT_FORMATS)[self.dataset.format]
 
     @property
     def item(self) -> tuple[str, ...]:
@@ -193,6 +193,7 @@ class ColumnPlan:
                 fold(q): for_question(dataset, q).multi_label for q in dataset.questions
             },
             regions=dataset.regions,
+            ratings=self.ratings,
             is_wide=dataset.layout == "wide",
             holds_ratings=self._holds_ratings,
         )

@@ -34,7 +34,14 @@ FORMATS = {
 }
 DELIMITED = tuple(name for name, each in FORMATS.items() if each.reader == _DELIMITED)
 WORKBOOKS = tuple(name for name, each in FORMATS.items() if each.reader == _SPREADSHEET)
-EXPORTS = ("mturk", "toloka", "label_studio", "prodigy")
+ONLY_REGIONS = {
+    "doccano": ("spans",),
+    "coco": ("boxes", "polygons"),
+    "brat": ("spans",),
+    "conll": ("spans",),
+}
+"""The exports that hold nothing but regions, with their shapes."""
+EXPORTS = ("mturk", "toloka", "label_studio", "prodigy", *ONLY_REGIONS)
 _NOT_READ = {
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
     b"\x93NUMPY": "a NumPy array (.npy), which names no columns. Save it as CSV or Parquet",

@@ -48,11 +48,24 @@ class RecordBlock:
 
 
 def read_blocks(
-    file: InputFile, request: Request, known: Callable[[], FieldTypes | None] = lambda: None
+    file: InputFile,
+    request: Request,
+    known: Callable[[], FieldTypes | None] = lambda: None,
+    *,
+    may_be_wrapped: bool = True,
 ) -> Iterator[RecordBlock]:
     """Lines that hold only the fields which `known` gives may come as `columns`."""
     with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
-        yield from _Scanner(file.name, text, request, known).blocks()
+        yield from _Scanner(file.name, text, request, known).blocks(may_be_wrapped)
+
+
+def parse_document(name: str, text: str) -> Any:
+    """A file that is one value."""
+    try:
+        return _parse_quickly(text)
+    except (ValueError, TypeError, RecursionError):
+        scanner = _Scanner(name, io.StringIO(text, newline=None), Request(), lambda: None)
+        return scanner.only_object()
 
 
 class _RepeatedKey(ValueError):
@@ -149,16 +162,22 @@ class _Scanner:
         self.records_seen = 0
         self.arrow_from_line = 0
 
-    def blocks(self) -> Iterator[RecordBlock]:
-        for block in self._documents():
+    def only_object(self) -> Record:
+        record, _ = self._object()
+        if self._peek():
+            raise self._unexpected("the end of the file")
+        return record
+
+    def blocks(self, may_be_wrapped: bool) -> Iterator[RecordBlock]:
+        for block in self._documents(may_be_wrapped):
             self.records_seen += len(block)
             yield block
         if not self.records_seen:
             raise DataError(f"{self.name} holds no records.")
 
-    def _documents(self) -> Iterator[RecordBlock]:
+    def _documents(self, may_be_wrapped: bool) -> Iterator[RecordBlock]:
         # The first object shows whether objects are records themselves, or wrap them.
-        objects_are_records = False
+        objects_are_records = not may_be_wrapped
         while start := self._peek():
             if start == "[":
                 yield from self._array()

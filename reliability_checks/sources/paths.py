@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path, PurePath
@@ -32,6 +32,23 @@ def find_files(patterns: Iterable[str], base: Path) -> list[InputFile]:
                 )
             files.setdefault(_real(file.path), file)
     return list(files.values())
+
+
+def with_companions(patterns: Sequence[str], format: str | None) -> tuple[str, ...]:
+    """The patterns of all the files that are read."""
+    return (*patterns, *filter(None, (_companion(each, format) for each in patterns)))
+
+
+def companions(files: Iterable[InputFile], format: str | None) -> list[InputFile]:
+    """The other files that are read with these, where they exist."""
+    named = ((file, _companion(file.name, format)) for file in files)
+    found = (InputFile(name, file.path.with_name(Path(name).name)) for file, name in named if name)
+    return [each for each in found if os.path.lexists(each.path)]
+
+
+def _companion(name: str, format: str | None) -> str | None:
+    """brat keeps each document's text beside its annotations."""
+    return f"{name[:-4]}.txt" if format == "brat" and name.endswith(".ann") else None
 
 
 def _files_of(pattern: str, base: Path) -> list[InputFile]:

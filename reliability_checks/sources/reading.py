@@ -6,7 +6,8 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -16,11 +17,17 @@ from typing import Any
 from reliability_checks.errors import DataError, install_hint, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.formats import WORKBOOKS, first_bytes, format_of, open_file
+from reliability_checks.sources.formats import (
+    ONLY_REGIONS,
+    WORKBOOKS,
+    first_bytes,
+    format_of,
+    open_file,
+)
 from reliability_checks.sources.frames import open_frame, unwrapped
 from reliability_checks.sources.lazy.engines import Engine, engine_of
-from reliability_checks.sources.paths import find_files
-from reliability_checks.sources.source import Input, InputFile, Source
+from reliability_checks.sources.paths import companions, find_files
+from reliability_checks.sources.source import Input, InputFile, Request, Source
 from reliability_checks.sources.table import Table, keys_of, read_table
 from reliability_checks.text import fold
 
@@ -108,11 +115,13 @@ def _rereadable(file: InputFile, cleanup: ExitStack) -> InputFile:
 def _read_files(
     files: Sequence[InputFile], plan: ColumnPlan, on_progress: OnProgress
 ) -> tuple[Table, tuple[Input, ...]]:
-    for file in files:
+    every = [*files, *companions(files, plan.dataset.format)]
+    for file in every:
         first_bytes(file)
     sizes = [file.path.stat().st_size for file in files]
     total, request, export = sum(sizes) or 1, plan.request(), plan.preset
     findings: list[Finding] = []
+    not_compared: Counter[str] = Counter()
 
     def sources() -> Iterator[Source]:
         done = 0
@@ -122,25 +131,54 @@ def _read_files(
                 on_progress((before + position) / total)
 
             file = replace(file, on_read=on_read)
+            opened: Iterable[Source]
             if plan.dataset.rater_from == "sheet":
                 opened = _rater_sheets(file, plan, findings)
             elif export:
-                opened = [export.open(file, request)]
+                opened = (export.open(each, request) for each in export.members(file))
             else:
-                opened = [open_file(file, request, plan.dataset.format)]
+                opened = [_plain_source(file, request, plan, is_first=not done)]
             for source in opened:
+                findings.extend(source.findings)
+                not_compared.update(source.not_compared)
                 yield _with_path(plan.as_named(source), file, plan)
             done += size
 
     hasher = ThreadPoolExecutor(1)
     try:
-        with _unchanged(files):
-            digests = hasher.map(_sha256, files)
+        with _unchanged(every):
+            digests = hasher.map(_sha256, every)
             table = read_table(sources(), plan.keys_to_read, plan.ids, plan.verbatim)
+            if counts := {what: int(count) for what, count in not_compared.items() if count}:
+                findings.append(Finding.of("not_in_regions", counts=counts))
             table = replace(table, findings=(*table.findings, *findings))
-            return table, tuple(Input(f.name, d) for f, d in zip(files, digests, strict=True))
+            return table, tuple(Input(f.name, d) for f, d in zip(every, digests, strict=True))
     finally:
         hasher.shutdown(wait=False, cancel_futures=True)
+
+
+def _plain_source(file: InputFile, request: Request, plan: ColumnPlan, *, is_first: bool) -> Source:
+    """If the file is no table of ratings because it is an export of regions, the error says so."""
+    try:
+        source = open_file(file, request, plan.dataset.format)
+    except DataError:
+        _refuse_export_of_regions(file, plan)
+        raise
+    if is_first and any(source.position(name) is None for name in request.required):
+        _refuse_export_of_regions(file, plan)
+    return source
+
+
+def _refuse_export_of_regions(file: InputFile, plan: ColumnPlan) -> None:
+    if plan.dataset.format or plan.dataset.shape != "long":
+        return
+    from reliability_checks.sources.exports import recognise
+
+    if (name := recognise(file)) in ONLY_REGIONS:
+        raise DataError(
+            f"{file.name} looks like regions in the {name} format. Set `format: {name}` and "
+            f"`regions: {plan.dataset.regions or ONLY_REGIONS[name][0]}`, and check them with f1."
+        ) from None
 
 
 def _rater_sheets(file: InputFile, plan: ColumnPlan, findings: list[Finding]) -> list[Source]:

@@ -13,6 +13,7 @@ from reliability_checks.text import fold
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from reliability_checks.findings import Finding
     from reliability_checks.ratings import Floats
 
 Batch = Sequence["pa.Array"]
@@ -70,6 +71,8 @@ class Request:
     """By a column's key, what holds for it in place of `multi_label`."""
     regions: str | None = None
     """The shape of the regions that are wanted, each as a row of its own."""
+    ratings: tuple[str, ...] = ()
+    """The columns that are named as `rating`."""
     is_wide: bool = False
     holds_ratings: Callable[[str], bool] = lambda heading: False
     """Whether this is a column of ratings, where one merged cell may not stand for several rows."""
@@ -107,6 +110,9 @@ class Source:
     """For each row, how many items, all rated alike, its item stands for. None means one."""
     exclusions_at: int | None = None
     """A position past the columns, at which `read` gives why each row is no rating, or null."""
+    not_compared: Mapping[str, int] = field(default_factory=dict)
+    """How many of each thing an export holds beside its regions, such as relations."""
+    findings: Sequence[Finding] = ()
 
     def position(self, column: str) -> int | None:
         return next((at for at, n in enumerate(self.columns) if fold(n) == fold(column)), None)

@@ -1,6 +1,6 @@
 """What reading and cleaning left out, or could not be sure of."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from reliability_checks.errors import counted, listed, quoted
 
@@ -61,6 +61,18 @@ def filtered_column_is_rater(column: str) -> str:
 
 def sheets_not_read(file: str, sheets: Sequence[str]) -> str:
     return f"Not read as a rater, being hidden or without the columns: {listed(sheets)} in {file}."
+
+
+def not_in_regions(counts: Mapping[str, int]) -> str:
+    found = ", ".join(counted(count, what) for what, count in counts.items())
+    return f"In the export, but not compared: {found}."
+
+
+def file_marks_nothing(file: str) -> str:
+    return (
+        f"{file} has no span at all, and counts as a rater who saw every text and marked nothing. "
+        "If that user did not annotate, list the others as `raters`."
+    )
 
 
 def counts_not_read(columns: Sequence[str]) -> str:

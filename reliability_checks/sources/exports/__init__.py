@@ -1,17 +1,19 @@
 """Annotation tools' exports, each read through one of the general readers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from reliability_checks.errors import DataError
 from reliability_checks.sources.exports.export_format import ExportFormat
 from reliability_checks.sources.exports.label_studio import LABEL_STUDIO
 from reliability_checks.sources.exports.mturk import MTURK
 from reliability_checks.sources.exports.prodigy import PRODIGY
+from reliability_checks.sources.exports.regions import REGION_FORMATS
 from reliability_checks.sources.exports.toloka import TOLOKA
-from reliability_checks.sources.formats import WORKBOOKS, format_of, open_file
+from reliability_checks.sources.formats import ONLY_REGIONS, WORKBOOKS, format_of, open_file
 from reliability_checks.sources.source import InputFile, Request
 
-__all__ = ["EXPORT_FORMATS", "ExportFormat", "recognise"]
+__all__ = ["EXPORT_FORMATS", "REGION_FORMATS", "ExportFormat", "recognise"]
 
 EXPORT_FORMATS: Mapping[str, ExportFormat] = {
     "mturk": MTURK,
@@ -20,18 +22,29 @@ EXPORT_FORMATS: Mapping[str, ExportFormat] = {
     "prodigy": PRODIGY,
 }
 _HEAD_BYTES = 1 << 20
+_MEMBERS_TRIED = 5
 
 
 def recognise(file: InputFile) -> str | None:
     """The `format` of the tool that wrote this file, judged by how the file starts."""
+    if file.suffix == ".ann":  # It is empty if nothing was marked.
+        return "brat"
+    known = {**EXPORT_FORMATS, **{name: REGION_FORMATS[name] for name in ONLY_REGIONS}}
+    with suppress(DataError):  # Reading the file says what is wrong with it.
+        for head in _heads(file):
+            if name := next((n for n, export in known.items() if export.is_its_file(head)), None):
+                return name
+    return None
+
+
+def _heads(file: InputFile) -> Iterator[str]:
+    from reliability_checks.sources.archives import members_of
     from reliability_checks.sources.decoding import open_utf8
 
-    try:
-        if format_of(file) in WORKBOOKS:
-            head = ",".join(open_file(file, Request()).columns)
-        else:
-            with open_utf8(file, None) as stream:
-                head = stream.read(_HEAD_BYTES).decode(errors="replace").lstrip()
-    except DataError:
-        return None  # Reading the file says what is wrong with it.
-    return next((name for name, export in EXPORT_FORMATS.items() if export.is_its_file(head)), None)
+    if file.suffix != ".zip" and format_of(file) in WORKBOOKS:
+        yield ",".join(open_file(file, Request()).columns)
+        return
+    suffixes = tuple(suffix for export in REGION_FORMATS.values() for suffix in export.zipped)
+    for each in members_of(file, suffixes)[:_MEMBERS_TRIED]:
+        with open_utf8(each, None) as stream:
+            yield stream.read(_HEAD_BYTES).decode(errors="replace").lstrip()

@@ -19,6 +19,15 @@ class ExportFormat:
     """Whether a file that starts with this text is the tool's."""
     gold: Callable[[str], str | None] = lambda rating: None
     """The column of known answers that would go with a rating column. A file may lack it."""
+    zipped: tuple[str, ...] = ()
+    """If the tool exports a ZIP, the extensions of the files in it that hold ratings."""
+
+    def members(self, file: InputFile) -> list[InputFile]:
+        if not self.zipped:
+            return [file]
+        from reliability_checks.sources.archives import members_of
+
+        return members_of(file, self.zipped)
 
 
 def starting_with(prefix: str) -> Callable[[Sequence[str]], list[str]]:

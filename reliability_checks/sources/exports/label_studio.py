@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
+from reliability_checks.config.geometry import Shape
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.sources.exports.export_format import (
     ExportFormat,
@@ -18,10 +19,31 @@ from reliability_checks.text import fold
 
 if TYPE_CHECKING:
     from reliability_checks.sources.json_shapes import Record
+    from reliability_checks.sources.json_stream import RecordBlock
 
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "selected")
 _WHOLE_TASK_KEYS = frozenset((*_ANSWER_KEYS, "text", "datetime"))
 """A result whose value has any other key is a region, or is about one."""
+_ANSWER_TYPES = ("choices", "rating", "number", "taxonomy", "textarea", "datetime")
+MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
+"""What reading a record as a task raises if it is none."""
+_SHAPES = (
+    ("sequence", "boxes in a video"),
+    ("ranges", "ranges of a video's frames"),
+    ("rle", "brush masks"),
+    ("imageDataURL", "brush masks"),
+    ("radiusX", "ellipses"),
+    ("vertices", "vectors"),
+    ("points", "polygons"),
+    ("height", "boxes"),
+    ("x", "keypoints"),
+    ("globalOffsets", "spans"),
+    ("startOffset", "spans of paragraphs or HTML without `globalOffsets`"),
+    ("channel", "segments"),
+    ("instant", "segments"),
+    ("start", "spans"),
+)
+"""What a region is, by the first of these keys that its value has."""
 _OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation"))
 _ANNOTATION_COLUMNS = [
     (field, f"annotation.{field}")
@@ -32,52 +54,90 @@ _ANNOTATION_COLUMNS = [
 def _open(file: InputFile, request: Request) -> Source:
     from reliability_checks.sources.exports.derived import with_empty_sets
     from reliability_checks.sources.json_records import records_source
-    from reliability_checks.sources.json_stream import RecordBlock, read_blocks
+    from reliability_checks.sources.json_stream import RecordBlock
 
-    other_controls: set[str] = set()
+    other_controls: dict[str, str | None] = {}
+    """Those that give no rating, with the shape that each draws."""
 
     def blocks() -> Iterator[RecordBlock]:
-        for block in read_blocks(file, replace(request, required=("id", "data", "annotations"))):
+        for block in read_tasks(file, request):
             rows: list[Record] = []
             tasks: list[Any] = []
             reasons: list[str | None] = []
             for at, task in enumerate(block.records):
                 try:
-                    annotations = task["completions" if "completions" in task else "annotations"]
-                    rows += [_row(task, one, request, other_controls) for one in annotations or ()]
-                    reasons += map(_exclusion, annotations or ())
-                except (KeyError, TypeError, AttributeError):
-                    raise DataError(
-                        f"{file.name}, {block.place(at)}: this is not a Label Studio task with its "
-                        "`annotations`. Export the project as JSON, not JSON-MIN."
-                    ) from None
+                    annotations = annotations_of(task)
+                    rows += [_row(task, one, request, other_controls) for one in annotations]
+                    reasons += map(exclusion, annotations)
+                except MALFORMED:
+                    raise not_a_task(file, block, at) from None
                 tasks += [task.get("id")] * (len(rows) - len(tasks))
-            yield RecordBlock(rows, partial(_place, tasks), reasons)
+            yield RecordBlock(rows, partial(place_of, tasks), reasons)
 
     optional = (*request.optional, "id", "completed_by")
     source = records_source(file.name, blocks, replace(request, optional=optional), _is_question)
     if not source.columns:
         raise DataError(f"{file.name}: none of its tasks has an annotation yet.")
-    unusable = set(map(fold, other_controls)) - set(map(fold, source.columns))
-    for name in request.required:
-        if fold(name) in unusable:
+    questions = _questions(source.columns)
+    named = set(map(fold, request.required)) - set(map(fold, source.columns))
+    for name, shape in other_controls.items():
+        if shape in get_args(Shape) and (fold(name) in named or not (questions or request.ratings)):
+            raise DataError(
+                f"{file.name}: {quoted(name)} marks regions. To compare them, set "
+                f"`regions: {shape}`, and check them with f1."
+            )
+        if fold(name) in named:
             raise DataError(
                 f"{file.name}: {quoted(name)} marks regions or holds free text. Only a choice, "
                 "rating, number, taxonomy or pairwise answer about a whole task is a rating."
             )
-    return with_empty_sets(source, request, _questions(source.columns))
+    return with_empty_sets(source, request, questions)
 
 
-def _exclusion(annotation: Record) -> str | None:
+def read_tasks(file: InputFile, request: Request) -> Iterator[RecordBlock]:
+    from reliability_checks.sources.json_stream import read_blocks
+
+    return read_blocks(file, replace(request, required=("id", "data", "annotations")))
+
+
+def annotations_of(task: Record) -> Sequence[Record]:
+    return task["completions" if "completions" in task else "annotations"] or ()
+
+
+def not_a_task(file: InputFile, block: RecordBlock, at: int) -> DataError:
+    return DataError(
+        f"{file.name}, {block.place(at)}: this is not a Label Studio task with its "
+        "`annotations`. Export the project as JSON, not JSON-MIN."
+    )
+
+
+def shape_of(result: Record) -> str | None:
+    """What kind of region the result is, or is about. None if it is about the whole task."""
+    value = result.get("value") or {}
+    if _WHOLE_TASK_KEYS.issuperset(value):
+        return None
+    shape = next((name for key, name in _SHAPES if key in value), f"{result.get('type')} regions")
+    if "item_index" in result:
+        return f"{shape} on a task's several images"
+    return "segments" if shape == "spans" and "original_length" in result else shape
+
+
+def is_answer(result: Record) -> bool:
+    """Whether a region's result says something about it, other than its label."""
+    return result.get("type") in _ANSWER_TYPES
+
+
+def exclusion(annotation: Record) -> str | None:
     return "cancelled" if annotation.get("was_cancelled") or annotation.get("skipped") else None
 
 
-def _place(tasks: Sequence[Any], at: int) -> str:
+def place_of(tasks: Sequence[Any], at: int) -> str:
     return f"task {quoted(tasks[at]) if isinstance(tasks[at], str) else tasks[at]}"
 
 
-def _row(task: Record, annotation: Record, request: Request, other_controls: set[str]) -> Record:
-    rater = annotation.get("completed_by")
+def _row(
+    task: Record, annotation: Record, request: Request, other_controls: dict[str, str | None]
+) -> Record:
     answers: dict[str, list[Any]] = {}
     results = annotation["result"] or ()
     regions = _region_ids(results) if len(results) > 1 else ()
@@ -87,16 +147,23 @@ def _row(task: Record, annotation: Record, request: Request, other_controls: set
         name = str(result["from_name"])
         answer = None if regions and result.get("id") in regions else _answer(result)
         if answer is None:
-            other_controls.add(name)
+            if name not in other_controls:
+                other_controls[name] = None if is_answer(result) else shape_of(result)
         else:
             answers[name] = answers[name] + answer if name in answers else answer
+    row = own_fields(task, annotation)
+    for name, answer in answers.items():
+        column = name if _is_question(name) else f"result.{name}"
+        row[column] = choices_as_rating(answer, request.holds_sets(column))
+    return row
+
+
+def own_fields(task: Record, annotation: Record) -> Record:
+    rater = annotation.get("completed_by")
     row = {
         "id": task.get("id"),
         "completed_by": rater.get("id", rater.get("email")) if type(rater) is dict else rater,
     }
-    for name, answer in answers.items():
-        column = name if _is_question(name) else f"result.{name}"
-        row[column] = choices_as_rating(answer, request.holds_sets(column))
     for field in ("data", "meta"):
         if task.get(field):
             row[field] = task[field]

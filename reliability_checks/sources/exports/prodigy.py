@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from reliability_checks.errors import DataError
 from reliability_checks.sources.exports.export_format import (
     ExportFormat,
     choices_as_rating,
@@ -30,21 +31,28 @@ def _open(file: InputFile, request: Request) -> Source:
     from reliability_checks.sources.json_records import records_source
     from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 
+    all_reasons: set[str | None] = set()
+
     def blocks() -> Iterator[RecordBlock]:
         for block in read_blocks(file, replace(request, required=("_input_hash", "answer"))):
             reasons = [_complete(record, request.holds_sets("accept")) for record in block.records]
+            all_reasons.update(reasons)
             yield replace(block, exclusions=reasons)
 
     optional = (*request.optional, _ITEM, _RATER, "accept", "answer")
-    return records_source(file.name, blocks, replace(request, optional=optional))
+    source = records_source(file.name, blocks, replace(request, optional=optional))
+    if all_reasons - {"ignored"} != {"region_task"}:
+        return source
+    raise DataError(
+        f"{file.name} holds only drawing tasks (region_task), in which `accept` is no rating. To "
+        "compare what was drawn, set `regions`, such as `regions: spans`, and check it with f1."
+    )
 
 
 def _complete(record: dict[str, Any], multi_label: bool) -> str | None:
     """Add the item, the rater and the choice. Returns any reason why the record is no rating."""
-    answer, is_drawn = record.get("answer"), _may_be_drawn(record)
-    record[_ITEM] = _question_asked(record, is_drawn)
-    if rater := record.get(_RATER) or record.get("_session_id"):
-        record[_RATER] = rater
+    answer, is_drawn = record.get("answer"), may_be_drawn(record)
+    identify(record, is_drawn=is_drawn)
     is_choice = "options" in record or "accept" in record
     if is_choice:
         record["accept"] = choices_as_rating(record.get("accept", []), multi_label)
@@ -56,7 +64,14 @@ def _complete(record: dict[str, Any], multi_label: bool) -> str | None:
     return "region_task" if is_drawn else None
 
 
-def _may_be_drawn(record: dict[str, Any]) -> bool:
+def identify(record: dict[str, Any], *, is_drawn: bool) -> None:
+    """Add the item and the rater."""
+    record[_ITEM] = _question_asked(record, is_drawn)
+    if rater := record.get(_RATER) or record.get("_session_id"):
+        record[_RATER] = rater
+
+
+def may_be_drawn(record: dict[str, Any]) -> bool:
     """Whether the rater may have drawn the record's spans, rather than been asked about them."""
     view = record.get("_view_id")
     if view != "blocks":

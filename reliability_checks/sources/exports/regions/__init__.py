@@ -1,0 +1,85 @@
+"""Exports of regions, each read as a table with a row for each region.
+
+Readers are named, so that only the one in use is imported. Each module has `open_regions`, and
+`survey` unless it only ever holds spans.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from reliability_checks.sources.exports.export_format import ExportFormat, is_json_with
+from reliability_checks.sources.exports.label_studio import LABEL_STUDIO
+from reliability_checks.sources.exports.prodigy import PRODIGY
+from reliability_checks.sources.source import InputFile, Request, Source
+
+LABEL = "label"
+Survey = Sequence[tuple[str, str | None]]
+"""What a file holds: each shape, or the name of what cannot be compared, with its `rating`."""
+
+_DOCCANO_SPAN = re.compile(r'"labels?":\s*\[\s*\[\s*\d+,\s*\d+,\s*"|"entities":.*"start_offset"')
+_TAGGED_TOKEN = re.compile(r"[ \t](O|[BIESLU]-\S+)\s*$")
+_LINES_TRIED = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegionFormat(ExportFormat):
+    survey: Callable[[InputFile, Request], Survey]
+
+
+def _format(
+    module: str,
+    item: str,
+    rater: str,
+    is_its_file: Callable[[str], bool],
+    zipped: tuple[str, ...] = (),
+) -> RegionFormat:
+    def open_regions(file: InputFile, request: Request) -> Source:
+        source: Source = import_module(f"{__name__}.{module}").open_regions(file, request)
+        return source
+
+    def survey(file: InputFile, request: Request) -> Survey:
+        own = getattr(import_module(f"{__name__}.{module}"), "survey", None)
+        return own(file, request) if own else [("spans", None)]
+
+    return RegionFormat(
+        open_regions,
+        item,
+        rater,
+        lambda columns: [LABEL],
+        is_its_file,
+        zipped=zipped,
+        survey=survey,
+    )
+
+
+def _is_coco(head: str) -> bool:
+    """Either of its long lists may fill the head."""
+    return is_json_with(head, "images", "file_name") or is_json_with(
+        head, "annotations", "image_id", "category_id"
+    )
+
+
+def _is_doccano(head: str) -> bool:
+    return head.startswith("{") and bool(_DOCCANO_SPAN.search(head))
+
+
+def _is_conll(head: str) -> bool:
+    """Sentences of tagged tokens, with empty lines between them."""
+    lines = [line.strip() for line in head.splitlines()[:_LINES_TRIED]]
+    tags = [found[1] for line in lines if (found := _TAGGED_TOKEN.search(line))]
+    is_tagged = "O" in tags and len(set(tags)) > 1 and 2 * len(tags) > sum(map(bool, lines))
+    return is_tagged and "" in lines[:-1]
+
+
+REGION_FORMATS: Mapping[str, RegionFormat] = {
+    "label_studio": _format(
+        "label_studio", LABEL_STUDIO.item, LABEL_STUDIO.rater, LABEL_STUDIO.is_its_file
+    ),
+    "prodigy": _format("prodigy", PRODIGY.item, PRODIGY.rater, PRODIGY.is_its_file),
+    "doccano": _format("doccano", "id", "rater", _is_doccano, (".jsonl",)),
+    "coco": _format("coco", "file_name", "rater", _is_coco, (".json",)),
+    "brat": _format("brat", "item", "rater", lambda head: False),
+    "conll": _format("conll", "sentence", "rater", _is_conll),
+}
