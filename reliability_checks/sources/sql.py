@@ -173,7 +173,8 @@ def _engine_maker(address: Address, base: Path, watchdog: _Watchdog) -> Callable
         url = url.set(query={**_POSTGRES_SETTINGS, **url.query})
 
     def make() -> Engine:
-        engine = create_engine(url, poolclass=NullPool, **options)
+        # `_connect` rolls back. The pool would try again, and log a traceback if it could not.
+        engine = create_engine(url, poolclass=NullPool, pool_reset_on_return=None, **options)
         if backend == "postgresql":
             # Ahead of SQLAlchemy's own first queries.
             event.listen(engine, "connect", watchdog.watch, insert=True)

@@ -374,6 +374,31 @@ def test_a_slow_sqlite_query_can_be_stopped(sqlite, tmp_path, stop, rows):
             process.kill()
 
 
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("rows", [1, 9000])
+def test_a_slow_postgres_query_can_be_stopped(postgres, tmp_path, rows):
+    query = f"SELECT n AS item, pg_sleep(n / {rows} * 60) FROM generate_series(1, {rows}) AS n"
+    sleeping = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE %s"
+    with (
+        subprocess.Popen(
+            [*COMMAND, "run", sql_gate(tmp_path, postgres, query)],
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        ) as process,
+        psycopg.connect(postgres, autocommit=True) as watcher,
+    ):
+        try:
+            while process.poll() is None and not watcher.execute(sleeping, ["%* 60)%"]).rowcount:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 2
+            printed = process.stderr.read()
+            assert b"Interrupted" in printed
+            assert b"Traceback" not in printed
+        finally:
+            process.kill()
+
+
 @contextmanager
 def relay_that_goes_silent(port, trigger):
     """Passes bytes to and from the server until the client sends `trigger`."""
