@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reliability_checks.ratings import Floats, Ints, compact, run_starts
+from reliability_checks.ratings import Floats, Ints, compact, run_lengths, run_starts
 
 _NARROW = 8
+_MANY_RUNS = 500
 _BATCH = 1 << 18
 
 
@@ -27,7 +28,7 @@ class Cells(NamedTuple):
         key += label
         cell, used = compact(key, n_groups * n_labels)
         starts = run_starts(used // n_labels)
-        return Cells(used % n_labels, starts, np.append(starts[1:], len(used)) - starts), cell
+        return Cells(used % n_labels, starts, run_lengths(starts, len(used))), cell
 
     def total(self, values: Floats) -> Floats:
         """Beside each cell, the sum of `values` over its group."""
@@ -44,10 +45,10 @@ def tally(codes: Ints, weights: Floats | Ints | None, size: int) -> Floats:
 
 
 def run_sums(values: NDArray[Any], sizes: Ints) -> NDArray[Any]:
-    """Sum consecutive runs. Adding columns is several times faster when runs are short and even."""
-    width = even_width(sizes)
+    """Sum consecutive runs. Adding columns is several times faster for many short, even runs."""
+    width = even_width(sizes) if len(sizes) >= _MANY_RUNS else 0
     if not width:
-        return np.add.reduceat(values, np.cumsum(sizes) - sizes)
+        return np.add.reduceat(values, sizes.cumsum() - sizes)
     sums = values[::width].copy()
     for column in range(1, width):
         sums += values[column::width]
@@ -57,7 +58,7 @@ def run_sums(values: NDArray[Any], sizes: Ints) -> NDArray[Any]:
 def even_width(sizes: Ints) -> int:
     """The size that all runs share if it is small, else zero."""
     width = int(sizes[0])
-    return width if width <= _NARROW and (sizes == width).all() else 0
+    return width if width <= _NARROW and not np.count_nonzero(sizes != width) else 0
 
 
 def count_pairs(sizes: Ints) -> int:
@@ -72,13 +73,17 @@ def row_pairs(starts: Ints, sizes: Ints) -> Iterator[tuple[Ints, Ints]]:
     """
     for groups, rows in blocks(starts, sizes):
         row = np.arange(rows.start, rows.stop)
-        partners = np.repeat(starts[groups] + sizes[groups], sizes[groups]) - row - 1
-        for batch, _ in blocks(np.cumsum(partners) - partners, partners):
-            yield np.repeat(row[batch], partners[batch]), spans(row[batch] + 1, partners[batch])
+        partners = (starts[groups] + sizes[groups]).repeat(sizes[groups]) - row - 1
+        for batch, _ in blocks(partners.cumsum() - partners, partners):
+            yield row[batch].repeat(partners[batch]), spans(row[batch] + 1, partners[batch])
 
 
 def blocks(starts: Ints, sizes: Ints) -> Iterator[tuple[slice, slice]]:
     """Cut consecutive groups into cache-sized runs. Yields a slice of groups and its rows."""
+    if len(starts) and starts.item(-1) < starts.item(0) + _BATCH:
+        # Each of thousands of small slices comes this way several times.
+        yield slice(0, len(starts)), slice(starts.item(0), starts.item(-1) + sizes.item(-1))
+        return
     first = 0
     while first < len(starts):
         last = int(starts.searchsorted(starts[first] + _BATCH))
@@ -88,5 +93,5 @@ def blocks(starts: Ints, sizes: Ints) -> Iterator[tuple[slice, slice]]:
 
 def spans(starts: Ints, sizes: Ints) -> Ints:
     """The concatenation of `range(start, start + size)` for each start and size."""
-    rows: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    rows: Ints = (starts - (sizes.cumsum() - sizes)).repeat(sizes) + np.arange(sizes.sum())
     return rows

@@ -14,6 +14,8 @@ Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 NO_GOLD = -1
+_KNOWN_OF_ITEMS = ("starts", "lengths", "sizes", "total_items", "total_ratings", "are_all_shared")
+"""The cached properties of `Ratings` that do not depend on its values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,9 +229,7 @@ class Ratings:
         starts = run_starts(item)
         items = item[starts]
         if len(items) and items[-1] != len(items) - 1:
-            item = np.repeat(
-                np.arange(len(items), dtype=np.int32), np.diff(starts, append=len(item))
-            )
+            item = np.arange(len(items), dtype=np.int32).repeat(run_lengths(starts, len(item)))
         if rater is not None:
             rater, raters = compact(rater[rows], len(rater_names))
             rater_names = rater_names.take(raters)
@@ -271,16 +271,22 @@ class Ratings:
         units: Units | None = None,
     ) -> Ratings:
         """Two raters' values side by side, with an item for each pair of them."""
-        return Ratings.build(
-            np.arange(len(first), dtype=np.int32).repeat(2),
-            np.tile(np.arange(2, dtype=np.int32), len(first)),
-            np.column_stack([first, second]).ravel(),
-            scale,
-            item_names=item_names,
-            rater_names=Names.of(raters),
-            frequency=frequency,
-            units=units,
+        rows = np.arange(2 * len(first), dtype=np.int32)
+        value = np.empty(len(rows), dtype=np.result_type(first, second))
+        value[::2], value[1::2] = first, second
+        value, scale = in_use(value, scale)
+        names = Names.of(raters if len(rows) else ())
+        pairs = Ratings(
+            rows >> 1, rows & 1, value, frequency, scale, item_names, names, units=units
         )
+        pairs.__dict__["starts"] = np.arange(0, len(rows), 2)
+        return pairs
+
+    def with_values(self, value: Ints, scale: Scale) -> Ratings:
+        """The same rows with other values. What is known of the items is not worked out again."""
+        other = replace(self, value=value, scale=scale)
+        other.__dict__.update({name: getattr(self, name) for name in _KNOWN_OF_ITEMS})
+        return other
 
     @property
     def n_items(self) -> int:
@@ -300,12 +306,27 @@ class Ratings:
     @cached_property
     def lengths(self) -> Ints:
         """The number of rows of each item."""
-        return np.diff(self.starts, append=len(self.item))
+        return run_lengths(self.starts, len(self.item))
 
     @cached_property
     def sizes(self) -> Ints:
         """The number of ratings of each item."""
         return self.lengths if self.times is None else np.add.reduceat(self.times, self.starts)
+
+    @cached_property
+    def total_items(self) -> float:
+        """Weighted by frequency."""
+        return float(self.frequency.sum())
+
+    @cached_property
+    def total_ratings(self) -> float:
+        """Weighted by frequency."""
+        return float((self.frequency * self.sizes).sum())
+
+    @cached_property
+    def are_all_shared(self) -> bool:
+        """Whether every item was rated at least twice."""
+        return not np.count_nonzero(self.sizes < 2)
 
     @property
     def n_ratings(self) -> int:
@@ -351,13 +372,11 @@ class Ratings:
 
     def shared(self) -> Ratings:
         """The items rated at least twice."""
-        return self._shared or self
+        return self if self.are_all_shared else self._shared
 
     @cached_property
-    def _shared(self) -> Ratings | None:
-        # Caching `self` would make a cycle, which keeps large arrays alive.
-        keep = self.sizes >= 2
-        return None if keep.all() else self.select_items(keep)
+    def _shared(self) -> Ratings:
+        return self.select_items(self.sizes >= 2)
 
 
 def _position(codes: Ints, code: int) -> int | None:
@@ -371,9 +390,18 @@ def is_ascending(codes: NDArray[Any], *, strictly: bool = False) -> bool:
 
 def run_starts(codes: NDArray[Any]) -> Ints:
     """The positions at which a run of equal codes begins."""
-    begins = np.ones(len(codes), dtype=np.bool_)
+    begins = np.empty(len(codes), dtype=np.bool_)
+    begins[:1] = True
     np.not_equal(codes[1:], codes[:-1], out=begins[1:])
-    return np.flatnonzero(begins)
+    return begins.nonzero()[0]
+
+
+def run_lengths(starts: Ints, end: int) -> Ints:
+    """The lengths of consecutive runs. On few, `np.diff` with `append` takes five times as long."""
+    lengths = np.empty_like(starts)
+    lengths[:-1], lengths[-1:] = starts[1:], end
+    lengths -= starts
+    return lengths
 
 
 def stable_order(codes: Ints) -> Ints:
@@ -397,11 +425,11 @@ def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
     seen = np.zeros(size, dtype=np.bool_)
     # Nearly always a small sample shows that every code is in use.
     seen[codes[: 64 * size]] = True
-    if not seen.all():
+    if len(codes) > 64 * size and not seen.all():
         seen[codes] = True
-    if seen.all():
-        return codes, np.arange(size)
-    return (np.cumsum(seen, dtype=np.int32) - 1)[codes], np.flatnonzero(seen)
+    if len(used := seen.nonzero()[0]) == size:
+        return codes, used
+    return (seen.cumsum(dtype=np.int32) - 1)[codes], used
 
 
 def in_use(value: Ints, scale: Scale) -> tuple[Ints, Scale]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from reliability_checks.cleaning.duplicates import (
     known_answers,
     one_per_rater,
 )
+from reliability_checks.cleaning.id_matching import are_any_alike
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.names import labelled_column, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
@@ -46,6 +47,8 @@ from reliability_checks.sources.table import pattern_name
 MAX_SLICES = 200_000
 _FEW_GROUPS = 12
 """Up to this many, a pass over the rows for each group is faster than sorting them."""
+_SMALL_GROUP = 1000
+"""Up to this many items in each, one search of all the groups' ids is faster than one in each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,8 @@ class Group:
     """Ids that a joined file spells otherwise, and the ratings if these had matched."""
     same_files: Sequence[tuple[str, str]] = ()
     """Pairs of raters all of whose files are identical."""
+    ids_may_be_alike: Callable[[], bool] = lambda: True
+    """False if it is known that no two items' ids differ only in their spelling."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +137,10 @@ def grouped(
         table = replace(table, is_ordered=_ordered(rows, items))
         listed, declined = _listed(rows, items), _declined(rows, items, parsed, plan, spec)
     groups, same_files = [], raters_with_same_files(rows)
+    are_small = len(items.keys) > max(_FEW_GROUPS, len(items.names) / _SMALL_GROUP)
+    may_be_alike = cache(partial(are_any_alike, items.names)) if are_small else lambda: True
     for at, key in enumerate(items.keys):
-        group = Group(key, table.ratings(at), same_files=same_files)
+        group = Group(key, table.ratings(at), same_files=same_files, ids_may_be_alike=may_be_alike)
         if listed is not None and declined is not None:
             weight = listed[items.edges[at] : items.edges[at + 1]]
             if "other_raters" not in rows.ledger.ratings_dropped:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes, text_scalar, to_numpy
-from reliability_checks.ratings import Ints, Mask, compact
+from reliability_checks.ratings import Ints, Mask, Names, compact
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.distinct import distinct_texts
 from reliability_checks.sources.loose_ids import EXTENSION, FOLDER, RESPELLINGS
@@ -39,6 +39,13 @@ def loosened(ids: pa.Array, steps: int = len(RESPELLINGS)) -> pa.Array:
         if any((raw_bytes(ids) == character).any() for character in needed):
             ids = pc.replace_substring_regex(ids, pattern, replacement)
     return ids
+
+
+def are_any_alike(names: Names) -> bool:
+    """Whether two of these items' ids may be one id but for its spelling."""
+    _, used = compact(names.origins(), len(names.texts))
+    _, distinct = distinct_texts([loosened(names.texts.take(from_numpy(used)))])
+    return len(distinct) < len(used)
 
 
 def differ_in_folder_or_extension(ids: pa.Array, starts: Ints) -> Mask:

@@ -99,7 +99,7 @@ def copied(group: Group, context: Context) -> Iterator[Doubt]:
 
 def copied_pairs(ratings: Ratings, kind: RatingKind) -> tuple[CopiedPair, ...]:
     """The pairs whose identical ratings honest work does not explain, most items first."""
-    if ratings.n_raters < 2 or ratings.frequency[:FEWEST_ITEMS].sum() < FEWEST_ITEMS:
+    if ratings.n_raters < 2 or not _could_share_enough(ratings):
         return ()
     if ratings.n_raters > 2:
         search = lookalikes(ratings)
@@ -122,6 +122,16 @@ def copied_pairs(ratings: Ratings, kind: RatingKind) -> tuple[CopiedPair, ...]:
     return tuple(sorted(filter(None, found), key=lambda pair: -pair.items))
 
 
+def _could_share_enough(ratings: Ratings) -> bool:
+    """Whether two raters have as many items as it takes. In a crowd's small group, none has."""
+    if ratings.total_items < FEWEST_ITEMS:
+        return False
+    if len(ratings.item) >= FEWEST_ITEMS * ratings.n_raters:
+        return True
+    workload = tally(np.asarray(ratings.rater), ratings.frequency[ratings.item], 0)
+    return bool(np.count_nonzero(workload >= FEWEST_ITEMS) >= 2)
+
+
 def _with_same_files(pairs: Sequence[CopiedPair], group: Group) -> list[CopiedPair]:
     """Identical files are a copy however few their items."""
     if not group.same_files:
@@ -140,7 +150,7 @@ def _flawless_items(ratings: Ratings) -> int:
     """The number of shared items, if no two ratings of any differ and by chance many would."""
     for _, rows in blocks(ratings.starts, ratings.lengths):
         item, value = ratings.item[rows], ratings.value[rows]
-        if ((item[1:] == item[:-1]) & (value[1:] != value[:-1])).any():
+        if np.count_nonzero((item[1:] == item[:-1]) & (value[1:] != value[:-1])):
             return 0
     weight = ratings.frequency * (ratings.sizes >= 2)
     uses, items = tally(ratings.value[ratings.starts], weight, 0), weight.sum()

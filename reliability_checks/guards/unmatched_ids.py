@@ -30,6 +30,8 @@ def unmatched_ids(group: Group, context: Context) -> Iterator[Doubt]:
     ratings = group.ratings
     if ratings.item_names.texts is None or ratings.sizes.min(initial=2) >= max(ratings.n_raters, 2):
         return
+    if not group.ids_may_be_alike():
+        return
     if ratings.n_items > _ALL_COMPARED and not _are_spelled_unevenly(ratings):
         return
     ids = _ids(ratings, np.arange(ratings.n_items))

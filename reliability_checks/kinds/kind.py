@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -150,9 +151,10 @@ class RatingKind:
         """The same ratings, as far as they are about this label, which these `rows` have."""
         value = np.ones_like(ratings.value)
         value[rows] = 0
-        return replace(ratings, value=value, scale=Scale.yes_or_no(label))
+        return ratings.with_values(value, Scale.yes_or_no(label))
 
 
 def rows_by_value(ratings: Ratings) -> list[Ints]:
-    uses = np.bincount(ratings.value, minlength=len(ratings.scale))
-    return np.split(stable_order(ratings.value), np.cumsum(uses)[:-1])
+    ends = np.bincount(ratings.value, minlength=len(ratings.scale)).cumsum().tolist()
+    rows = stable_order(ratings.value)
+    return [rows[start:end] for start, end in pairwise([0, *ends])]

@@ -18,7 +18,7 @@ def informative(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
             "No item was rated twice, so there is nothing to compare. "
             "Check that the raters' item ids match."
         )
-    if must_vary and shared.value.min() == shared.value.max():
+    if must_vary and not np.count_nonzero(shared.value != shared.value[0]):
         raise UndefinedStatistic(
             f"Every rating of the shared items is {quoted(shared.scale.labels[shared.value[0]])}, "
             "so the data cannot show that raters tell items apart. Add items that differ."
@@ -29,7 +29,7 @@ def informative(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
 def comparable(ratings: Ratings, *, must_vary: bool = True) -> Ratings:
     """The informative items, of which it takes two to tell items apart."""
     shared = informative(ratings, must_vary=must_vary)
-    if shared.frequency.sum() < _FEWEST_ITEMS:
+    if shared.total_items < _FEWEST_ITEMS:
         raise UndefinedStatistic(
             "Only one item was rated twice, so the data cannot show that raters tell items apart. "
             "Add items, and check that the raters' item ids match."

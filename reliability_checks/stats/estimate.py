@@ -38,9 +38,9 @@ class Counts:
     @staticmethod
     def of(ratings: Ratings) -> Counts:
         return Counts(
-            items=round(ratings.frequency.sum()),
+            items=round(ratings.total_items),
             raters=ratings.n_raters or None,
-            ratings=round((ratings.frequency * ratings.sizes).sum()),
+            ratings=round(ratings.total_ratings),
         )
 
 

@@ -1,7 +1,5 @@
 """Krippendorff's alpha."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from reliability_checks.grouped import blocks, run_sums
@@ -50,18 +48,18 @@ def krippendorff_alpha(
         return _fit(used, ranks, ranks.within_items(used), frequency)
 
     fit = _full_fit(used, distance, within, level)
-    estimate = Coefficient(
+    return Coefficient(
         label="MASI alpha" if level == "masi" else f"{level.capitalize()} alpha",
         fit=fit,
         counts=counts,
         refit=refit,
         work=used.n_ratings + distance.work,
         se=standard_error(fit) * counts.ratings / (counts.ratings - 1),
-    ).estimate(confidence, interval)
-    return replace(
-        estimate,
+    ).estimate(
+        confidence,
+        interval,
         matrices=cross_table(used, distance, pooled_chance),
-        advice=rare_label_advice(used, estimate),
+        advice=rare_label_advice(used, fit),
     )
 
 
@@ -76,7 +74,7 @@ def _full_fit(ratings: Ratings, distance: Distance, within: Floats, level: Level
     fit = _fit(ratings, distance, within, ratings.frequency)
     if level != "ordinal" or not isinstance(distance, Squared):
         return fit
-    return replace(fit, influence=fit.influence + _through_ranks(ratings, distance.position, fit))
+    return fit._replace(influence=fit.influence + _through_ranks(ratings, distance.position, fit))
 
 
 def _fit(ratings: Ratings, distance: Distance, within: Floats, frequency: Floats) -> Disagreement:

@@ -73,7 +73,7 @@ def own_chance(ratings: Ratings, distance: Distance) -> Refit:
         to_pool = distance.pooled(pool)
         to_others = (raters * to_pool[cells.label] - distance.grouped(cells, share)) / pairs
         expected = float(share @ to_others)
-        effect = 2 * frequency.sum() * (to_others - cells.total(share * to_others)) / rated
+        effect = 2 * float(frequency.sum()) * (to_others - cells.total(share * to_others)) / rated
         return Chance(expected, item_sums(ratings, effect, cell), *_extremes(pool, to_pool))
 
     return refit
@@ -108,7 +108,7 @@ def _extremes(shares: Floats, to_pool: Floats) -> tuple[float, float]:
 
     `typical` is exact for unordered labels and squared distances, and approximate for others.
     """
-    expected = float(shares @ to_pool)
+    expected, parts = float(shares @ to_pool), shares * to_pool
     farthest = float(to_pool.max(where=shares > 0, initial=0))
-    typical = 2 * float(np.einsum("i,i,i", shares, to_pool, to_pool)) / (expected or 1)
+    typical = 2 * float(parts @ to_pool) / (expected or 1)
     return 2 * (farthest - expected), min(typical, 1.0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import isfinite, sqrt
 
 import numpy as np
@@ -18,7 +19,10 @@ from reliability_checks.stats.estimate import (
     Counts,
     Estimate,
     Interval,
+    Matrices,
+    SignificanceTest,
     SingleRating,
+    TwoLabels,
 )
 
 _MAX_REFIT_WORK = 10_000
@@ -50,30 +54,49 @@ class Coefficient:
     def value(self) -> float:
         return 1 - self.fit.ratio
 
-    def estimate(self, confidence: float, method: IntervalMethod) -> Estimate:
-        findings = []
-        if method == "classic":
-            interval = self._classic(confidence)
-            if self.se < 1e-12:
-                findings.append(Finding.of("classic_interval_has_no_width"))
-        elif method == "calibrated":
-            interval = self._calibrated(confidence)
-        elif not isfinite((interval := self._bootstrap(confidence)).lower):
-            interval = self._calibrated(confidence)
-            findings.append(Finding.of("too_uniform_to_bootstrap"))
-        interval = replace(
-            interval, lower=min(interval.lower, self.value), upper=max(interval.upper, self.value)
-        )
+    def estimate(
+        self,
+        confidence: float,
+        method: IntervalMethod,
+        *,
+        is_correlation: bool = True,
+        test: SignificanceTest | None = None,
+        matrices: Matrices | None = None,
+        two_labels: TwoLabels | None = None,
+        findings: tuple[Finding, ...] = (),
+        advice: tuple[Finding, ...] = (),
+    ) -> Estimate:
+        """Spearman-Brown applies only if it `is_correlation`. The other keywords are passed on."""
+        value, (interval, cautions) = self.value, self._interval(confidence, method)
+        if value < interval.lower or value > interval.upper:
+            lower, upper = min(interval.lower, value), max(interval.upper, value)
+            interval = replace(interval, lower=lower, upper=upper)
         return Estimate(
             label=self.label,
-            value=self.value,
+            value=value,
             interval=interval,
             counts=self.counts,
             se=self.se,
-            single=SingleRating(self.value, interval.lower),
+            single=SingleRating(value, interval.lower) if is_correlation else None,
+            test=test,
             agreement=Agreement(1 - self.fit.observed, 1 - self.fit.expected),
-            findings=tuple(findings),
+            matrices=matrices,
+            two_labels=two_labels,
+            findings=cautions + findings,
+            advice=advice,
         )
+
+    def _interval(
+        self, confidence: float, method: IntervalMethod
+    ) -> tuple[Interval, tuple[Finding, ...]]:
+        if method == "classic":
+            no_width = (Finding.of("classic_interval_has_no_width"),) if self.se < 1e-12 else ()
+            return self._classic(confidence), no_width
+        if method == "calibrated":
+            return self._calibrated(confidence), ()
+        if isfinite((interval := self._bootstrap(confidence)).lower):
+            return interval, ()
+        return self._calibrated(confidence), (Finding.of("too_uniform_to_bootstrap"),)
 
     def _classic(self, confidence: float) -> Interval:
         level = (1 + confidence) / 2
@@ -106,13 +129,13 @@ def standard_error(fit: Disagreement) -> float:
     return sqrt(fit.variance())
 
 
-def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[Finding, ...]:
+def rare_label_advice(ratings: Ratings, fit: Disagreement) -> tuple[Finding, ...]:
     """Explain a low coefficient that goes with high agreement because one label dominates."""
-    agreement = estimate.agreement
-    if agreement is None or agreement.observed < max(0.8, estimate.value + 0.1):
+    agreement, by_chance = 1 - fit.observed, 1 - fit.expected
+    if agreement < max(0.8, 1 - fit.ratio + 0.1):
         return ()
     # No label dominates when chance agreement is low or most ratings are distinct scores.
-    if agreement.chance < 0.6 or len(ratings.scale) > ratings.n_ratings // 4 + 1000:
+    if by_chance < 0.6 or len(ratings.scale) > ratings.n_ratings // 4 + 1000:
         return ()
     shares = label_shares(ratings, ratings.frequency)
     common = shares.argmax()
@@ -122,8 +145,8 @@ def rare_label_advice(ratings: Ratings, estimate: Estimate) -> tuple[Finding, ..
         "one_label_dominates",
         label=ratings.scale.labels[common],
         share=float(shares[common]),
-        agreement=agreement.observed,
-        chance=agreement.chance,
+        agreement=agreement,
+        chance=by_chance,
     )
     return (finding,)
 
@@ -139,8 +162,7 @@ def _gamma_limits(
     `benchmarks/coverage` measures the result.
     """
     tail = (1 - confidence) / 2
-    student = float(stdtrit(max(fit.effective_items - 1, 1), tail) / ndtri(tail))
-    variance = fit.variance() * student**2
+    variance = fit.variance() * _student_over_normal(max(fit.effective_items - 1, 1), tail) ** 2
     squares = float((fit.frequency * fit.load) @ fit.load)
     rise = _one_more_disagreement(fit, squares, ratings_per_item)
     margin = _gamma_quantile(fit.ratio + rise, variance + rise**2, 1 - tail) - fit.ratio
@@ -149,6 +171,11 @@ def _gamma_limits(
     fall = fit.ratio - fit.ratio / (1 + 1 / fit.effective_items + fit.reach / fit.items)
     least = _gamma_quantile(fit.ratio - fall, variance + fall**2, tail)
     return 1 - fit.ratio - margin, 1 - least
+
+
+@lru_cache(maxsize=1024)
+def _student_over_normal(df: float, tail: float) -> float:
+    return float(stdtrit(df, tail) / ndtri(tail))
 
 
 def _one_more_disagreement(fit: Disagreement, squares: float, ratings_per_item: float) -> float:

@@ -1,6 +1,6 @@
 """The form that every agreement coefficient takes: one minus observed over chance disagreement."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.grouped import tally
@@ -10,8 +10,7 @@ from reliability_checks.stats.agreement.chance import Chance
 from reliability_checks.stats.influence import Influence
 
 
-@dataclass(frozen=True, eq=False)
-class Disagreement:
+class Disagreement(NamedTuple):
     """The ratio of observed to chance disagreement, and each item's part in it.
 
     Averaged over items by `frequency`, `load` gives the ratio and `influence` gives zero.
@@ -21,6 +20,8 @@ class Disagreement:
     observed: float
     expected: float
     frequency: Floats
+    items: float
+    """The sum of the frequencies."""
     load: Floats
     influence: Floats
     effective_items: float
@@ -35,9 +36,9 @@ class Disagreement:
         within: Floats, weight: Floats | float, frequency: Floats, chance: Chance
     ) -> "Disagreement":
         """From each item's mean distance `within`, and its `weight`, which averages 1."""
-        expected = positive(chance.expected)
+        expected, items = positive(chance.expected), float(frequency.sum())
         load = within * weight
-        observed = float(frequency @ load / frequency.sum())
+        observed = float(frequency @ load) / items
         ratio = observed / expected
         load /= expected
         influence = load - ratio * weight
@@ -47,16 +48,13 @@ class Disagreement:
             observed,
             expected,
             frequency,
+            items,
             load,
             influence,
-            effective_items(frequency, weight),
+            items if isinstance(weight, float) else effective_items(frequency, weight),
             chance.reach / expected,
             chance.typical / expected,
         )
-
-    @property
-    def items(self) -> float:
-        return float(self.frequency.sum())
 
     def influence_of(self, ratings: Ratings, floor: float = -1.0) -> Influence:
         """For the `ratings` that were fitted."""
@@ -66,11 +64,10 @@ class Disagreement:
     def variance(self, influence: Floats | None = None) -> float:
         """The linearised variance of the ratio, with items sampled and raters fixed."""
         influence = self.influence if influence is None else influence
-        items = self.items
-        return float((self.frequency * influence) @ influence) / (items * (items - 1))
+        return float((self.frequency * influence) @ influence) / (self.items * (self.items - 1))
 
 
-def effective_items(frequency: Floats, weight: Floats | float) -> float:
+def effective_items(frequency: Floats, weight: Floats) -> float:
     """Kish's effective sample size."""
     weighted = frequency * weight
     return float(weighted.sum() ** 2 / (weighted * weight).sum())

@@ -58,32 +58,30 @@ class Kappa:
         distance = distance_for(used, weights_metric(weights))
         if must_vary:
             require_distinct_labels(used, distance)
-        estimate = self._fit(used, distance, self._label(weights), counts).estimate(
-            confidence, interval
-        )
-        if ratings.units and self.chance_model is chance.no_chance and weights == "none":
-            # Against a reference this is accuracy, whose limits know which ratings share an item.
-            share = accuracy(ratings, confidence=confidence, interval=interval)
-            estimate = replace(
-                estimate, interval=share.interval, se=share.se, findings=share.findings
-            )
-        left_out = ratings.frequency[ratings.sizes < 2].sum() if self.two_raters else 0
+        fitted = self._fit(used, distance, self._label(weights), counts)
         from_margins = self.chance_model in (chance.own_chance, chance.pooled_chance)
         table, test = cross_table(used, distance, self.chance_model), None
-        if table and from_margins and used.shared() is used:
-            test = two_rater_test(estimate.value, table)
+        if table and from_margins and used.are_all_shared:
+            test = two_rater_test(fitted.value, table)
         elif self.chance_model is chance.pooled_chance and weights == "none":
-            test = pooled_test(estimate.value, used) if used.shared() is used else None
-        return replace(
-            estimate,
-            # Only with chance from the margins is it a correlation, as Spearman-Brown requires.
-            single=estimate.single if from_margins else None,
+            test = pooled_test(fitted.value, used) if used.are_all_shared else None
+        left_out = _incomplete_pairs(ratings) if self.two_raters else ()
+        estimate = fitted.estimate(
+            confidence,
+            interval,
+            is_correlation=from_margins,
             test=test,
             matrices=table,
             two_labels=two_labels(table, against_reference=bool(ratings.units)) if table else None,
-            findings=estimate.findings + _incomplete_pairs(left_out),
-            advice=rare_label_advice(used, estimate) if from_margins else (),
+            findings=left_out,
+            advice=rare_label_advice(used, fitted.fit) if from_margins else (),
         )
+        if not (ratings.units and self.chance_model is chance.no_chance and weights == "none"):
+            return estimate
+        # Against a reference this is accuracy, whose limits know which ratings share an item.
+        share = accuracy(ratings, confidence=confidence, interval=interval)
+        findings = share.findings + left_out
+        return replace(estimate, interval=share.interval, se=share.se, findings=findings)
 
     def influence(
         self, ratings: Ratings, *, weights: Weights = "none", rated_once: RatedOnce = "drop"
@@ -103,7 +101,7 @@ class Kappa:
     def _fit(self, ratings: Ratings, distance: Distance, label: str, counts: Counts) -> Coefficient:
         within = distance.within_items(ratings)
         by_chance = self.chance_model(ratings, distance)
-        paired = None if ratings.shared() is ratings else ratings.sizes >= 2
+        paired = None if ratings.are_all_shared else ratings.sizes >= 2
 
         def weight(frequency: Floats) -> Floats | float:
             if paired is None:
@@ -142,5 +140,9 @@ brennan_prediger = Kappa("Brennan-Prediger", chance.uniform_chance, "{} B-P")
 percent_agreement = Kappa("Agreement", chance.no_chance, "Wtd. agreement")
 
 
-def _incomplete_pairs(items: float) -> tuple[Finding, ...]:
-    return (Finding.of("incomplete_pairs", items=round(items)),) if items else ()
+def _incomplete_pairs(ratings: Ratings) -> tuple[Finding, ...]:
+    if ratings.are_all_shared:
+        return ()
+    return (
+        Finding.of("incomplete_pairs", items=round(ratings.frequency[ratings.sizes < 2].sum())),
+    )

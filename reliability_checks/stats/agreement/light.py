@@ -1,7 +1,5 @@
 """Light's kappa: the mean of Cohen's kappa over pairs of raters."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from reliability_checks.errors import DataError, UndefinedStatistic, quoted
@@ -54,21 +52,20 @@ def light_kappa(
     kept = defined & ~pairs.thin
     pairs.require_evidence(kept)
     fit = pairs.fit(used.frequency)
-    estimate = Coefficient(
+    return Coefficient(
         label="Light's kappa" if weights == "none" else "Weighted Light",
         fit=fit,
         counts=pairs.counts(kept),
         refit=pairs.fit,
         work=2 * len(pairs.item),
         se=standard_error(fit),
-    ).estimate(confidence, interval)
-    return replace(
-        estimate,
+    ).estimate(
+        confidence,
+        interval,
         matrices=cross_table(used, distance, own_chance),
-        findings=estimate.findings
-        + pairs.left_out(pairs.thin, "thin_rater_pairs", fewest_items=int(pairs.enough))
+        findings=pairs.left_out(pairs.thin, "thin_rater_pairs", fewest_items=int(pairs.enough))
         + pairs.left_out(~defined & ~pairs.thin, "constant_rater_pairs"),
-        advice=rare_label_advice(used, estimate),
+        advice=rare_label_advice(used, fit),
     )
 
 
@@ -165,6 +162,7 @@ class _RaterPairs:
             float(observed[kept].mean()),
             float(expected[kept].mean()),
             frequency,
+            float(frequency.sum()),
             load,
             influence,
             effective_items(frequency, tally(self.item, (kept / overlap)[self.pair], items)),

@@ -1,6 +1,5 @@
 """Merge items that were rated alike into one item with a frequency."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -97,13 +96,13 @@ def condensed(
     if len(ratings.item) >= _COLLAPSE_FROM or method == "bootstrap":
         ratings = collapse(ratings, keep_raters=keep_raters or raters == 2)
     shared = comparable(ratings, must_vary=must_vary)
-    counts = replace(Counts.of(shared), raters=raters or None)
+    counts = Counts(round(shared.total_items), raters or None, round(shared.total_ratings))
     return (ratings if rated_once == "keep" else shared, counts)
 
 
 def _raters_compared(ratings: Ratings) -> int:
     """How many raters rated an item that someone else rated too."""
-    if ratings.rater is None or ratings.sizes.min(initial=2) >= 2:
+    if ratings.rater is None or ratings.are_all_shared:
         return ratings.n_raters
     seen = np.zeros(ratings.n_raters, dtype=np.bool_)
     for items, rows in blocks(ratings.starts, ratings.sizes):
