@@ -69,6 +69,11 @@ def describe(datafiles: Sequence[str], **flags: Any) -> Exit:
         sections = []
         for each in proposals:
             shared = {key: each.check[key] for key in _FROM_THE_FILE if key in each.check} | own
+            if each.scale == "regions":
+                raise DataError(
+                    "`describe` is for labels and scores, and this holds regions. Use `init` and "
+                    "`run`, or name a question about whole items with --rating."
+                )
             title = each.question if len(proposals) > 1 else ""
             sections += described(Request(each.dataset, shared, each.scale, title))
     except ReliabilityError as error:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reliability_checks.config.load import parse_config
 from reliability_checks.errors import DataError, ReliabilityError, listed, quoted
-from reliability_checks.init.full_data import FullData
+from reliability_checks.init.full_data import FullData, any_check
 from reliability_checks.init.long_readings import export_reading, long_readings
 from reliability_checks.init.packed_readings import (
     counts_reading,
@@ -19,18 +19,23 @@ from reliability_checks.init.packed_readings import (
 )
 from reliability_checks.init.preview import Preview, previews_of
 from reliability_checks.init.proposal import Proposal, proposals_for
-from reliability_checks.init.reading import Flags, Note, OpenChoice, Reading
+from reliability_checks.init.reading import Flags, Keys, Note, OpenChoice, Reading
+from reliability_checks.init.region_readings import exported_regions, region_readings
 from reliability_checks.init.template_readings import survey_readings, told_template_reading
 from reliability_checks.init.wide_readings import wide_readings
-from reliability_checks.sources.exports import EXPORT_FORMATS
+from reliability_checks.sources.exports import EXPORT_FORMATS, recognise
+from reliability_checks.sources.formats import ONLY_REGIONS
 from reliability_checks.sources.paths import find_files
 from reliability_checks.sources.reading import OnProgress
 from reliability_checks.sources.source import InputFile
+from reliability_checks.text import fold
 
 _ENOUGH_POINTS = 3
 _CLEAR_LEAD = 2
 _OUT_OF_THE_RACE = 4
 _MOST_SLICES = 30
+_FILES_RECOGNISED = 5
+"""The first may be that of a rater who marked nothing."""
 _MOST_READINGS_OFFERED = 3
 _MOST_OPTIONS_OF_A_READING = 4
 _PREVIEW_CELLS = (300_000, 12_000_000)
@@ -99,8 +104,10 @@ def _refuse_bad_keys(flags: Flags) -> None:
     for key in {"path", "sql", "item", "rater", "rating", "headings"} & flags.keys.keys():
         how = "as DATAFILE" if key in ("path", "sql") else f"with --{key}"
         raise DataError(f"`{key}` cannot be given with --set. Give it {how}.")
-    check = {"name": "check", "statistic": "krippendorff_alpha", "min": 0}
-    parse_config({"datasets": {"data": dict(flags.keys)}, "checks": [check]})
+    keys = dict(flags.keys)
+    if shapes := ONLY_REGIONS.get(str(keys.get("format"))):
+        keys.setdefault("regions", shapes[0])
+    parse_config({"datasets": {"data": keys}, "checks": [{"name": "check"} | any_check(keys)]})
 
 
 def _readings(
@@ -108,6 +115,29 @@ def _readings(
 ) -> tuple[list[Preview], list[Reading]]:
     """The previews, and their readings from the best down."""
     told = {key: value for key, value in flags.keys.items() if key in _READING_KEYS}
+    exports = filter(None, map(recognise, files[:_FILES_RECOGNISED]))
+    if "format" not in told and (export := next(exports, None)):
+        told = {"format": export} | told
+    if (drawn := exported_regions(files, told, flags)) is None:
+        return _table_readings(files, told, flags, cells)
+    # The same export may also hold answers about whole items.
+    taken = {fold(each.name) for each in drawn.questions}
+    rest = replace(flags, rating=tuple(name for name in flags.rating if fold(name) not in taken))
+    asked = list(drawn.questions)
+    notes = list(drawn.notes)
+    may_hold_answers = told["format"] in EXPORT_FORMATS and "regions" not in flags.keys
+    if may_hold_answers and (rest.rating or not flags.rating):
+        with suppress(*[] if rest.rating else [DataError]):
+            for each in _table_readings(files, told, rest, cells)[1]:
+                asked, notes = [*each.questions, *asked], [*each.notes, *notes]
+    if not asked:
+        raise DataError(" ".join(note.text for note in notes))
+    return [], [replace(drawn, questions=asked, notes=notes)]
+
+
+def _table_readings(
+    files: Sequence[InputFile], told: Keys, flags: Flags, cells: int
+) -> tuple[list[Preview], list[Reading]]:
     previews = previews_of(files, told, cells)
     if replicate := flags.keys.get("replicate"):
         previews = [each.first_replicate(str(replicate)) for each in previews]
@@ -130,6 +160,9 @@ def _ways_to_read(preview: Preview, flags: Flags) -> Iterator[Reading]:
         )
     if preview.keys.get("format") in EXPORT_FORMATS:
         return export_reading(preview, flags)
+    drawn = [] if "layout" in flags.keys else [*region_readings(preview, flags)]
+    if drawn or "regions" in flags.keys:
+        return iter(drawn)
     layouts = {flags.keys["layout"]} if "layout" in flags.keys else set(_BY_LAYOUT)
     for is_given, possible in (
         (flags.panels, {"wide"}),
@@ -157,7 +190,8 @@ def _in_full(reading: Reading, preview: Preview) -> Reading:
     questions = []
     for each in reading.questions:
         are_sets = 2 * sum(column.holds_lists for column in each.columns) >= len(each.columns)
-        sets = {"multi_label": True} if are_sets and each.dataset.get("layout") != "lists" else {}
+        are_sets &= each.dataset.get("layout") != "lists" and "regions" not in each.dataset
+        sets = {"multi_label": True} if are_sets else {}
         questions.append(
             replace(each, dataset=dataset | each.dataset | sets, check=check | each.check)
         )

@@ -16,7 +16,10 @@ from reliability_checks.sources.reading import OnProgress, read_dataset
 from reliability_checks.sources.source import Input
 from reliability_checks.sources.table import Table
 
-_ANY_SCALE = {"statistic": "krippendorff_alpha", "min": 0}
+
+def any_check(dataset: Keys) -> Keys:
+    """One that takes the dataset's ratings on whatever scale they are."""
+    return {"statistic": "f1" if "regions" in dataset else "krippendorff_alpha", "min": 0}
 
 
 class FullData:
@@ -47,7 +50,7 @@ class FullData:
             dataset = dataset | {"item": [*dataset["item"], *check["by"]]}
         own = {"reference": check["reference"]} if "reference" in check else {}
         own |= {"level": "interval"} if dataset.get("duplicates") == "mean" else {}
-        return self.cleaned(dataset, _ANY_SCALE | own)
+        return self.cleaned(dataset, any_check(dataset) | own)
 
     def _remedies(self, dataset: Keys, check: Keys) -> list[tuple[str, Flags]]:
         last, drop = {"duplicates": "last"}, {"invalid": "drop"}
@@ -62,6 +65,11 @@ class FullData:
                 return [(f"drop {count}", Flags(keys=drop))]
             count = counted(dropped.get("duplicate", 0), "earlier one")
             answers = [(f"a rater's last rating counts, which drops {count}", Flags(keys=last))]
+            if "regions" in dataset:
+                return [
+                    *answers,
+                    ("all that a rater marked counts", Flags(keys={"duplicates": "union"})),
+                ]
             if scale.scores is None:
                 union = {"duplicates": "union", "multi_label": True}
                 return [("a rater's rows are one set of labels", Flags(keys=union)), *answers]
@@ -71,14 +79,17 @@ class FullData:
     def _table(self, dataset: Keys) -> tuple[Table, tuple[Input, ...]]:
         """With the columns of every question, so that one pass over the files serves them all."""
         key = repr((dataset.get("headings"), "format" in dataset and dataset.get("multi_label")))
+        if "regions" in dataset:  # Each set of regions has rows of its own.
+            key = repr((dataset["regions"], dataset.get("rating")))
         if key not in self._tables:
-            every = [question.dataset for question in self._questions]
+            every = [q.dataset for q in self._questions if "regions" not in q.dataset]
+            every = [dataset] if "regions" in dataset else every
             raters = [name for each in every for name in each.get("raters", ())]
             by = {"by": by} if (by := self._questions[0].check.get("by")) else {}
             ratings = [{"rating": each["rating"]} for each in every if "rating" in each] or [{}]
             plan = _plan(
                 dataset | ({"raters": raters} if raters else {}),
-                [_ANY_SCALE | by | each for each in ratings],
+                [any_check(dataset) | by | each for each in ratings],
             )
             self._tables[key] = read_dataset("data", plan, self._base, None, self._on_progress)
         return self._tables[key]

@@ -41,7 +41,7 @@ def long_readings(preview: Preview, flags: Flags) -> Iterator[Reading]:
     told, ratings = preview.named(flags.item), preview.named(flags.rating)
     keys = key_columns([each for each in preview.columns if each not in ratings])
     has_rater = False
-    for rater in _possible_raters(preview, flags, keys, [*told, *ratings]):
+    for rater in possible_raters(preview, flags, keys, [*told, *ratings]):
         items = [told] if told else [completed([k], [rater], keys) for k in keys if k is not rater]
         if not (told and flags.name_a_reading):
             items = [item for item in items if _can_cross(item, rater, preview)]
@@ -63,7 +63,7 @@ def key_columns(columns: Columns) -> list[ColumnProfile]:
     return sorted(keys, key=lambda c: (-_AS_ITEM[c.hint], c.is_free_text))[:_MOST_KEYS]
 
 
-def _possible_raters(preview: Preview, flags: Flags, keys: Columns, taken: Columns) -> Columns:
+def possible_raters(preview: Preview, flags: Flags, keys: Columns, taken: Columns) -> Columns:
     if source := (preview.keys | dict(flags.keys)).get("rater_from"):
         return [c for c in preview.columns if c.is_source and c.name == source and not flags.rater]
     if flags.rater or flags.keys.get("anonymous"):

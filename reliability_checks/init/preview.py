@@ -19,7 +19,7 @@ from reliability_checks.init.profiles import ColumnProfile, Columns, names_of
 from reliability_checks.init.reading import Keys
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
-from reliability_checks.sources.exports import EXPORT_FORMATS, recognise
+from reliability_checks.sources.exports import EXPORT_FORMATS
 from reliability_checks.sources.formats import DELIMITED, WORKBOOKS, format_of, open_file
 from reliability_checks.sources.header import HEADER_JOINER
 from reliability_checks.sources.source import Batch, InputFile, Source
@@ -79,8 +79,6 @@ class Preview:
 
 def previews_of(files: Sequence[InputFile], keys: Keys, cells: int) -> list[Preview]:
     """One of about this many cells. A workbook has one for each sheet, and one for them all."""
-    if "format" not in keys and (export := recognise(files[0])):
-        keys = {"format": export} | keys
     sheets: Sequence[str] = ()
     if format_of(files[0]) in WORKBOOKS and "sheet" not in keys:
         from reliability_checks.sources.spreadsheet import Workbook

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from reliability_checks.init.scales import (
     no_answers,
     scales_of,
 )
+from reliability_checks.kinds.regions.sets import RegionSets
 from reliability_checks.ratings import Mask, Ratings
 
 _SHOWN_RATINGS = 4
@@ -36,7 +38,7 @@ class Proposal:
     """What was rated, as far as the headings say."""
     dataset: Keys
     check: Keys
-    scale: ScaleName
+    scale: ScaleName | Literal["regions"]
     notes: tuple[Note, ...]
     size: str
     """Such as `180 ratings of 60 items by 3 raters`."""
@@ -46,9 +48,11 @@ class Proposal:
 
 def proposals_for(questions: Sequence[Question], flags: Flags, data: FullData) -> list[Proposal]:
     """Raises `OpenChoice` where the values leave the scale open, or some ratings do not fit."""
-    read = [_without_no_answers(_with_keys(each, flags), data) for each in questions]
-    scales = scales_of([rated for rated, _ in read], flags.scale)
-    return [
+    questions = [_with_keys(each, flags) for each in questions]
+    drawn = [_region_proposal(each, data) for each in questions if "regions" in each.dataset]
+    read = [_without_no_answers(each, data) for each in questions if "regions" not in each.dataset]
+    scales = scales_of([rated for rated, _ in read], flags.scale) if read else []
+    return drawn + [
         _proposal(rated, scale, notes, data)
         for (rated, notes), scale in zip(read, scales, strict=True)
     ]
@@ -74,10 +78,38 @@ def _without_no_answers(question: Question, data: FullData) -> tuple[Rated, list
         ]
         question = replace(question, dataset=question.dataset | {"missing": missing})
         ratings = data.ratings(question.dataset, question.check)
+    _refuse_single_ratings(question, ratings)
+    return Rated(question, ratings), notes
+
+
+def _refuse_single_ratings(question: Question, ratings: Ratings) -> None:
     if ratings.gold is None and ratings.n_ratings == ratings.n_items:
         where = f" in {quoted(question.name)}" if question.name else ""
         raise DataError(f"Read this way, no item is rated twice{where}.")
-    return Rated(question, ratings), notes
+
+
+def _region_proposal(question: Question, data: FullData) -> Proposal:
+    dataset, check = question.dataset, {"statistic": "f1", "min": 0.8} | question.check
+    ratings = data.ratings(dataset, question.check)
+    _refuse_single_ratings(question, ratings)
+    sets = RegionSets.of(ratings.scale)
+    uses = np.bincount(sets.regions.label[sets.members(ratings.value)[0]]).tolist()
+    labels = Counter(dict(zip(sets.regions.labels, uses, strict=False)))
+    found = f"{labels.total():,} {dataset['regions']}"
+    found += f": {_counts_text(labels.most_common())}" if any(labels) else ", with no labels"
+    match = "edges" if dataset["regions"] == "spans" else "area, to an overlap (`iou`) of 0.5"
+    match = match.replace("area", "time") if dataset["regions"] == "segments" else match
+    cleaned = data.cleaned(dataset, check)
+    notes = (
+        Note("fact", "found", f"Found {found}."),
+        Note(
+            "fact", "statistic", f"The share of regions that two raters match in label and {match}."
+        ),
+        Note("fact", "min", "F1 has no agreed bar. Set what your use needs."),
+        *_notes_on_cleaning(cleaned),
+    )
+    first = tuple(_first_ratings(ratings))
+    return Proposal(question.name, dataset, check, "regions", notes, _size(cleaned), first)
 
 
 def _proposal(rated: Rated, scale: ScaleName, notes: list[Note], data: FullData) -> Proposal:

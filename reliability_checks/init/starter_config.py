@@ -41,7 +41,7 @@ def config_text(proposals: Sequence[Proposal], schema: str | None) -> str:
         dataset, check = proposal.dataset, proposal.check
         unplaced = [note for note in proposal.notes if note.key not in dataset | check]
         key = repr(dataset | {"rating": None})
-        if key in shared and "rating" in dataset:
+        if key in shared and "rating" in dataset and "regions" not in dataset:
             check = {"rating": dataset["rating"]} | check
             unplaced += [note for note in proposal.notes if note.key in dataset]
         else:
@@ -141,6 +141,8 @@ def _how_it_was_read(proposal: Proposal) -> Iterator[tuple[str, str]]:
     dataset, check = proposal.dataset, proposal.check
     if "headings" in dataset:
         yield "Headings", quoted(dataset["headings"])
+    elif "regions" in dataset:
+        yield "Regions", dataset["regions"]
     else:
         yield "Layout", _LAYOUTS[dataset.get("layout", "long")]
     for key in ("format", "item", "rater", "raters", "rating"):

@@ -18,7 +18,11 @@ LABEL = "label"
 Survey = Sequence[tuple[str, str | None]]
 """What a file holds: each shape, or the name of what cannot be compared, with its `rating`."""
 
-_DOCCANO_SPAN = re.compile(r'"labels?":\s*\[\s*\[\s*\d+,\s*\d+,\s*"|"entities":.*"start_offset"')
+_DOCCANO_SPAN = re.compile(r'"labels?":\s*\[\s*\[\s*\d+,\s*\d+,\s*"|"start_offset":\s*\d')
+_COCO_LIST = re.compile(
+    r'"images":\s*\[\s*\{[^{}]*"file_name"|"annotations":\s*\[\s*\{[^{}]*"(image_id|iscrowd)"'
+)
+"""Either of its long lists may fill the head."""
 _TAGGED_TOKEN = re.compile(r"[ \t](O|[BIESLU]-\S+)\s*$")
 _LINES_TRIED = 2000
 
@@ -55,14 +59,11 @@ def _format(
 
 
 def _is_coco(head: str) -> bool:
-    """Either of its long lists may fill the head."""
-    return is_json_with(head, "images", "file_name") or is_json_with(
-        head, "annotations", "image_id", "category_id"
-    )
+    return head.startswith("{") and bool(_COCO_LIST.search(head))
 
 
 def _is_doccano(head: str) -> bool:
-    return head.startswith("{") and bool(_DOCCANO_SPAN.search(head))
+    return head.startswith("{") and bool(_DOCCANO_SPAN.search(head)) and is_json_with(head, "id")
 
 
 def _is_conll(head: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,9 @@ def open_regions(file: InputFile, request: Request) -> Source:
     }
     plain = to_array([text and offsets.with_plain_line_ends(text)])
     source = row_per_region(
-        table_of(file.name, {"item": to_array([file.path.stem]), TEXT: plain}, lambda row: "line 1"),
+        table_of(
+            file.name, {"item": to_array([file.path.stem]), TEXT: plain}, lambda row: "line 1"
+        ),
         np.array([len(spans)]),
         {role: to_array(cells) for role, cells in regions.items()},
         lambda at: f"line {lines[at]}",
