@@ -23,6 +23,7 @@ from reliability_checks.stats.variance.scores import ROUNDING
 
 MOST_RATERS = 300
 _MOST_PAIRS = 5_000_000
+_NEGLIGIBLE = 1e-6
 
 
 def fit_interaction(means: RaterMeans, form: Form) -> Components:
@@ -33,7 +34,10 @@ def fit_interaction(means: RaterMeans, form: Form) -> Components:
     is_exact, is_even = square <= ROUNDING, means.replicates.min() == means.replicates.max()
     # The rater variance is always estimated, whether or not the ICC counts it.
     form = replace(form, agreement=True, average=False)
-    fit = solve(ratings, form if is_exact else replace(form, method="anova"), keep_all=True).fit
+    fit = solve(ratings, replace(form, method="anova"), keep_all=True).fit
+    # Where replicates hardly differ, a mean is as precise however many it has.
+    if are_alike := is_exact or square <= _NEGLIGIBLE * fit.table.residual * fit.unit**2:
+        fit = solve(ratings, form, keep_all=True).fit
     if is_exact and fit.table.item.square + fit.table.residual <= ROUNDING:
         raise constant_raters()
     sums = ItemSums(
@@ -45,7 +49,7 @@ def fit_interaction(means: RaterMeans, form: Form) -> Components:
     replicates = float(weight.sum() / (weight @ (1 / means.replicates)))
     within = Within(0.0 if is_exact else square / fit.unit**2, df, replicates, sums)
     fit = replace(fit, balanced=fit.balanced and is_even)
-    if not (is_exact or form.method == "anova" or (fit.balanced and form.method == "auto")):
+    if not (are_alike or form.method == "anova" or (fit.balanced and form.method == "auto")):
         table, within = _by_reml(means, fit.table, within, fit.unit)
         fit = replace(fit, table=table, estimator="REML")
     elif not fit.balanced and fit.estimator == "ANOVA":
