@@ -7,7 +7,7 @@ Raters miss boxes, mislabel them, move their edges and add others, all the more 
 import itertools
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -33,6 +33,11 @@ COUNTS = {
     "a few crowded items": lambda rng, size: rng.negative_binomial(0.5, 0.1, size),
 }
 FAMILIES = {f"{name}-regions": name for name in ("f1", "dice", "recall", "precision")}
+# The designs that came nearest to missing the target in a wider search: always run.
+_HARDEST = [
+    ("hard items", "a few crowded items", 0.05, 5, 0.5),
+    ("shared mistakes", "one region", 0.3, 3, 2.0),
+]
 _LABELS = Names.of("abcd")
 
 
@@ -52,7 +57,9 @@ class Images:
 class _Counted(Labels):
     """Looks up what the real kind has counted, since the same images are drawn again and again."""
 
-    images: Images | None = field(default=None)
+    images: Images | None = None
+
+    are_placed = True
 
     def overlap(self, ratings: Ratings) -> Overlap:
         whole, (size, common) = population(self.images)
@@ -65,8 +72,11 @@ def designs() -> Iterator[Design]:
         rng = np.random.default_rng(zlib.crc32(family.encode()))
         panels = (1,) if STATISTICS[statistic].needs_reference else (2, 3, 5)
         for errors, counts in itertools.product(ERRORS, COUNTS):
-            error, raters, spread = map(rng.choice, (ERROR_RATES, panels, (0.5, 1.0)))
+            error, raters, spread = map(rng.choice, (ERROR_RATES, panels, (0.5, 1.0, 2.0)))
             images = Images(statistic, counts, errors, float(error), int(raters), float(spread))
+            yield from (design(family, images, items) for items in ITEMS)
+        for errors, counts, error, raters, spread in _HARDEST:
+            images = Images(statistic, counts, errors, error, min(raters, panels[-1]), spread)
             yield from (design(family, images, items) for items in ITEMS)
 
 

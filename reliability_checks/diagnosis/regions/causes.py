@@ -179,7 +179,8 @@ def _outliers(
     def is_far_above(share: Floats, others_share: Floats, weight: Floats) -> Mask:
         first, second = (np.arcsin(np.sqrt(each.clip(0, 1))) for each in (share, others_share))
         is_sure = 2 * (first - second) * np.sqrt(items * weight.clip(0) / (marked + weight)) > bar
-        return (share >= _FAR_MORE * others_share) & is_sure
+        is_far: Mask = (share >= _FAR_MORE * others_share) & is_sure
+        return is_far
 
     stands_out = is_far_above(own, usual, others)
     # A region that one rater overlooks costs the other as much, but only one of them missed it.

@@ -15,7 +15,7 @@ from reliability_checks.ratings import Floats, Ints, Mask, compact, stable_order
 
 TOLERANCE = 1e-9
 MAX_CANDIDATES = 1_000_000_000
-MAX_LINKS = 20_000_000
+MAX_LINKS = 10_000_000
 """Limits on one batch of pairs, which only an item with a great many regions can reach."""
 
 
@@ -65,13 +65,21 @@ def largest_matching(
 
 
 def _settled(a: Ints, b: Ints) -> tuple[Ints, Ints]:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import maximum_bipartite_matching
+    """The largest matching, as a flow of one unit through each region.
 
-    (a, rows), (b, columns) = compact(a, int(a.max()) + 1), compact(b, int(b.max()) + 1)
-    graph = csr_array((np.ones(len(a), dtype=np.bool_), (a, b)), shape=(len(rows), len(columns)))
-    partner = maximum_bipartite_matching(graph, perm_type="column")
-    return rows[partner >= 0], columns[partner[partner >= 0]]
+    SciPy's `maximum_bipartite_matching` can take a minute on a crowded image, and this an instant.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_flow
+
+    (a, own), (b, other) = compact(a, int(a.max()) + 1), compact(b, int(b.max()) + 1)
+    source, sink = len(own) + len(other), len(own) + len(other) + 1
+    tails = [np.full(len(own), source), a, np.arange(len(own), source)]
+    heads = [np.arange(len(own)), b + len(own), np.full(len(other), sink)]
+    tail, head = (np.concatenate(each, dtype=np.int32) for each in (tails, heads))
+    graph = csr_array((np.ones_like(tail), (tail, head)), shape=(sink + 1, sink + 1))
+    flow = maximum_flow(graph, source, sink).flow[: len(own)].tocoo()
+    return own[flow.row[flow.data > 0]], other[flow.col[flow.data > 0] - len(own)]
 
 
 def _candidates(
@@ -79,8 +87,10 @@ def _candidates(
 ) -> Iterator[tuple[Ints, Ints]]:
     """Positions of the regions that may meet on the first axis: one starts within the other."""
     a, b = (_swept(regions, side, by_label) for side in (own, other))
-    yield from _starting_within(a, b, b.start.searchsorted(a.start))
-    later = _starting_within(b, a, a.start.searchsorted(b.start, side="right"))
+    next_in_b = b.start.searchsorted(a.start)
+    yield from _starting_within(a, b, next_in_b)
+    next_in_a = np.cumsum(np.bincount(next_in_b, minlength=len(b.start) + 1)[:-1])
+    later = _starting_within(b, a, next_in_a)
     yield from ((first, second) for second, first in later)
 
 
@@ -104,10 +114,13 @@ def _swept(regions: Regions, side: Side, by_label: bool) -> _Swept:
 
 
 def _starting_within(outer: _Swept, inner: _Swept, first: Ints) -> Iterator[tuple[Ints, Ints]]:
-    count = inner.start.searchsorted(outer.end, side="right") - first
+    # Most regions have nothing that starts within them, which one look settles.
+    some = np.flatnonzero(np.append(inner.start, np.iinfo(np.int64).max)[first] <= outer.end)
+    position, first = outer.position[some], first[some]
+    count = inner.start.searchsorted(outer.end[some], side="right") - first
     _refuse_past(int(count.sum()), MAX_CANDIDATES)
     for part, _ in blocks(np.cumsum(count) - count, count):
-        own = outer.position[part].repeat(count[part])
+        own = position[part].repeat(count[part])
         yield own, inner.position[spans(first[part], count[part])]
 
 

@@ -13,6 +13,7 @@ from reliability_checks.kinds.regions.geometry import STEPS, Regions
 from reliability_checks.ratings import Contents, Ints, Mask, Names, Scale, stable_order
 
 _DESCRIBED = 12
+_IN_CACHE = 1 << 14
 _Hashes = NDArray[np.uint64]
 
 
@@ -38,17 +39,17 @@ class RegionSets:
 
         Ratings with the same regions have the same value, which is how copies are found.
         """
-        marks = _hashes(regions)
-        own = _mixed(marks + rating.astype(np.uint64))
-        rows = stable_order(
-            (rating.astype(np.int64) * len(regions.labels) + regions.label) * STEPS
-            + regions.steps[0]
-        )
-        if not np.diff(np.sort(own)).all():
-            rows = rows[np.sort(np.unique(own[rows], return_index=True)[1])]
+        key = rating.astype(np.int64)
+        for factor, codes in ((len(regions.labels), regions.label), (STEPS, regions.steps[0])):
+            key *= factor
+            key += codes
+        rows = stable_order(key)
+        key, marks = key[rows], _hashes(regions)[rows]
+        if len(repeats := _repeats(key, marks)):
+            rows, marks = np.delete(rows, repeats), np.delete(marks, repeats)
         sizes = np.bincount(rating[rows], minlength=n_ratings)
         stops = np.cumsum(sizes)
-        sums = np.append(np.uint64(0), np.cumsum(marks[rows]))
+        sums = np.append(np.uint64(0), np.cumsum(marks))
         distinct, value = np.unique(sums[stops] - sums[stops - sizes], return_inverse=True)
         example = np.empty(len(distinct), dtype=np.int64)
         example[value] = np.arange(n_ratings)
@@ -58,7 +59,7 @@ class RegionSets:
             sizes[example],
             np.zeros(len(distinct), dtype=np.bool_),
         )
-        return value.astype(np.int32), sets, len(regions) - len(rows)
+        return value.astype(np.int32), sets, len(repeats)
 
     def as_scale(self) -> Scale:
         def describe(code: int) -> str:
@@ -112,23 +113,32 @@ def describe(regions: Regions, at: int) -> str:
     return f"{regions.labels[regions.label[at]]} {place}".strip()
 
 
+def _repeats(key: Ints, marks: _Hashes) -> Ints:
+    """The positions of the regions that repeat an earlier one, with which they share their key."""
+    tied = np.flatnonzero(key[1:] == key[:-1])
+    tied = np.union1d(tied, tied + 1)
+    tied = tied[np.lexsort((marks[tied], key[tied]))]
+    repeats: Ints = tied[1:][(np.diff(key[tied]) == 0) & (np.diff(marks[tied]) == 0)]
+    return repeats
+
+
 def _hashes(regions: Regions) -> _Hashes:
     """64 bits for each region. Two of a million different ones collide once in 40 million runs."""
-    marks = _mixed(regions.label.astype(np.uint64) + np.uint64(1))
-    for axis in (*regions.low, *regions.high):
-        marks += (axis + 0.0).view(np.uint64)
-        marks = _mixed(marks)
-    for codes in (regions.outline, regions.scene):
-        if codes is not None:
-            marks += codes.astype(np.uint64)
-            marks = _mixed(marks)
+    codes = [each for each in (regions.label, regions.outline, regions.scene) if each is not None]
+    marks = np.ones(len(regions), dtype=np.uint64)
+    for start in range(0, len(marks), _IN_CACHE):
+        part = slice(start, start + _IN_CACHE)
+        words = [each[part].astype(np.uint64) for each in codes]
+        words += [(axis[part] + 0.0).view(np.uint64) for axis in (*regions.low, *regions.high)]
+        for each in words:
+            marks[part] += each
+            _scramble(marks[part])
     return marks
 
 
-def _mixed(words: _Hashes) -> _Hashes:
-    """Scrambles in place, with the constants of SplitMix64."""
+def _scramble(words: _Hashes) -> None:
+    """In place, with the constants of SplitMix64."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         words ^= words >> np.uint64(shift)
         words *= np.uint64(factor)
     words ^= words >> np.uint64(31)
-    return words

@@ -26,7 +26,7 @@ class Texts:
 
     @cached_property
     def _is_space(self) -> NDArray[np.bool_]:
-        return np.array([chr(code).isspace() for code in range(_LAST_SPACE + 2)])
+        return np.strings.isspace(np.arange(_LAST_SPACE + 2, dtype=np.uint32).view("U1"))
 
     def trimmed(self, text: Ints, start: Floats, end: Floats) -> tuple[Floats, Floats]:
         """The spans without white space at their edges."""

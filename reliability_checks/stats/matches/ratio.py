@@ -25,6 +25,8 @@ _SKEW_ALLOWANCE = 1.5
 _WRONG_IF_HARD = 0.9
 # The least share of a unit that an added miss stands for. Set by simulation.
 _LEAST_EVENT = 0.25
+# Where a few units may dwarf the rest, the same as a share of the largest. Set by simulation.
+_LEAST_OF_LARGEST = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,13 @@ class Ratio:
     """How many separate judgements a unit holds: its ratings, or the labels in them."""
     hit_to_miss: int
     """The trials of a unit that is all hits, over those of one that is all misses."""
+    is_uneven: bool = False
+    """Whether trials have a long tail, as the numbers and sizes of items' regions do."""
 
     @staticmethod
-    def of(ratings: Ratings, hits: Floats, trials: Floats, *, sides: int = 1) -> Ratio:
+    def of(
+        ratings: Ratings, hits: Floats, trials: Floats, *, sides: int = 1, is_uneven: bool = False
+    ) -> Ratio:
         """From each item's counts. `sides` is how many trials one hit makes: in F1, two."""
         frequency, parts = ratings.frequency, trials / sides
         if ratings.units is not None:
@@ -52,7 +58,7 @@ class Ratio:
         parts = np.maximum(parts[counts], 1)
         # Only one side has a missed label, but both sides may hold a set and share none of it.
         hit_to_miss = sides if ratings.scale.is_yes_or_no else 1
-        return Ratio(hits[counts], trials[counts], frequency[counts], parts, hit_to_miss)
+        return Ratio(hits[counts], trials[counts], frequency[counts], parts, hit_to_miss, is_uneven)
 
     @cached_property
     def units(self) -> float:
@@ -109,7 +115,10 @@ class Ratio:
         skew = _SKEW_ALLOWANCE * self._sum(self._residual**3) / squares if squares > 1e-18 else 0.0
         hit = _Count(self._sum(hits), alike * self._sum(hits * self.trials))
         miss = _Count(self._sum(misses), alike * self._sum(misses * self.trials))
-        lower = 1 - _most(miss.and_one_more(alike, size / self.hit_to_miss, -skew), hit, tail)
+        least = _LEAST_OF_LARGEST * float(self.trials.max()) * self.is_uneven
+        lower = 1 - _most(
+            miss.and_one_more(alike, size / self.hit_to_miss, -skew, least), hit, tail
+        )
         # Items that are wrongly marked may hide how large a unit of hits would be.
         upper = _most(hit.and_one_more(1, max(size, self.trials.max()), skew), miss, tail)
         # However many raters agree, a sample of few items may have missed the hard ones.
@@ -155,10 +164,10 @@ class _Count:
     mean: float
     variance: float
 
-    def and_one_more(self, alike: float, size: float, skew: float) -> _Count:
+    def and_one_more(self, alike: float, size: float, skew: float, least: float = 0) -> _Count:
         """With an event as large as those seen, as its share of a unit's `size`, or as the skew."""
         seen = self.variance / self.mean if self.mean > 1e-9 else 0.0
-        event = max(seen, max(alike, _LEAST_EVENT) * size, min(skew, size))
+        event = max(seen, max(alike, _LEAST_EVENT) * size, min(skew, size), least)
         return _Count(self.mean + event, self.variance + event**2)
 
 

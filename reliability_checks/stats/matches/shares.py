@@ -51,7 +51,8 @@ class Share:
         has_reference = shared.units is not None
         if not has_reference and (shared.scale.is_yes_or_no or shared.scale.sets):
             informative(shared)  # Raters who put a label on every item show nothing by agreeing.
-        ratio = Ratio.of(shared, hits, trials, sides=2 if self.out_of == "both" else 1)
+        sides = 2 if self.out_of == "both" else 1
+        ratio = Ratio.of(shared, hits, trials, sides=sides, is_uneven=kind.are_placed)
         limits, findings = ratio.interval(confidence, interval)
         compared, unrelated = Counts.of(shared), kind.unrelated(shared)
         if unrelated is not None:
