@@ -34,11 +34,11 @@ def as_series(
             f"The raters and {quoted(name)} make {len(examples):,} combinations, past the limit of "
             f"{MAX_SERIES:,}. Number each rater's ratings of an item 1, 2, 3."
         )
-    raters, labels = list(rater.names), list(column.names)
+    raters, labels = list(rater.names), [f"{name} {each}" for each in column.names]
     order = _earliest_first(column)
     place = np.argsort(order).tolist()
     pairs = zip(rater.codes[examples].tolist(), column.codes[examples].tolist(), strict=True)
-    series = [(f"{raters[who]}, {name} {labels[at]}", (who, place[at])) for who, at in pairs]
+    series = [(f"{raters[who]}, {labels[at]}", (who, place[at])) for who, at in pairs]
     # A row with no rater stays one: it is no rating that anybody declined.
     names = [text if raters[who] else "" for text, (who, _) in series]
     replicates = Replicates(dict(series), Names.of(raters), Names.of([labels[at] for at in order]))

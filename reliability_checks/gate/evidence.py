@@ -93,8 +93,10 @@ def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:
                 and len(ratings.scale) <= MATRIX_LABELS
             ):
                 evidence = replace(evidence, against_reference=CrossTable.of(ratings.shared()))
-        # Against a reference, the two "raters" are the ratings and their reference.
-        found.append(replace(evidence, raters=()) if result.check.reference else evidence)
+        # Against a reference, the two "raters" are the ratings and their reference. Between
+        # replicates, they are the replicates.
+        are_people = not result.check.reference and result.check.fingerprint.between == "raters"
+        found.append(evidence if are_people else replace(evidence, raters=()))
     return found
 
 

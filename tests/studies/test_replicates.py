@@ -119,7 +119,7 @@ def test_labels_use_each_raters_first_replicate():
     first = frame[frame.trial == "day 2"].drop(columns="trial")
     assert found.value == approx(measure(first, "cohen_kappa").value)
     assert found.account.ratings_dropped == {"later_replicate": 120}
-    assert "'day 2'" in " ".join(found.cautions)
+    assert "'trial day 2'" in " ".join(found.cautions)
 
 
 def test_labels_between_replicates_pooled_and_for_each_rater(tmp_path):
