@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -101,6 +101,7 @@ class Scale:
     contents: Contents | None = None
 
     @staticmethod
+    @lru_cache(maxsize=1024)
     def yes_or_no(label: str) -> Scale:
         return Scale(Names.of([label, f"not {label}"]), declared=True, is_yes_or_no=True)
 

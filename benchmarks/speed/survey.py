@@ -134,6 +134,19 @@ CASES = [
     Case("per rater", _CROWD, _KAPPA | {"per": "rater"}),
     Case("per pair", _PANEL, _KAPPA | {"per": "pair"}),
     Case("per category", _CROWD, _FLEISS | {"per": "category"}),
+    Case(
+        "10,000 groups, per category",
+        _CROWD | {"groups": 10_000},
+        _FLEISS | {"by": "batch", "per": "category"},
+        largest=10**6,
+    ),
+    Case(
+        "10 groups, per rater",
+        _CROWD | {"groups": 10},
+        _KAPPA | {"by": "batch", "per": "rater"},
+        largest=10**6,
+    ),
+    Case("10,000 groups, icc", {"groups": 10_000}, _ICC | {"by": "batch"}, largest=10**6),
     Case("against consensus", _CROWD, _KAPPA | {"reference": "consensus"}),
     Case("diagnosis", _CROWD, _FAILING),
     *(

@@ -20,6 +20,7 @@ from reliability_checks.ratings import (
     Ratings,
     Scale,
     Units,
+    run_lengths,
     run_starts,
 )
 from reliability_checks.stats.estimate import Counts
@@ -90,7 +91,7 @@ class Comparison:
             self.own,
             self.expected,
             self.scale,
-            frequency=self.frequency / times.repeat(np.diff(starts, append=len(item))),
+            frequency=self.frequency / times.repeat(run_lengths(starts, len(item))),
             item_names=self.ratings.item_names.take(item),
             raters=(name, self.reference.name),
             units=Units(item, self.ratings.frequency),

@@ -68,7 +68,7 @@ class Trial:
             if doubt.concerns(piece.raters)
         }
         retrials = [(d, partial(self._without, d, outcome, confidence)) for d in kinds.values()]
-        return replace(outcome, doubts=retrials)
+        return replace(outcome, doubts=retrials) if retrials else outcome
 
     def _measure(self, piece: Slice, confidence: float | None) -> Outcome:
         try:

@@ -106,6 +106,8 @@ def _close_pairs(ratings: Ratings) -> tuple[list[Pair], float]:
     usual = float(unlike.sum() / shared.sum())
     tested = np.flatnonzero(shared >= 5)
     key, shared, rate = key[starts[tested]] >> 1, shared[tested], unlike[tested] / shared[tested]
+    if not np.count_nonzero(rate <= MOST_UNLIKE):
+        return [], usual
     # Among many pairs some are alike by luck, and each would cost a count over all the ratings.
     unusual = shared * surprise(rate, usual) > np.log(len(tested) + 1)
     is_close = unusual & (rate <= min(MOST_UNLIKE, usual / 3))

@@ -121,3 +121,50 @@ def test_a_printed_interval_holds_its_printed_estimate(tmp_path, rows):
     (result,) = reliability_checks.run(write_gate(tmp_path, wide(rows), {"layout": "wide"})).checks
     lower, upper = map(float, interval_text(result).split(" to "))
     assert lower <= float(estimate_text(result)) <= upper
+
+
+def small_groups(count=15):
+    """Groups of 24 items, each with two to four ratings from a crowd."""
+    rng, rows = np.random.default_rng(5), []
+    for item in range(24 * count):
+        for rater in rng.choice(40, rng.integers(2, 5), replace=False):
+            label = "abc"[item % 3 if rng.random() < 0.8 else rng.integers(3)]
+            rows.append((f"i{item}", f"r{rater}", label, f"g{item // 24}"))
+    return pd.DataFrame(rows, columns=["item", "rater", "rating", "batch"])
+
+
+@pytest.mark.parametrize("statistic", ["fleiss_kappa", "conger_kappa", "krippendorff_alpha"])
+def test_a_label_of_one_group_among_many_is_as_if_recoded_and_alone(tmp_path, statistic):
+    frame = small_groups()
+    frame = frame.drop(frame.index[frame["item"] == "i170"][1:])
+    check = {"statistic": statistic, "min": -1}
+    results = gate(tmp_path, frame.to_csv(index=False), by="batch", per="category", **check)
+    own = frame[frame.batch == "g7"]
+    by_label = {r.slice["category"]: r for r in results if r.slice["batch"] == "g7"}
+    assert [*by_label] == ["a", "b", "c"]
+    for label, result in by_label.items():
+        recoded = own.assign(rating=np.where(own.rating == label, "in", "out"))
+        (alone,) = gate(tmp_path, recoded.to_csv(index=False), **check)
+        assert (result.estimate, result.counts) == (pytest.approx(alone.estimate), alone.counts)
+        assert result.interval.lower == pytest.approx(alone.interval.lower)
+        assert result.account.ratings_used == alone.account.ratings_used
+
+
+def test_respelled_ids_hold_just_their_own_group_among_many(tmp_path):
+    frame = small_groups()
+    is_dissent = frame.rating != frame.groupby("item").rating.transform("first")
+    frame.loc[is_dissent & (frame.batch == "g7"), "item"] += ".txt"
+    check = {"statistic": "fleiss_kappa", "by": "batch", "min": 0.8, "min_items": 2}
+    results = gate(tmp_path, frame.to_csv(index=False), **check)
+    assert [r.slice["batch"] for r in results if r.reason == "unmatched_ids"] == ["g7"]
+
+
+@pytest.mark.parametrize(("shared", "is_found"), [(19, False), (200, True)])
+def test_a_copy_is_found_in_a_crowd_of_passers_by(tmp_path, shared, is_found):
+    rng, lines = np.random.default_rng(0), ["item,rater,rating"]
+    for item in range(200):
+        copied, *own = np.where(rng.random(4) < 0.6, item % 5, rng.integers(5, size=4))
+        lines += [f"{item},{who},{copied}" for who in "xy" if item < shared]
+        lines += [f"{item},once{item}-{at},{label}" for at, label in enumerate(own)]
+    (result,) = gate(tmp_path, "\n".join(lines), statistic="fleiss_kappa")
+    assert [pair.raters for pair in result.copied] == [("x", "y")] * is_found

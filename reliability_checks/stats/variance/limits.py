@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -101,15 +102,15 @@ def _large_sample_limit(
     side = 1.0 if level > 0.5 else -1.0
     level = max(level, 1 - level)
     dfs = (table.item.df, rater.df, table.residual_df)
-    falls = [1 - df / float(chdtri(df, 1 - level)) for df in dfs]
-    rises = [df / float(chdtri(df, level)) - 1 for df in dfs]
+    falls = [1 - df / _chi_square_exceeded(df, 1 - level) for df in dfs]
+    rises = [df / _chi_square_exceeded(df, level) - 1 for df in dfs]
     if fixed_raters:
         rater = replace(rater, square=max(rater.square, 1e-12 * table.residual))
         falls[1], rises[1] = fixed_rater_margins(table, rater, level)
     # Cross terms make the bound exact when only two mean squares matter.
     cross = []
     for i, j in ((0, 2), (2, 0)) if fixed_raters else ((0, 2), (2, 0), (0, 1), (1, 0)):
-        f = float(fdtri(dfs[i], dfs[j], level))
+        f = _f_quantile(dfs[i], dfs[j], level)
         cross.append((i, j, ((f - 1) ** 2 - (falls[i] * f) ** 2 - rises[j] ** 2) / f))
     per_item, per_rater = 1 / table.item.size, error_share / rater.size
 
@@ -227,3 +228,14 @@ def _residual_df(items: ItemSums) -> float:
 def _total(items: ItemSums, values: Ints | int) -> float:
     frequency = items.frequency
     return float(frequency.sum() * values if isinstance(values, int) else frequency @ values)
+
+
+# Groups of the same size ask for the same quantiles, each of which takes a search.
+@lru_cache(maxsize=1024)
+def _chi_square_exceeded(df: float, probability: float) -> float:
+    return float(chdtri(df, probability))
+
+
+@lru_cache(maxsize=1024)
+def _f_quantile(df1: float, df2: float, level: float) -> float:
+    return float(fdtri(df1, df2, level))
