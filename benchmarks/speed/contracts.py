@@ -20,7 +20,7 @@ from pyarrow import csv
 QUESTIONS = [f"q{number}" for number in range(12)]
 _LABELS = pa.array(["safe", "unsafe", "unsure"])
 _ALPHA = {"statistic": "krippendorff_alpha"}
-_RUNS = 3
+_RUNS = 2
 
 
 def write_contract(folder: Path, ratings: int, languages: int) -> None:
@@ -53,7 +53,7 @@ def write_contract(folder: Path, ratings: int, languages: int) -> None:
 
 
 def cpu_seconds(folder: Path, dataset: dict[str, Any], check: dict[str, Any], *flags: str) -> float:
-    """The least of a few runs of the command."""
+    """The lesser of two runs of the command."""
     config = {"datasets": {"d": dataset}, "checks": [{"name": "c", "min": 0.6} | check]}
     (folder / "reliability.yaml").write_text(json.dumps(config))
     command, times = [sys.executable, "-m", "reliability_checks", "run", *flags], []
