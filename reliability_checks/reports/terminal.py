@@ -1,4 +1,4 @@
-"""The terminal report: a line for each result, and under it why and what would help."""
+"""The terminal report: a line for each result, and under it what to do and why."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from reliability_checks.gate.decide import Status
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
 from reliability_checks.reports.escaping import printable
 from reliability_checks.reports.scorecard import is_scored, scorecards
+from reliability_checks.reports.steps import steps
 from reliability_checks.reports.summaries import (
     bar_name,
     causes,
@@ -39,6 +40,7 @@ _WORST_SHOWN = 8
 _QUESTIONS_SHOWN = (_SLICES_SHOWN, 3, 1)
 _RATERS_NAMED = 4
 _SLICES_EXPLAINED = 1
+_IN_TO_DO = ("measure_on_fresh_items",)
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta", "skip": "blue"}
 
 
@@ -154,8 +156,9 @@ class _Page:
     def check(self, results: Sequence[CheckResult], shown: Sequence[CheckResult]) -> Iterator[str]:
         if not results[0].slice:
             yield from self._line(results[0])
-            yield from map(self.styled, self.sentence(_about(results[0], alone=True)))
+            yield from self.sentence(_to_do(results[0]))
             yield from self._say(results[0].findings)
+            yield from map(self.styled, self.sentence(_about(results[0], alone=True)))
             return
         worst = worst_first(results)
         grouping = " and ".join(worst[0].slice)
@@ -170,6 +173,7 @@ class _Page:
         for result in shown:
             yield from self._line(result)
             is_brief = result not in explained or result.status == "skip"
+            yield from self.sentence("" if is_brief else _to_do(result))
             yield from self._say(_brief(result) if is_brief else result.findings, common)
         if rest := [each for each in results if each not in shown]:
             yield from self.sentence(_about_rest(rest) if shown else "")
@@ -178,7 +182,7 @@ class _Page:
         yield from self._say(common)
 
     def _say(self, findings: Iterable[Finding], but: Sequence[Finding] = ()) -> Iterator[str]:
-        for finding in (each for each in findings if each not in but):
+        for finding in (e for e in findings if e not in but and e.code not in _IN_TO_DO):
             text = str(finding)
             is_remark = topic(finding) != "verdicts" or finding.code == "allow_if_sound"
             if self.said is None or not is_remark:
@@ -211,6 +215,11 @@ class _Page:
         return self._gap.join(left + right).rstrip()
 
 
+def _to_do(result: CheckResult) -> str:
+    actions = " ".join(action for action, _ in steps(result))
+    return actions and f"To do: {actions}"
+
+
 def _about_rest(rest: Sequence[CheckResult]) -> str:
     counts = f"... and {len(rest):,} more: {status_counts(rest)}."
     failed = [each for each in worst_first(rest) if each.status == "fail"]
@@ -240,7 +249,7 @@ def _about(result: CheckResult, *, alone: bool) -> str:
     """What was measured, and the conventional word for the value."""
     check, parts = result.check, []
     if alone and result.band and result.reason != "too_few_items" and not result.is_held:
-        parts.append(f"{result.band.name.capitalize()}, on the scale of {result.band.scale}.")
+        parts.append(f"{result.band.name.capitalize()} ({result.band.scale}).")
     if check.reference and result.measured:
         parts.append(f"Held against {reference(check)}.")
     if check.versus and result.measured:
@@ -249,6 +258,7 @@ def _about(result: CheckResult, *, alone: bool) -> str:
         parts.append(f"Gated on the {gated_limit(check)}.")
     if check.allow and result.measured:
         parts.append(f"The config allows: {', '.join(check.allow)}.")
-    if result.measured and result.measured.model:
-        parts.append(str(result.measured.model.finding))
+    if result.measured and (model := result.measured.model):
+        is_pass = result.status == "pass"
+        parts.append(f"Model: {model.description}." if is_pass else str(model.finding))
     return " ".join(parts)

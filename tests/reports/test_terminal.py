@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reliability_checks import render, run
-from tests.command import wide, write_gate
+from tests.command import ROOT, wide, write_gate
 
 WIDE = {"layout": "wide"}
 
@@ -59,3 +59,12 @@ def test_json_has_null_for_what_is_not_finite(tmp_path):
     )
     (result,) = json.loads(text, parse_constant=pytest.fail)["checks"]
     assert (result["status"], result["estimate"]) == ("fail", None)
+
+
+def test_a_failure_leads_with_what_to_do_and_a_pass_is_short():
+    def shown(name):
+        return render(run(ROOT / "configs" / name))
+
+    assert shown("pilot.yaml").splitlines()[2].strip().startswith("To do: Calibrate the scores")
+    _, verdict, *about, _, _ = shown("quickstart.yaml").splitlines()
+    assert (verdict[:4], len(about)) == ("PASS", 2)
