@@ -125,6 +125,53 @@ def biomarker() -> Iterator[Row]:
                 yield f"s{subject + 1}", visit, age, f"{normal(rng, level, 0.25):.3f}"
 
 
+def entities() -> Iterator[Row]:
+    """Three raters mark names. One leaves out titles, and all may take a firm for a place."""
+    rng = Random(10)
+    names = {
+        "PER": ("Dr Ash", "Dr Birch", "Judge Elm", "Captain Fir", "Hazel", "Rowan"),
+        "ORG": ("Northgate Bank", "Lakeside Mills", "Eastport Freight", "Hill Street Clinic"),
+        "LOC": ("Northgate", "Eastport", "Lake Alder", "Westfield"),
+    }
+    patterns = (
+        ("PER", " left ", "ORG", " after ten years and moved to ", "LOC", "."),
+        ("ORG", " will open an office in ", "LOC", ", said ", "PER", " on Monday."),
+        ("PER", " met ", "PER", " to discuss the sale of ", "ORG", "."),
+    )
+    yield "item", "rater", "start", "end", "label", "item_text"
+    for item in range(1, 81):
+        text, truths = "", []
+        for part in patterns[int(rng.random() * len(patterns))]:
+            words = pick(rng, names[part]) if part in names else part
+            truths += [(len(text), words, part)] if part in names else []
+            text += words
+        for rater in ("rater1", "rater2", "rater3"):
+            rows = []
+            for start, words, label in truths:
+                title = words.find(" ") + 1 if (rater, label) == ("rater3", "PER") else 0
+                given = "LOC" if label == "ORG" and rng.random() < 0.1 else label
+                rows += [(start + title, start + len(words), given)] if rng.random() < 0.97 else []
+            for at, row in enumerate(rows or [("", "", "")]):
+                yield f"s{item}", rater, *row, text if (rater, at) == ("rater1", 0) else ""
+
+
+def boxes() -> Iterator[Row]:
+    """Three raters draw boxes on street scenes. One overlooks most of the people."""
+    rng, sizes = Random(11), {"car": (150, 80), "bus": (230, 130), "person": (35, 90)}
+    yield "item", "rater", "x", "y", "width", "height", "label", "frame_width", "frame_height"
+    for item in range(1, 61):
+        labels = [pick(rng, [*sizes]) for _ in range(3 + int(rng.random() * 4))]
+        truths = [(20 + rng.random() * 520, 20 + rng.random() * 270, each) for each in labels]
+        for rater in ("rater1", "rater2", "rater3"):
+            rows: list[Row] = []
+            for x, y, label in truths:
+                box = zip((x, y, *sizes[label]), sizes[label] * 2, strict=True)
+                edges = [round(normal(rng, edge, side / 14)) for edge, side in box]
+                is_seen = rng.random() < (0.3 if (rater, label) == ("rater2", "person") else 0.97)
+                rows += [(*edges, answer(rng, label, [*sizes], 0.96))] if is_seen else []
+            yield from ((f"{item}.jpg", rater, *row, 800, 450) for row in rows or [[""] * 5])
+
+
 def main(folder: Path) -> None:
     tables: dict[str, Iterable[Row]] = {
         "pre_commit/labels/batch-1.csv": sentiments(1, 1, 50, (0.93, 0.93, 0.93)),
@@ -136,6 +183,8 @@ def main(folder: Path) -> None:
         "data/judged_answers.csv": judged_answers(),
         "data/retest.csv": retest(),
         "data/biomarker.csv": biomarker(),
+        "regions/entities.csv": entities(),
+        "regions/boxes.csv": boxes(),
         **contract(),
     }
     for name, rows in tables.items():

@@ -28,7 +28,7 @@ def judged_in(piece: Slice) -> Judged | None:
     if (comparison := piece.comparison) is None:
         return None
     source = comparison.ratings
-    return Judged(source.rater_names, np.asarray(source.rater)[comparison.row])
+    return Judged(source.rater_names, np.asarray(source.rater)[comparison.row], comparison.share)
 
 
 def causes_behind(piece: Slice, kind: RatingKind, most: int | None) -> RegionDiagnosis | None:

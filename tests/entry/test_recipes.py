@@ -11,7 +11,7 @@ import reliability_checks
 from tests.command import ROOT, blocks, cli
 from tests.entry.gates import shell
 
-RECIPES = ("pre_commit", "nightly", "vendor", "llm_judge", "clinical")
+RECIPES = ("pre_commit", "nightly", "vendor", "llm_judge", "clinical", "regions")
 WORKFLOW = ROOT / "examples/nightly/github-workflow.yml"
 
 
@@ -47,7 +47,7 @@ def test_every_ready_made_config_gives_a_verdict(path):
 def test_the_data_is_what_the_script_simulates(tmp_path):
     assert shell(f"python examples/simulate.py '{tmp_path}'", ROOT).returncode == 0
     made = list(tmp_path.rglob("*.csv"))
-    assert len(made) == 16
+    assert len(made) == 18
     for path in made:
         assert path.read_text() == (ROOT / "examples" / path.relative_to(tmp_path)).read_text()
 

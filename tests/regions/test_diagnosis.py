@@ -47,6 +47,13 @@ def test_the_cause_and_the_rater_are_named(tmp_path, fault, statistic, reference
     assert ("26% larger" in said(result)) == (fault == "loose_edges")
 
 
+def test_one_labels_slice_still_sees_wrong_labels(tmp_path):
+    table = as_table(panel("wrong_labels"), "spans")
+    for result in gate(tmp_path, table, SPANS, statistic="f1", per="category", min=0.99):
+        overall = result.diagnosis.regions.overall
+        assert (overall.missed, overall.wrong_labels) == (0, pytest.approx(1 - result.estimate))
+
+
 def test_raters_of_equal_care_are_not_blamed(tmp_path):
     for seed in range(5):
         table = as_table(marked(seed, "spans", items=60, raters="vwxyz"), "spans")
@@ -84,6 +91,7 @@ def test_text_stays_text(tmp_path):
     code, page, redo = reported(tmp_path, table, SPANS, statistic="f1")
     assert (code, "script" in page.tags, "mark" in page.tags) == (1, False, True)
     assert "alert(1)" in page.text
+    assert "0-8 '<script>'" in redo[0]["ratings"]
     assert not redo[0]["ratings"].startswith("=")
 
 

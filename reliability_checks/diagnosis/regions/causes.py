@@ -28,7 +28,7 @@ LISTED = 20
 _MOST_COMPARED = 2_000_000
 """Regions times the other ratings of their item. Beyond that, a sample of the items will do."""
 _FEWEST_REGIONS, _FEWEST_ITEMS = 20, 10
-_FAR_MORE, _RISK = 1.5, 0.01
+_MORE, _FAR_MORE, _RISK = 1.25, 1.5, 0.01
 _MISSED, _COUNT, _PAIRED, _LOG_SIZE = range(4, 8)
 """The rows of a table of sums, after those of the four fates."""
 
@@ -39,6 +39,8 @@ class Judged:
 
     names: Names
     rater: Ints
+    share: Floats
+    """Under 1 where a rating is held against several others."""
 
 
 def causes_in(
@@ -53,11 +55,13 @@ def causes_in(
     is_drawn[0] |= not is_drawn.any()
     names = judged.names if judged else shared.rater_names
     rater = judged.rater.repeat(2) if judged else np.asarray(shared.rater)
-    sums = _Sums(shared, distance, rater, len(names), is_one_sided=judged is not None)
+    sums = _Sums(shared, distance, rater, len(names), judged=judged)
     for first, second in row_pairs(shared.starts, sizes):
         first, second = (rows[is_drawn[shared.item[rows]]] for rows in (first, second))
         values = shared.value[first], shared.value[second]
-        for own, other in fates_in(sets, *values, distance.iou):
+        # Only beside the other labels can a wrong label be told from a missed region.
+        for own, other in fates_in(sets.whole or sets, *values, distance.iou):
+            own, other = (each.of_label(sets) for each in (own, other))
             sums.add(own, first[own.pair], second[own.pair], is_reference=False)
             sums.add(other, second[other.pair], first[other.pair], is_reference=judged is not None)
     if not sums.by_label.any():
@@ -89,11 +93,12 @@ class _Sums:
         rater: Ints,
         n_raters: int,
         *,
-        is_one_sided: bool,
+        judged: Judged | None,
     ) -> None:
         self._regions, self._by_size = distance.sets.regions, distance.iou is None
         self._weight = (shared.frequency / (shared.sizes - 1))[shared.item]
-        self._rater, self._is_one_sided = rater, is_one_sided
+        self._share = judged.share.repeat(2) if judged else self._weight
+        self._rater, self._is_one_sided = rater, judged is not None
         self.by_label = np.zeros((8, len(self._regions.labels)))
         self.by_rater = np.zeros((8, n_raters))
         self.swaps: Counter[tuple[int, int]] = Counter()
@@ -104,7 +109,7 @@ class _Sums:
         amounts = amounts_by_fate(regions, side, by_size=self._by_size) * weight
         is_paired, zeros = (side.fate == AGREED) | (side.fate == LOOSE_EDGES), 0 * weight
         growth = is_paired * np.log(regions.size[side.region] / regions.size[side.partner])
-        own = [*amounts, zeros, weight, weight * is_paired, weight * growth]
+        own = [*amounts, zeros, self._share[row], weight * is_paired, weight * growth]
         # To the other rater, a region that stands alone is one that they missed.
         seen = [amounts[AGREED], zeros, *amounts[WRONG_LABEL:], amounts[ALONE]]
         label = regions.label[side.region]
@@ -187,7 +192,7 @@ def _outliers(
     for amount in table[[_MISSED, ALONE]]:
         rest = marked.sum() - marked
         shares = amount / np.maximum(marked, 1e-300), (amount.sum() - amount) / rest
-        stands_out |= is_far_above(*shares, rest) & (own > usual)
+        stands_out |= is_far_above(*shares, rest) & (own >= _MORE * usual)
     stands_out &= items >= _FEWEST_ITEMS
     found = {names[code] for code in np.flatnonzero(stands_out)}
     return tuple(row for row in rows if row.name in found)

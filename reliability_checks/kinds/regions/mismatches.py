@@ -28,6 +28,13 @@ class Fates(NamedTuple):
     partner: Ints
     """The other side's region that marks the same thing, or -1."""
 
+    def of_label(self, sets: RegionSets) -> Fates:
+        """Just those of the label that `sets` were narrowed to, if any."""
+        if sets.whole is None:
+            return self
+        is_own = sets.regions.label[self.region] == sets.label
+        return Fates(*(each[is_own] for each in self))
+
 
 def fates_in(
     sets: RegionSets, first: Ints, second: Ints, iou: float | None

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from reliability_checks.errors import quoted
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.regions.geometry import STEPS, Regions
 from reliability_checks.ratings import Contents, Ints, Mask, Names, Scale, stable_order
 
-_DESCRIBED = 12
+_DESCRIBED, _QUOTED = 12, 40
 _IN_CACHE = 1 << 14
 _Hashes = NDArray[np.uint64]
 
@@ -26,6 +27,9 @@ class RegionSets:
     sizes: Ints
     is_guess: Mask
     """True for the value that stands for a rating which was not given."""
+    whole: RegionSets | None = None
+    """Once narrowed to one `label`: the same values with all their regions."""
+    label: int = -1
 
     @staticmethod
     def of(scale: Scale) -> RegionSets:
@@ -68,7 +72,8 @@ class RegionSets:
         return Scale(Names(len(self.starts), describe), contents=self)
 
     def take(self, codes: Ints) -> RegionSets:
-        return RegionSets(self.regions, self.starts[codes], self.sizes[codes], self.is_guess[codes])
+        own = self.starts[codes], self.sizes[codes], self.is_guess[codes]
+        return RegionSets(self.regions, *own, self.whole and self.whole.take(codes), self.label)
 
     def with_unanswered(self) -> RegionSets:
         starts, sizes = np.append(self.starts, 0), np.append(self.sizes, 0)
@@ -95,7 +100,7 @@ class RegionSets:
         own, value = self.regions.label[region], having[at]
         before = np.bincount(value[own < label], minlength=len(self.starts))
         sizes = np.bincount(value[own == label], minlength=len(self.starts))
-        return replace(self, starts=self.starts + before, sizes=sizes)
+        return replace(self, starts=self.starts + before, sizes=sizes, whole=self, label=label)
 
 
 def described(regions: Regions, chosen: Ints) -> str:
@@ -110,6 +115,9 @@ def describe(regions: Regions, at: int) -> str:
     place = f"{low[0]:.12g}-{high[0]:.12g}"
     if len(low) == 2:
         place = f"{high[0] - low[0]:.5g}x{high[1] - low[1]:.5g} at ({low[0]:.7g}, {low[1]:.7g})"
+    if isinstance(regions.scenes, Names) and regions.scene is not None and regions.scene[at] >= 0:
+        words = regions.scenes[regions.scene[at]][int(low[0]) : int(high[0])]
+        place += f" {quoted(words, _QUOTED)}"
     return f"{regions.labels[regions.label[at]]} {place}".strip()
 
 

@@ -34,7 +34,7 @@ def nothing_marked(count: int) -> str:
 
 
 def unrelated_ratings(value: float) -> str:
-    return f"Ratings of different items score {value:.2f}: the value does not allow for chance."
+    return f"Ratings of different items score {value:.2f}, a guide to chance."
 
 
 def causes_of_disagreement(**shares: float | None) -> str:
