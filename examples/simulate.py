@@ -113,6 +113,18 @@ def retest() -> Iterator[Row]:
         yield f"p{patient + 1}", *(round(normal(rng, level, 4.5)) for _ in range(2))
 
 
+def knee_flexion() -> Iterator[Row]:
+    """Three physiotherapists each measure 50 knees twice, in degrees."""
+    rng = Random(11)
+    yield "patient", "physio", "trial", "flexion"
+    for patient in range(50):
+        level = normal(rng, 112, 14)
+        for physio, offset in (("A", 0), ("B", 1.5), ("C", -1)):
+            own = normal(rng, level + offset, 2.5)
+            for trial in (1, 2):
+                yield f"p{patient + 1}", physio, trial, round(normal(rng, own, 2.5))
+
+
 def biomarker() -> Iterator[Row]:
     """Up to three visits of each subject. The level rises with age."""
     rng = Random(8)
@@ -183,6 +195,7 @@ def main(folder: Path) -> None:
         "data/judged_answers.csv": judged_answers(),
         "data/retest.csv": retest(),
         "data/biomarker.csv": biomarker(),
+        "clinical/knee.csv": knee_flexion(),
         "regions/entities.csv": entities(),
         "regions/boxes.csv": boxes(),
         **contract(),

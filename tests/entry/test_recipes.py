@@ -47,7 +47,7 @@ def test_every_ready_made_config_gives_a_verdict(path):
 def test_the_data_is_what_the_script_simulates(tmp_path):
     assert shell(f"python examples/simulate.py '{tmp_path}'", ROOT).returncode == 0
     made = list(tmp_path.rglob("*.csv"))
-    assert len(made) == 18
+    assert len(made) == 19
     for path in made:
         assert path.read_text() == (ROOT / "examples" / path.relative_to(tmp_path)).read_text()
 
