@@ -6,14 +6,14 @@ import io
 import json
 import re
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
 
-from reliability_checks.errors import DataError, quoted
+from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.sources.decoding import open_utf8, refuse_conflict_marker
 from reliability_checks.sources.json_shapes import Record, records_within
 from reliability_checks.sources.source import InputFile, Request
@@ -59,13 +59,12 @@ def read_blocks(
         yield from _Scanner(file.name, text, request, known).blocks(may_be_wrapped)
 
 
-def parse_document(name: str, text: str) -> Any:
-    """A file that is one value."""
-    try:
-        return _parse_quickly(text)
-    except (ValueError, TypeError, RecursionError):
-        scanner = _Scanner(name, io.StringIO(text, newline=None), Request(), lambda: None)
-        return scanner.only_object()
+def read_lists(
+    file: InputFile, request: Request, keys: Collection[str]
+) -> Iterator[tuple[str, list[Record]]]:
+    """In a file that is one object, the records under each of these keys, block by block."""
+    with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
+        yield from _Scanner(file.name, text, request, lambda: None).lists(keys)
 
 
 class _RepeatedKey(ValueError):
@@ -162,11 +161,31 @@ class _Scanner:
         self.records_seen = 0
         self.arrow_from_line = 0
 
-    def only_object(self) -> Record:
-        record, _ = self._object()
+    def lists(self, keys: Collection[str]) -> Iterator[tuple[str, list[Record]]]:
+        met: set[str] = set()
+        self._pass("{", f"one object with the keys {listed(keys)}")
+        while self._peek() == '"':
+            key, _ = self._value()
+            if key in met:
+                raise self._fault(f"the key {quoted(key)} is there twice. Keep one.")
+            met.add(key)
+            self._pass(":", "a colon")
+            if self._peek() == "[" and key in keys:
+                yield key, []
+                yield from ((key, block.records) for block in self._array())
+            else:
+                self._fill(BLOCK_CHARS)  # Half of a number would be a number too.
+                self._value()
+            if self._peek() != "}":
+                self._pass(",", "a comma or the closing }")
+        self._pass("}", "a key or the closing }")
         if self._peek():
             raise self._unexpected("the end of the file")
-        return record
+
+    def _pass(self, mark: str, wanted: str) -> None:
+        if self._peek() != mark:
+            raise self._unexpected(wanted)
+        self._advance(self.at + 1)
 
     def blocks(self, may_be_wrapped: bool) -> Iterator[RecordBlock]:
         for block in self._documents(may_be_wrapped):
@@ -271,6 +290,9 @@ class _Scanner:
         """The object that starts here, and the length of its text."""
         if self._peek() != "{":
             raise self._unexpected('a record such as {"item": 1, "rater": "a", "rating": 3}')
+        return self._value()
+
+    def _value(self) -> tuple[Any, int]:
         while True:
             try:
                 record, end = _EXACT.raw_decode(self.text, self.at)
@@ -333,7 +355,9 @@ class _Scanner:
     def _unexpected(self, wanted: str) -> DataError:
         if found := self.text[self.at : self.at + 40].partition("\n")[0]:
             return self._fault(f"expected {wanted}, but found {quoted(found)}.")
-        return self._fault("the file ends before its closing ]. It is cut short: export it again.")
+        return self._fault(
+            "the file ends before its closing bracket. It is cut short: export it again."
+        )
 
     def _fault(self, message: str) -> DataError:
         rest_of_line = self.text[self.at : self.at + 100].partition("\n")[0]

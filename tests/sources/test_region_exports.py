@@ -301,7 +301,8 @@ def test_coco_counts_masks_and_refuses_damage(tmp_path):
     for content, words in [
         (whole[:-9], "not valid JSON"),
         (whole + whole, "the end of the file"),
-        ('[{"image_id": 1}]', "no list of `images`"),
+        ('[{"image_id": 1}]', "one object with"),
+        ('{"images": [{}], "version": 1}', "no list of `annotations`"),
         (coco([], ["p.jpg", "p.jpg"]), "same `file_name`"),
     ]:
         assert_refused(checked(tmp_path, {"y.json": content}, COCO, "boxes"), "y.json", words)

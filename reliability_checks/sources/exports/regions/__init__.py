@@ -63,7 +63,9 @@ def _is_coco(head: str) -> bool:
 
 
 def _is_doccano(head: str) -> bool:
-    return head.startswith("{") and bool(_DOCCANO_SPAN.search(head)) and is_json_with(head, "id")
+    return (is_json_with(head, "text") or is_json_with(head, "data")) and bool(
+        _DOCCANO_SPAN.search(head)
+    )
 
 
 def _is_conll(head: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 from reliability_checks.config.geometry import TEXT
@@ -28,7 +28,10 @@ def open_regions(file: InputFile, request: Request) -> Source:
 
     def blocks() -> Iterator[MarkedBlock]:
         nonlocal has_spans
+        position = count(1)
         for block in read_blocks(file, replace(request, required=()), may_be_wrapped=False):
+            for record in block.records:
+                record.setdefault("id", next(position))
             marked = _marked(block, file.name)
             has_spans |= bool(marked.regions)
             yield marked

@@ -62,7 +62,7 @@ def marked_records(
             yield block.ratings
 
     source = replace(records_source(name, ratings, request), not_compared=not_compared)
-    regions = {role: _end_to_end(arrays) for role, arrays in pieces.items()}
+    regions = {role: end_to_end(arrays) for role, arrays in pieces.items()}
     source = row_per_region(source, np.array(counts, dtype=np.int64), regions)
     owner = np.arange(len(counts)).repeat(counts)
     if len(unplaced := np.flatnonzero(to_numpy(next(iter(regions.values())).is_null()))):
@@ -109,7 +109,7 @@ def row_per_region(
         own = [at for at in positions if at >= len(regions)]
         batches = [*ratings.read([kept[at - len(regions)] for at in own])]
         cells = dict(enumerate(regions.values()))
-        cells |= {at: _end_to_end([each[i] for each in batches]) for i, at in enumerate(own)}
+        cells |= {at: end_to_end([each[i] for each in batches]) for i, at in enumerate(own)}
         del batches
         for start in range(0, len(owner), ARROW_BATCH_ROWS):
             rows = slice(start, start + ARROW_BATCH_ROWS)
@@ -128,8 +128,13 @@ def row_per_region(
     )
 
 
-def _end_to_end(arrays: Sequence[pa.Array]) -> pa.Array:
-    if len({each.type for each in arrays}) > 1:
+def end_to_end(arrays: Sequence[pa.Array]) -> pa.Array:
+    """The blocks of one column, whose types may differ."""
+    types = {each.type for each in arrays if each.null_count < len(each)}
+    if len(types) == 1:
+        kind = types.pop()
+        arrays = [each if each.type == kind else pa.nulls(len(each), kind) for each in arrays]
+    else:
         present = [to_numpy(each.is_valid()) for each in arrays]
         arrays = [
             as_text(each).take(from_numpy(np.arange(len(each)), given))
