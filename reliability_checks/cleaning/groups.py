@@ -62,12 +62,6 @@ class Group:
     """Where later ratings took the place of first ones: those, and which items were redone."""
     replicates: Replicates | None = None
     """Set where each of the ratings' raters is one series of a rater's replicates."""
-
-    def on_first_replicates(self) -> Group:
-        if self.replicates is None:
-            return self
-        return replace(self, ratings=self.replicates.first(self.ratings), replicates=None)
-
     undelivered: int = 0
     """The manifest's items that belong here, could have been compared, and have no rating."""
     near_miss: tuple[Finding, Callable[[], Ratings]] | None = None
@@ -76,6 +70,13 @@ class Group:
     """Pairs of raters all of whose files are identical."""
     ids_may_be_alike: Callable[[], bool] = lambda: True
     """False if it is known that no two items' ids differ only in their spelling."""
+    is_ordered: Mask | None = None
+    """For each item, whether the manifest lists it. None unless some rated item is not listed."""
+
+    def on_first_replicates(self) -> Group:
+        if self.replicates is None:
+            return self
+        return replace(self, ratings=self.replicates.first(self.ratings), replicates=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +134,10 @@ def grouped(
 
     per_item = None if spec.raters else dataset.ratings_per_item
     declined = listed = None
+    is_ordered = _ordered(rows, items)
+    has_extras = is_ordered is not None and not is_ordered.all()
     if parsed.value.min() < 0 or per_item or any(owed):
-        table = replace(table, is_ordered=_ordered(rows, items))
+        table = replace(table, is_ordered=is_ordered)
         listed, declined = _listed(rows, items), _declined(rows, items, parsed, plan, spec)
     groups, same_files = [], raters_with_same_files(rows)
     are_small = len(items.keys) > max(_FEW_GROUPS, len(items.names) / _SMALL_GROUP)
@@ -152,6 +155,8 @@ def grouped(
                 unrated = group.unrated_items + (short.count if short else 0)
                 undelivered = gaps.unrated_items if gaps else 0
                 group = replace(group, unrated_items=unrated, undelivered=undelivered)
+        if is_ordered is not None and has_extras:
+            group = replace(group, is_ordered=is_ordered[table.rated_items(at)])
         if first_tries:
             group = replace(group, first_tries=partial(_first_tries, *first_tries, at))
         # A note under the table makes a group with a blank key and no rating.
@@ -229,6 +234,10 @@ class _AllGroups:
             answers, item, rater, is_invalid, per_item, self._times(declined, gaps)
         )
 
+    def rated_items(self, group: int) -> Ints:
+        items = self.usable.item[self.rows_of(self.usable, group)]
+        return items[run_starts(items)]
+
     def rows_of(self, rows: UsableRows, group: int) -> slice:
         edges = self.items.edges[group : group + 2].astype(rows.item.dtype)
         return slice(*rows.item.searchsorted(edges).tolist())
@@ -244,8 +253,7 @@ class _AllGroups:
 
 
 def _first_tries(first: _AllGroups, is_redone: Mask, group: int) -> tuple[Ratings, Mask]:
-    items = first.usable.item[first.rows_of(first.usable, group)]
-    return first.ratings(group), is_redone[items[run_starts(items)]]
+    return first.ratings(group), is_redone[first.rated_items(group)]
 
 
 def _declined(

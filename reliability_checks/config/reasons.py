@@ -9,6 +9,7 @@ HeldReason = Literal[
     "arbitrated",
     "redone",
     "unmatched_ids",
+    "not_ordered",
     "coded_factor",
     "uneven_sides",
     "vanished",

@@ -7,6 +7,7 @@ from reliability_checks.config.reasons import HeldReason
 from reliability_checks.guards.coded_factor import coded_factor
 from reliability_checks.guards.copied import copied
 from reliability_checks.guards.guard import Context, Doubt, Guard
+from reliability_checks.guards.not_ordered import not_ordered
 from reliability_checks.guards.second_chances import arbitrated, redone
 from reliability_checks.guards.suspect_values import suspect_values
 from reliability_checks.guards.unanswered import unanswered
@@ -18,6 +19,7 @@ GUARDS: Mapping[HeldReason, Guard] = {
     "arbitrated": arbitrated,
     "redone": redone,
     "unmatched_ids": unmatched_ids,
+    "not_ordered": not_ordered,
     "coded_factor": coded_factor,
     "unanswered": unanswered,
 }

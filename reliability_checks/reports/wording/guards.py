@@ -90,6 +90,14 @@ def spell_joined_ids_alike() -> str:
     return "Their columns were not joined. If they are the same items, spell the ids alike."
 
 
+def items_not_ordered(count: int) -> str:
+    return f"The manifest does not list {counted(count, 'rated item')}."
+
+
+def order_or_remove() -> str:
+    return "Add them to the manifest if you ordered them, and otherwise leave them out."
+
+
 def numbers_may_be_codes(column: str, count: int) -> str:
     return f"{quoted(column)} holds {count} whole numbers, and was fitted as a slope."
 

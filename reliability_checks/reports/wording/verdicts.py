@@ -17,6 +17,7 @@ _AT_WORST = {
     "redone": "On the first ratings",
     "unmatched_ids": "With the ids matched",
     "uneven_sides": "With both sides measured alike",
+    "not_ordered": "On the items of the manifest",
     "coded_factor": "With the numbers taken as codes",
     "all": "With the following doubts taken together",
 }
