@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability_checks.grouped import row_pairs, spans
 from reliability_checks.ratings import Floats, Ints, Ratings, run_starts
-from reliability_checks.stats.item_blocks import ItemBlock, add_by_key, sampling_keys
+from reliability_checks.stats.item_blocks import add_by_key, sampling_keys
 
 Pair = tuple[int, int]
 FEWEST_ITEMS = 20
@@ -100,7 +100,7 @@ def surprise(seen: Floats | float, expected: float) -> Floats:
 
 def _close_pairs(ratings: Ratings) -> tuple[list[Pair], float]:
     """The pairs who differ far less often than is usual, or never; and what is usual."""
-    key, weight = add_by_key(_pair_keys(ItemBlock(ratings, slice(None), slice(None))))
+    key, weight = add_by_key(_pair_keys(ratings))
     starts = run_starts(key >> 1)
     shared, unlike = np.add.reduceat(weight, starts), np.add.reduceat(weight * (key & 1), starts)
     usual = float(unlike.sum() / shared.sum())
@@ -116,13 +116,14 @@ def _close_pairs(ratings: Ratings) -> tuple[list[Pair], float]:
     return [divmod(pair, ratings.n_raters) for pair in key[close].tolist()], usual
 
 
-def _pair_keys(block: ItemBlock) -> Iterator[tuple[Ints, Floats]]:
+def _pair_keys(ratings: Ratings) -> Iterator[tuple[Ints, Floats]]:
     """For two ratings of an item, a key made of both raters and a last bit for "they differ"."""
-    for first, second in row_pairs(block.starts, block.sizes):
-        one, other = block.rater[first], block.rater[second]
-        key = (np.minimum(one, other) * block.ratings.n_raters + np.maximum(one, other)) * 2
-        key += block.value[first] != block.value[second]
-        yield key, block.weight[first]
+    rater, weight = np.asarray(ratings.rater, np.intp), ratings.frequency.repeat(ratings.sizes)
+    for first, second in row_pairs(ratings.starts, ratings.sizes):
+        one, other = rater[first], rater[second]
+        key = (np.minimum(one, other) * ratings.n_raters + np.maximum(one, other)) * 2
+        key += ratings.value[first] != ratings.value[second]
+        yield key, weight[first]
 
 
 def _same_in_bands(ratings: Ratings, items: Ints) -> list[Pair]:

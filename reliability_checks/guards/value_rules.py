@@ -49,10 +49,10 @@ def far_values(ratings: Ratings, *, as_scores: bool) -> Mask | None:
     scores = ratings.scale.scores
     if scores is None or ratings.scale.declared or len(scores) < 2:
         return None
-    scores = scores.clip(-1e300, 1e300)  # Their differences must not overflow.
+    scores = np.minimum(np.maximum(scores, -1e300), 1e300)  # Their differences must not overflow.
     far = _missing_codes(scores)
-    if as_scores and np.count_nonzero(~far) > 2:
-        rest = ~far if far.any() else slice(None)
+    if as_scores and len(scores) - (codes := np.count_nonzero(far)) > 2:
+        rest = ~far if codes else slice(None)
         scores, uses = scores[rest], uses_of(ratings)[rest]
         far[rest] = _far_above(scores, uses) | _far_above(-scores[::-1], uses[::-1])[::-1]
     return far if far.any() else None
@@ -122,10 +122,10 @@ def uses_of(ratings: Ratings) -> Floats:
 def _missing_codes(scores: Floats) -> Mask:
     """Mask of the ascending scores that are customary codes, and lie well outside the others."""
     is_code = np.zeros(len(scores), dtype=np.bool_)
-    places = scores.searchsorted(_MISSING_CODES).clip(max=len(scores) - 1)
-    is_code[places[scores[places] == _MISSING_CODES]] = True
-    if not is_code.any() or is_code.all() or np.array_equal(scores, [-1, 1]):
-        return np.zeros_like(is_code)
+    places = scores.searchsorted(_MISSING_CODES)
+    is_code[places[scores.take(places, mode="clip") == _MISSING_CODES]] = True
+    if np.count_nonzero(is_code) in (0, len(scores)) or np.array_equal(scores, [-1, 1]):
+        return np.zeros(len(scores), dtype=np.bool_)
     # A 9 after 8 is the end of the scale. Accepting one code may bring another within reach.
     while True:
         rest = scores[~is_code]
@@ -144,15 +144,15 @@ def _far_above(scores: Floats, uses: Floats) -> Mask:
 
     If over 3% of the ratings lie past it, the gap must be three times as wide.
     """
-    cumulative = np.cumsum(uses)
-    total = cumulative[-1]
-    low, high = cumulative.searchsorted(total * np.array([_TAIL_SHARE, 1 - _TAIL_SHARE - 1e-12]))
+    cumulative, far = uses.cumsum(), np.zeros(len(scores), dtype=np.bool_)
+    total = float(cumulative[-1])
+    low, high = cumulative.searchsorted([total * _TAIL_SHARE, total * (1 - _TAIL_SHARE - 1e-12)])
     # The range starts near the bulk, so that an outlier at the low end cannot hide one here.
     reach = 3 * (scores[high] - scores[low] or np.diff(scores).min())
     range_below = scores[high:-1] - scores[scores.searchsorted(scores[low] - reach)]
-    factor = np.where(cumulative[high:-1] >= (1 - _OUTLIER_SHARE) * total, 1, 3)
-    gaps = np.flatnonzero((np.diff(scores[high:]) > factor * range_below) & (range_below > 0))
-    far = np.zeros(len(scores), dtype=np.bool_)
-    if len(gaps):
-        far[high + gaps[0] + 1 :] = True
+    gaps = scores[high + 1 :] - scores[high:-1]
+    if np.count_nonzero(gaps > range_below):
+        factor = np.where(cumulative[high:-1] >= (1 - _OUTLIER_SHARE) * total, 1, 3)
+        is_wide = (gaps > factor * range_below) & (range_below > 0)
+        far[high + 1 :] = np.logical_or.accumulate(is_wide)
     return far

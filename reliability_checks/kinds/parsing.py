@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,8 @@ from reliability_checks.text import TRUTH_VALUES, fold, label_key, tidy
 MISSING_MARKERS = ("", "NA", "N/A", "NaN", "NULL", "#N/A")
 SEVERAL = -3
 """The code of a list, where one value was expected."""
+_LABELS_KEPT = 1024
+"""Each of thousands of groups asks for the same few labels."""
 _FEW_TEXTS = 10_000
 Locate = Callable[[int], str]
 """Where a user finds the text with this code."""
@@ -102,10 +105,12 @@ def _identify(texts: pa.Array, numbers: Floats, case_sensitive: bool) -> tuple[I
     id_of = {key: len(scores) + at for at, key in enumerate(sorted(spelling_of))}
     ids[is_word] = [id_of[key] for key in keys]
     words, numerals = [tidy(spelling_of[key]) for key in id_of], Scale.of_numbers(scores).labels
-    labels = Names(
-        len(scores) + len(words),
-        lambda code: numerals[code] if code < len(scores) else words[code - len(scores)],
-    )
+
+    @lru_cache(maxsize=_LABELS_KEPT)
+    def label(code: int) -> str:
+        return numerals[code] if code < len(scores) else words[code - len(scores)]
+
+    labels = Names(len(scores) + len(words), label)
     return ids, Scale(labels, np.append(scores, np.full(len(words), np.nan)))
 
 

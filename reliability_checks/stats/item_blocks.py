@@ -148,9 +148,12 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 
 def add_by_key(parts: Iterable[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
-    """The distinct keys of all the parts, ascending, and each one's total weight."""
+    """The distinct keys of all the parts, ascending, and their weights. No key is negative."""
     keys, weights = zip(*parts, strict=True)
     key, weight = np.concatenate(keys), np.concatenate(weights)
+    if (size := int(key.max(initial=0)) + 1) <= len(key):
+        distinct = np.bincount(key).nonzero()[0]
+        return distinct, tally(key, weight, size)[distinct]
     if (weight == 1).all():
         # Counting needs only a sort, which is many times faster than an argsort.
         distinct, counts = np.unique(key, return_counts=True)
