@@ -5,6 +5,7 @@ a repeated key and an integer that does not fit. `json_stream` then reads that s
 every rule and message has one home.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from types import NoneType
 
@@ -29,6 +30,7 @@ _ARROW_TYPES = {
     NoneType: pa.null(),
 }
 _THREAD_BYTES = 1 << 19
+_GAP = re.compile(r"\}\s*,\s*\{")
 
 
 def parse_lines(data: bytes, fields: FieldTypes) -> tuple[int, Columns] | None:
@@ -54,6 +56,25 @@ def parse_lines(data: bytes, fields: FieldTypes) -> tuple[int, Columns] | None:
     columns = _leaves(dict(zip(table.column_names, arrays, strict=True)))
     is_exact = table.num_rows == len(ends) and all(map(_is_exact, columns.values()))
     return (len(ends), columns) if is_exact else None
+
+
+def parse_members(text: str, schema: pa.Schema) -> pa.RecordBatch | None:
+    """These fields of the records in comma-separated text, if they have these types.
+
+    A gap within a record or a string is no valid JSON once a line end has replaced its comma.
+    """
+    if (gap := _GAP.search(text)) is None:
+        return None
+    data = text.replace(gap.group(), "}\n{").encode()
+    try:
+        table = pyarrow.json.read_json(
+            pa.BufferReader(data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pyarrow.json.ParseOptions(schema, True, unexpected_field_behavior="ignore"),
+        )
+    except pa.ArrowException:
+        return None
+    return table.combine_chunks().to_batches()[0]
 
 
 def _schema(fields: FieldTypes) -> pa.Schema:

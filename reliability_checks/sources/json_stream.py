@@ -6,7 +6,7 @@ import io
 import json
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any
 
@@ -21,7 +21,11 @@ from reliability_checks.sources.source import InputFile, Request
 if TYPE_CHECKING:
     from reliability_checks.sources.json_arrow import Columns, FieldTypes
 
+Shortcut = Callable[[str], Any]
+"""A faster way to read the text of some records with commas between. None where it cannot."""
+
 BLOCK_CHARS = 1 << 17
+_SHORTCUT_BLOCKS = 7
 _ARROW_BLOCKS = 32
 """Arrow takes this many blocks at once, to share among its threads."""
 MAX_VALUE_CHARS = 256_000_000
@@ -60,9 +64,12 @@ def read_blocks(
 
 
 def read_lists(
-    file: InputFile, request: Request, keys: Collection[str]
-) -> Iterator[tuple[str, list[Record]]]:
-    """In a file that is one object, the records under each of these keys, block by block."""
+    file: InputFile, request: Request, keys: Mapping[str, Shortcut | None]
+) -> Iterator[tuple[str, Any]]:
+    """In a file that is one object, the records under each of these keys, block by block.
+
+    A block is a list of records, or what the key's shortcut made of their text.
+    """
     with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
         yield from _Scanner(file.name, text, request, lambda: None).lists(keys)
 
@@ -161,7 +168,7 @@ class _Scanner:
         self.records_seen = 0
         self.arrow_from_line = 0
 
-    def lists(self, keys: Collection[str]) -> Iterator[tuple[str, list[Record]]]:
+    def lists(self, keys: Mapping[str, Shortcut | None]) -> Iterator[tuple[str, Any]]:
         met: set[str] = set()
         self._pass("{", f"one object with the keys {listed(keys)}")
         while self._peek() == '"':
@@ -172,7 +179,7 @@ class _Scanner:
             self._pass(":", "a colon")
             if self._peek() == "[" and key in keys:
                 yield key, []
-                yield from ((key, block.records) for block in self._array())
+                yield from ((key, block) for block in self._members(keys[key]))
             else:
                 self._fill(BLOCK_CHARS)  # Half of a number would be a number too.
                 self._value()
@@ -181,6 +188,22 @@ class _Scanner:
         self._pass("}", "a key or the closing }")
         if self._peek():
             raise self._unexpected("the end of the file")
+
+    def _members(self, shortcut: Shortcut | None) -> Iterator[Any]:
+        self._advance(self.at + 1)
+        pause = 0
+        while self._peek() != "]":
+            if shortcut and (pause := pause - 1) < 0:
+                self._fill(size := _SHORTCUT_BLOCKS * BLOCK_CHARS)
+                members = _LAST_GAP.match(self.text, self.at, self.at + size)
+                if members and (parsed := shortcut(members.group())) is not None:
+                    self._advance(members.end())
+                    self._pass_comma()
+                    yield parsed
+                    continue
+                pause = _ARROW_BLOCKS
+            yield (self._members_at_once() or self._one_by_one(in_array=True)).records
+        self._advance(self.at + 1)
 
     def _pass(self, mark: str, wanted: str) -> None:
         if self._peek() != mark:

@@ -1,12 +1,13 @@
 """Regions from each tool's export: the same result as from a table, or an error with its place."""
 
 import json
+import random
 import zipfile
 
 import pytest
 
 import reliability_checks
-from reliability_checks.sources import archives
+from reliability_checks.sources import archives, json_stream
 from tests.command import cli, gate, said, write_gate
 from tests.sources.region_exports import (
     SPAN_EXPORTS,
@@ -306,6 +307,23 @@ def test_coco_counts_masks_and_refuses_damage(tmp_path):
         (coco([], ["p.jpg", "p.jpg"]), "same `file_name`"),
     ]:
         assert_refused(checked(tmp_path, {"y.json": content}, COCO, "boxes"), "y.json", words)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_coco_reads_the_same_in_blocks_of_any_size(tmp_path, monkeypatch, indent):
+    rng, images = random.Random(5), [f"{n}.jpg" for n in range(30)]
+    odd = [{"note": "},{"}, {"parts": [{}, {}]}, {"iscrowd": True}, {"attributes": {"rotation": 5}}]
+    files = {}
+    for rater in "xy":
+        boxes = [(n % 30, {"bbox": [n, rng.random(), 3, 4]}) for n in range(400)]
+        for own in odd:
+            rng.choice(boxes)[1].update(own)
+        files[f"{rater}.json"] = json.dumps(json.loads(coco(boxes, images)), indent=indent)
+    monkeypatch.setattr(json_stream, "BLOCK_CHARS", 150)
+    monkeypatch.setattr(json_stream, "_ARROW_BLOCKS", 2)
+    by_arrow = checked(tmp_path, files, COCO, "boxes", "dice").estimate
+    monkeypatch.setattr(json_stream, "_SHORTCUT_BLOCKS", 0)
+    assert 0.8 < by_arrow == pytest.approx(checked(tmp_path, {}, COCO, "boxes", "dice").estimate)
 
 
 def brat(x, y, text_of_y="Oslo\nand Bergen"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -26,6 +25,7 @@ from reliability_checks.sources.exports.regions.rows import (
     json_text,
     row_per_region,
 )
+from reliability_checks.sources.json_arrow import parse_members
 from reliability_checks.sources.json_records import records_source
 from reliability_checks.sources.json_shapes import Record, values_at
 from reliability_checks.sources.json_stream import RecordBlock, read_lists
@@ -34,6 +34,10 @@ from reliability_checks.sources.source import InputFile, Request, Source
 Columns = dict[str, pa.Array]
 
 _LISTS = ("images", "annotations", "categories")
+_PLAIN = pa.schema(
+    dict.fromkeys(("image_id", "category_id", "iscrowd"), pa.int64())
+    | {"bbox": pa.list_(pa.float64()), "attributes": pa.struct({"rotation": pa.float64()})}
+)
 _NO_BOX = [None] * 4
 _BOX_AS_POLYGON = 10
 """Tools also write a box as its four corners, and may repeat the first: so many numbers."""
@@ -45,7 +49,6 @@ class _Document:
     listed: Mapping[str, list[Record]]
     """The images and the categories."""
     annotations: Columns
-    not_compared: Counter[str]
 
     def refuse(self, rows: Mask, fault: Callable[[int], str], among: str = "annotations") -> None:
         if rows.any():
@@ -96,7 +99,12 @@ def open_regions(file: InputFile, request: Request) -> Source:
         {role: cells.take(from_numpy(order)) for role, cells in regions.items()},
         lambda at: _place("annotations", order[at]),
     )
-    return replace(as_one_submission(source, file), not_compared=document.not_compared)
+    others = {
+        "mask": document.annotations["mask"],
+        "keypoint set": document.annotations["keypoints"],
+    }
+    counts = {what: len(cells) - cells.null_count for what, cells in others.items()}
+    return replace(as_one_submission(source, file), not_compared=counts)
 
 
 def survey(file: InputFile, request: Request) -> Survey:
@@ -109,15 +117,14 @@ def survey(file: InputFile, request: Request) -> Survey:
 def _read(file: InputFile, request: Request) -> _Document:
     listed: dict[str, list[Record]] = {}
     blocks: list[Columns] = []
-    not_compared: Counter[str] = Counter()
-    for key, records in read_lists(file, request, _LISTS):
+    shortcuts = {"annotations": _plain_boxes} if request.regions == "boxes" else {}
+    for key, records in read_lists(file, request, dict.fromkeys(_LISTS) | shortcuts):
         listed.setdefault(key, [])
         if key != "annotations":
             listed[key] += records
-            continue
-        blocks.append(_annotations(records, str(request.regions)))
-        not_compared["mask"] += len(records) - blocks[-1]["mask"].null_count
-        not_compared["keypoint set"] += len(records) - blocks[-1]["keypoints"].null_count
+        else:
+            is_parsed = type(records) is dict
+            blocks.append(records if is_parsed else _annotations(records, str(request.regions)))
     for key in _LISTS:
         if key not in listed or (key == "images" and not listed[key]):
             raise DataError(
@@ -125,7 +132,21 @@ def _read(file: InputFile, request: Request) -> _Document:
                 "`annotations` and `categories`."
             )
     annotations = {key: end_to_end([each[key] for each in blocks]) for key in blocks[0]}
-    return _Document(file.name, listed, annotations, not_compared)
+    return _Document(file.name, listed, annotations)
+
+
+def _plain_boxes(text: str) -> Columns | None:
+    """What `_annotations` would give, three times as fast, where nothing is unusual."""
+    if '"counts"' in text or '"keypoints"' in text or not (batch := parse_members(text, _PLAIN)):
+        return None
+    flat = batch["bbox"].flatten()
+    sizes = _numbers(pc.list_value_length(batch["bbox"]))
+    if (sizes != 4).any() or flat.null_count or not np.isfinite(numbers := to_numpy(flat)).all():
+        return None
+    columns = {key: batch[key] for key in ("image_id", "category_id", "iscrowd")}
+    columns |= dict.fromkeys(("mask", "keypoints"), pa.nulls(len(batch), pa.int64()))
+    columns |= {role: from_numpy(numbers[at::4]) for at, role in enumerate(ROLES["boxes"][:4])}
+    return columns | {"rotation": batch["attributes"].flatten()[0]}
 
 
 def _annotations(records: Sequence[Record], shape: str) -> Columns:
