@@ -53,15 +53,29 @@ def raters_of(table: Table, plan: ColumnPlan) -> Column | None:
     is_one_raters_export = dataset.format in ONLY_REGIONS and fold(plan.rater) not in table.columns
     if dataset.rater_from == "file" or (is_one_raters_export and not dataset.rater):
         paths = [PurePath(part.name.removesuffix(".gz")) for part in table.parts]
-        names = [path.stem for path in paths]
-        if len(paths) > 1 and len(set(names)) == 1:
+        paths = [path.parent for path in paths] if dataset.format == "brat" else paths
+        names = [path.name if dataset.format == "brat" else path.stem for path in paths]
+        if len(set(paths)) > 1 and len(set(names)) == 1:
             names = [str(path.parent) for path in paths]
+        if not dataset.rater_from:
+            _refuse_namesakes(paths, names)
         return Column.of(source_of_rows(table, each_is_a_rater=True), names).distinct()
     if dataset.rater_from and fold(plan.rater) not in table.made:
         raise DataError(f"{table.name} is no workbook, so it has no sheets. Check `rater_from`.")
     if dataset.rater or (not dataset.anonymous and fold(plan.rater) in table.columns):
         return table.column(plan.rater).distinct()
     return None
+
+
+def _refuse_namesakes(paths: Sequence[PurePath], names: Sequence[str]) -> None:
+    """In `ann/1.json` and `bo/1.json`, the name is a batch's, and must not merge two raters."""
+    first_with: dict[str, PurePath] = {}
+    for path, name in zip(paths, names, strict=True):
+        if (first := first_with.setdefault(name, path)) != path:
+            raise DataError(
+                f"{first.as_posix()} and {path.as_posix()} have one name, so it is not clear who "
+                "rated each. Mark the rater's part of `path` with a field, as in {rater}/*/*."
+            )
 
 
 def melt(table: Table, ledger: Ledger, item: Column, keys: Sequence[str]) -> RatingRows:

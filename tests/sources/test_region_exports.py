@@ -281,6 +281,7 @@ def test_coco_shapes(tmp_path, own, regions, dice):
         (BOX | {"segmentation": []}, "polygons", "`regions: boxes`"),
         ({"keypoints": [1, 1, 2]}, "boxes", "Keypoints cannot"),
         ({"bbox": [0, 0, 4, 10, 45]}, "boxes", "four numbers"),
+        ({"bbox": [""] * 4}, "boxes", "no `x`"),
         ({"bbox": [None] * 4}, "boxes", "four numbers"),
         ({"bbox": [0, 0, "wide", 10]}, "boxes", "not a number"),
         (BOX | {"image_id": 9}, "boxes", "`image_id`, '9'"),
@@ -353,6 +354,16 @@ def test_brat_fragments_relations_and_line_ends(tmp_path):
 def test_brat_faults_have_their_line(tmp_path, line, words):
     files = brat("", f"T1\tLOC 0 4\tOslo\n{line}\n")
     assert_refused(checked(tmp_path, files, BRAT), "y/1.ann, line 2", words)
+
+
+def test_folders_of_several_files_need_a_field_for_the_rater(tmp_path):
+    files = {f"{rater}/{batch}.json": coco([(0, BOX)], [batch]) for rater in "xy" for batch in "ab"}
+    assert_refused(checked(tmp_path, files, COCO | {"path": "*/*.json"}, "boxes"), "{rater}")
+    assert checked(tmp_path, {}, COCO | {"path": "{rater}/*.json"}, "boxes").estimate == 1
+    files = {f"{r}/{batch}/1.ann": "T1\tA 0 4\tOslo" for r in "xy" for batch in "ab"}
+    assert_refused(checked(tmp_path, files, BRAT | {"path": "*/*/*.ann"}), "{rater}")
+    keys = {"path": "{rater}/{batch}/*.ann", "item": ["batch", "item"]}
+    assert checked(tmp_path, {}, BRAT | keys).account.ratings_used == 4
 
 
 def test_brat_texts_are_hashed_and_watched_by_the_hook(tmp_path):

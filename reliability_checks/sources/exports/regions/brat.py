@@ -1,10 +1,8 @@
 """brat's standoff files: one rater's annotations of one document, beside its text."""
 
-import os
 import re
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -76,9 +74,7 @@ def open_regions(file: InputFile, request: Request) -> Source:
         {role: to_array(cells) for role, cells in regions.items()},
         lambda at: f"line {lines[at]}",
     )
-    folder = Path(os.path.normpath(file.path.absolute())).parent
-    source = as_one_submission(source, file, rater=folder.name)
-    return replace(source, not_compared=others)
+    return replace(as_one_submission(source, file), not_compared=others)
 
 
 def _text_of(file: InputFile, request: Request) -> str:

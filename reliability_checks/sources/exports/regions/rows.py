@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, to_numpy
 from reliability_checks.config.geometry import SUBMISSION, TEXT
 from reliability_checks.errors import DataError
-from reliability_checks.ratings import Ints
+from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.batches import as_text
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.json_records import records_source
@@ -63,13 +64,7 @@ def marked_records(
 
     source = replace(records_source(name, ratings, request), not_compared=not_compared)
     regions = {role: end_to_end(arrays) for role, arrays in pieces.items()}
-    source = row_per_region(source, np.array(counts, dtype=np.int64), regions)
-    owner = np.arange(len(counts)).repeat(counts)
-    if len(unplaced := np.flatnonzero(to_numpy(next(iter(regions.values())).is_null()))):
-        # Without its geometry, the row would say that nothing was marked.
-        row = int(np.maximum(counts[: owner[unplaced[0]]], 1).sum())
-        raise DataError(f"{name}, {source.place(row)}: a region has no `{next(iter(regions))}`.")
-    return source
+    return row_per_region(source, np.array(counts, dtype=np.int64), regions)
 
 
 def json_text(points: Any) -> str | None:
@@ -81,9 +76,9 @@ def table_of(name: str, columns: Mapping[str, pa.Array], place: Callable[[int], 
     return Source(name, list(columns), lambda wanted: iter([[arrays[at] for at in wanted]]), place)
 
 
-def as_one_submission(source: Source, file: InputFile, **defaults: str) -> Source:
+def as_one_submission(source: Source, file: InputFile) -> Source:
     """Two files of one rater that list the same item are then duplicates, and are not merged."""
-    return replace(source, fields={SUBMISSION: file.name, **defaults, **file.fields})
+    return replace(source, fields={SUBMISSION: file.name, **file.fields})
 
 
 def row_per_region(
@@ -122,10 +117,23 @@ def row_per_region(
     def place_of_row(row: int) -> str:
         return place(int(region[row])) if place and is_region[row] else ratings.place(owner[row])
 
+    role, cells = next(iter(regions.items()))
+    if (is_unplaced := _lacks_numbers(cells)).any():
+        # Without its geometry, the row would say that nothing was marked.
+        where = place_of_row(int(np.flatnonzero(is_region)[is_unplaced.argmax()]))
+        raise DataError(
+            f"{ratings.name}, {where}: a region has no `{role}` in numbers. Mend or remove it."
+        )
     exclusions_at = None if ratings.exclusions_at is None else len(names)
     return replace(
         ratings, columns=names, read=read, place=place_of_row, exclusions_at=exclusions_at
     )
+
+
+def _lacks_numbers(cells: pa.Array) -> Mask:
+    if not pa.types.is_large_string(cells.type):
+        return to_numpy(cells.is_null())
+    return ~to_numpy(pc.match_substring_regex(as_text(cells), r"\d"))
 
 
 def end_to_end(arrays: Sequence[pa.Array]) -> pa.Array:
