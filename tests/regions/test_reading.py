@@ -134,6 +134,7 @@ WITH_TEXT = "item,rater,start,end,item_text\n1,x,0,2,abc\n"
         (HEAD + AGREED, BOXES, "Name the columns of x, y, width, height as `geometry`"),
         (HEAD.replace("rating", "Label") + AGREED, SPANS, "has a column 'Label'"),
         (HEAD.replace("rater", "who") + AGREED, SPANS, "has no column 'rater'"),
+        (HEAD + "1,x,0,4,\n", SPANS | {"rating": "rating"}, "No region has a label"),
         (HEAD + AGREED, SPANS | {"where": {"rating": "A"}}, "describes single regions"),
         (HEAD + AGREED, SPANS | {"geometry": {"item_text": "txt"}}, "has no column 'txt'"),
     ],

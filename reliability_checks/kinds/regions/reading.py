@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from reliability_checks.arrays import byte_offsets, from_strings
-from reliability_checks.config.geometry import FRAME, SUBMISSION, TEXT
+from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEXT
 from reliability_checks.config.models import Dataset
-from reliability_checks.errors import DataError
+from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows, Parts, TextColumn
 from reliability_checks.kinds.parsing import SEVERAL, parse_labels, refuse_invalid
@@ -48,6 +48,12 @@ def parse_regions(parts: Parts, dataset: Dataset, gold: str | None) -> ParsedRow
     scene, scenes = _place(placing, text, item[rating])
     is_marked = ~np.isnan(placing.low[0]) & ~placing.is_invalid
     label, labels, is_recoded = _labels(placing, is_marked, parts.rows.value_labels)
+    is_named = parts.has_labels and dataset.rating and not dataset.is_export
+    if is_named and not labels[0] and (label[is_marked] >= 0).any():
+        raise DataError(
+            f"No region has a label in {quoted(str(dataset.rating))}. Check the export that made "
+            f"it, or set `rating: {NO_LABELS}` to compare regions without labels."
+        )
     regions = Regions(
         placing.low, placing.high, label, labels, placing.outline, placing.shapes, scene, scenes
     )
