@@ -392,6 +392,12 @@ def test_conll_schemes(tmp_path, x, y, f1):
     assert result.estimate == pytest.approx(f1)
 
 
+def test_conll_tags_may_come_first_and_accents_in_either_form(tmp_path):
+    files = {"x.conll": "B-A på\nO i\n\n" * 2, "y.conll": "pa\u030a B-A\ni O\n\n" * 2}
+    assert checked(tmp_path, files, CONLL).estimate == 1
+    assert_refused(checked(tmp_path, {"x.conll": "B-A O\n"}, CONLL), "every column holds tags")
+
+
 def test_conll_layers_are_not_raters(tmp_path):
     text = "Oslo NNP B-NP B-LOC\nis VBZ B-VP {}\n\n" * 2
     files = {"x.conll": text.format("O", "O"), "y.conll": text.format("O", "B-LOC")}

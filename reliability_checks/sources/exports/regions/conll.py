@@ -14,6 +14,7 @@ from reliability_checks.arrays import from_numpy, from_strings, text_scalar, to_
 from reliability_checks.config.geometry import NO_LABELS, TEXT
 from reliability_checks.errors import DataError, counted, listed, quoted
 from reliability_checks.ratings import Ints, Mask
+from reliability_checks.sources.batches import tidied
 from reliability_checks.sources.decoding import refuse_conflict_marker, utf8_blocks
 from reliability_checks.sources.exports.regions import LABEL
 from reliability_checks.sources.exports.regions.rows import (
@@ -183,11 +184,11 @@ def _is_comment(lines: pa.Array) -> Mask:
 
 def _tag_columns(tokens: _Tokens, layer: str | None) -> dict[str, _Tags]:
     """The one that `rating` names, or else one for each rater."""
-    names = [*tokens.columns][1:]
+    names = [*tokens.columns]
     if layer:
         if not (named := [name for name in names if fold(name) == fold(layer)]):
             raise DataError(
-                f"{tokens.name} has no column {quoted(layer)}. After its first, it has "
+                f"{tokens.name} has no column {quoted(layer)}. It has "
                 f"{listed(names)}. Correct `rating`, or name them as `columns`."
             )
         return {named[0]: _Tags(tokens.columns[named[0]])}
@@ -205,5 +206,7 @@ def _tag_columns(tokens: _Tokens, layer: str | None) -> dict[str, _Tags]:
 
 def _words(tokens: _Tokens, names: list[str]) -> pa.Array:
     """The first of these columns, unless it only numbers the tokens."""
+    if not names:
+        raise tokens.fault(0, "every column holds tags. Add one with the tokens.")
     first, *others = (tokens.columns[name] for name in names)
-    return others[0] if others and pc.all(pc.ascii_is_decimal(first)).as_py() else first
+    return tidied(others[0] if others and pc.all(pc.ascii_is_decimal(first)).as_py() else first)
