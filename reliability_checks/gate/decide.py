@@ -266,7 +266,8 @@ def _against_bars(measured: Measured, rule: Rule) -> Verdict:
             unsure = rule.finding("inconclusive", value=value, limit=gated, bars=bars)
             return Verdict("fail", "inconclusive", (unsure,), False)
         reason: Reason = "above_max" if rule.is_max else "below_min"
-        code = f"clearly_{reason}" if rule.fails_only_if_clear else reason
+        clearly = "clearly_above_max" if rule.is_max else "clearly_below_min"
+        code = clearly if rule.fails_only_if_clear else reason
         return Verdict("fail", reason, (Finding.of(code, value=value, bars=bars),), False)
     limit = measured.calibrated_limit
     limit = rule.worst_and_best(limits)[0] if limit is None else limit

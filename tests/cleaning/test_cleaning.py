@@ -97,7 +97,7 @@ def test_layouts_with_anonymous_raters(tmp_path, content, layout):
         (LONG, {"categories": ["a", "A", "b"]}, {}, ["twice"]),
         (wide("1,1 2,2").replace("item", "id"), WIDE, {}, ["'id'", "`raters`"]),
         ("item,a,b\n1,0.5,0.5\n", {"layout": "counts"}, {}, ["not a count"]),
-        ("item,a,b\n1,1e12,1\n", {"layout": "counts"}, {}, ["past the limit"]),
+        ("item,a,b\n1,1e12,1\n", {"layout": "counts"}, {}, ["over 1,000,000,000 ratings"]),
         (None, {"path": "batch*.csv"}, {}, ["No file matches 'batch*.csv'"]),
         (None, {"path": "."}, {}, ["is a folder"]),
     ],

@@ -94,6 +94,10 @@ FILES = {
     "An id inside a cell": table(
         "image,rater,rating", [(f"up/{r}-9f-{i}.JPG", r, v) for i, r, v in RATINGS]
     ),
+    "Gold or metadata in files of their own": {
+        "ratings.csv": table("item,rater,rating", RATINGS),
+        "gold.csv": table("item,truth", enumerate(ANN, 1)),
+    },
 }
 
 

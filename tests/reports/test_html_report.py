@@ -97,7 +97,7 @@ def test_copying_is_pointed_out_in_the_verdict_of_a_pass(tmp_path):
 
 def test_a_failing_value_never_shows_as_its_bar(tmp_path):
     page = page_of(
-        tmp_path, wide("a,a*3999 b,b*4000 a,b*2001"), WIDE, statistic="percent_agreement", min=0.8
+        tmp_path, wide("a,a*5999 b,b*2000 a,b*2001"), WIDE, statistic="percent_agreement", min=0.8
     )
     assert "Reliability is 0.7999, and at least 0.80" in page.text
     assert "0.800" not in page.text
