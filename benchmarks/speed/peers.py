@@ -86,6 +86,17 @@ def mixedlm(path: str) -> float:
     return ratios[0] / (1 + ratios.sum())
 
 
+def polars_join(pattern: str) -> float:
+    """Exact F1 of three raters' spans: a span that k of them marked has k (k - 1) / 2 matches."""
+    import polars as pl
+
+    schema = {"id": pl.Int64, "label": pl.List(pl.List(pl.String))}
+    spans = pl.scan_ndjson(pattern, schema=schema).explode("label").drop_nulls()
+    parts = {f"part{at}": pl.col("label").list.get(at) for at in range(3)}
+    raters = spans.group_by("id", **parts).len().collect()["len"]
+    return (raters * (raters - 1)).sum() / 2 / raters.sum()
+
+
 def _side_by_side(path: str):
     import polars as pl
 

@@ -3,11 +3,12 @@
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.data import Shape
+from benchmarks.speed.regions import Marked
 from benchmarks.speed.sources import CROWD
 from benchmarks.speed.timing import Timing, median, timed, timed_gate
 
@@ -29,14 +30,16 @@ _SLOW_SECONDS = 20
 @dataclass(frozen=True)
 class Workload:
     name: str
-    shape: Shape
+    shape: Shape | Marked
     check: dict[str, Any]
     peers: tuple[str, ...] = ()
     tolerance: float = 1e-7
     suffix: str = ".csv"
+    dataset: dict[str, Any] = field(default_factory=dict)
 
 
 _ICC, _ALPHA = {"statistic": "icc"}, {"statistic": "krippendorff_alpha"}
+_F1, _COCO = {"statistic": "f1"}, {"format": "coco", "regions": "boxes"}
 WORKLOADS = [
     Workload(
         "ICC, 300 ratings", Shape(100, 3, 3), _ICC, ("pingouin", "polars_rater_agreement", "irr")
@@ -76,6 +79,16 @@ WORKLOADS = [
     ),
     Workload("JSON Lines, 5 x 10^6", CROWD, _ALPHA, ("polars_krippendorff",), suffix=".jsonl"),
     Workload("SQLite, 5 x 10^6", CROWD, _ALPHA, ("polars_krippendorff",), suffix=".sqlite"),
+    Workload(
+        "Regions: 1.4 x 10^6 spans",
+        Marked(100_000, 5),
+        _F1,
+        ("polars_join",),
+        suffix=".jsonl",
+        dataset={"format": "doccano", "regions": "spans"},
+    ),
+    Workload("Regions: 10^6 boxes", Marked(50_000, 7), _F1, suffix=".json", dataset=_COCO),
+    Workload("Regions: 10^4 boxes an image", Marked(2, 11_000), _F1, suffix=".json", dataset=_COCO),
     Workload("Alpha, 10^8, 2,000 raters", Shape(20_000_000, 5, 2000, 5), _ALPHA),
 ]
 
@@ -98,7 +111,7 @@ def rows(python: Path, only: str, repeats: int) -> Iterator[list[str]]:
         }
         own, theirs = [], {peer: list[Timing]() for peer in commands}
         for _ in range(repeats):
-            own.append(timed_gate(dataset, [workload.check]))
+            own.append(timed_gate(dataset | workload.dataset, [workload.check]))
             for peer, command in commands.items():
                 if not any(each.seconds > _SLOW_SECONDS for each in theirs[peer]):
                     theirs[peer].append(timed(command))
