@@ -8,7 +8,8 @@ from reliability_checks.cleaning.duplicates import UsableRows
 from reliability_checks.cleaning.names import labelled_column
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
-from reliability_checks.config.models import Dataset, EffectType
+from reliability_checks.config.models import Dataset
+from reliability_checks.config.values import EffectType
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.kinds.parsing import parse_labels
 from reliability_checks.kinds.repeats import Repeats

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from reliability_checks.cleaning.columns import is_saved_index
 from reliability_checks.cleaning.copies import find_copy, refuse_copy
@@ -13,7 +13,6 @@ from reliability_checks.cleaning.fields import with_fields
 from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.cleaning.filters import filtered
 from reliability_checks.cleaning.groups import Group, grouped
-from reliability_checks.cleaning.joins import Join
 from reliability_checks.cleaning.layouts import LayoutSpec, rating_rows
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.parts import refuse_split_ratings
@@ -31,6 +30,9 @@ from reliability_checks.sources.reading import OnProgress, read_dataset
 from reliability_checks.sources.source import Input
 from reliability_checks.sources.table import Table
 from reliability_checks.text import fold
+
+if TYPE_CHECKING:
+    from reliability_checks.cleaning.joins import Join
 
 _MOST_CACHED = 4
 _Value = TypeVar("_Value")
@@ -100,6 +102,8 @@ class LoadedDataset:
             self._refuse_hidden_duplicates(rating, spec)
         refuse_split_ratings(rows, plan, spec)
         if self._joined:
+            from reliability_checks.cleaning.joins import Join
+
             if self._join is None or not self._join.is_for(rows):
                 self._join = Join(self._joined, rows, self._plan)
             rows = self._join.beside(rows, loosely=loosely)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from reliability_checks.config.models import Check, Dataset, EffectType
+from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.reference import Gold, OtherRows
+from reliability_checks.config.values import EffectType
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.resolve import kind_of
 from reliability_checks.text import fold

@@ -47,6 +47,8 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     # Idle OpenBLAS threads would otherwise spin on the core that reading needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Pydantic would search every installed package for plugins, none of which we could need.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     signal.signal(signal.SIGTERM, _interrupt)
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupt)

@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reliability_checks.config.geometry import TEXT
-from reliability_checks.config.models import Check, Dataset, Where
+from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.questions import for_question, questions_asked
 from reliability_checks.config.reference import OtherRows
 from reliability_checks.config.templates import Template
+from reliability_checks.config.values import Where
 from reliability_checks.errors import DataError, listed
 from reliability_checks.sources.formats import EXPORTS
 from reliability_checks.sources.header import header_cells

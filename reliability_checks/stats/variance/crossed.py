@@ -22,6 +22,7 @@ from reliability_checks.stats.variance.crossed_equations import (
 from reliability_checks.stats.variance.fit import VarianceFit
 from reliability_checks.stats.variance.likelihood import Likelihood, RandomEffect
 from reliability_checks.stats.variance.moments import (
+    MOMENTS,
     LeastSquares,
     exact_table,
     least_squares,
@@ -29,7 +30,6 @@ from reliability_checks.stats.variance.moments import (
 )
 from reliability_checks.stats.variance.scores import ScaledScores
 
-MOMENTS = "moments (Henderson)"
 MOST_DENSE = 3_000
 """REML factors a matrix as wide as the raters, or as the items if they are fewer."""
 _MOST_PAIRS = 30_000_000

@@ -20,7 +20,6 @@ from reliability_checks.stats.design import (
 from reliability_checks.stats.estimate import Counts, Estimate, Interval, Model, SingleRating
 from reliability_checks.stats.spearman_brown import reliability_of_mean
 from reliability_checks.stats.variance.anova import ItemSums, anova, blocks_of
-from reliability_checks.stats.variance.crossed import MOMENTS, fit_crossed
 from reliability_checks.stats.variance.fit import (
     BOOTSTRAP_RATINGS,
     BOOTSTRAP_REFITTED_RATINGS,
@@ -29,8 +28,7 @@ from reliability_checks.stats.variance.fit import (
     resampled_limits,
     single_ratings_finding,
 )
-from reliability_checks.stats.variance.intercept import fit_intercept
-from reliability_checks.stats.variance.moments import moment_table
+from reliability_checks.stats.variance.moments import MOMENTS, moment_table
 from reliability_checks.stats.variance.scores import ScaledScores
 
 ModelName = Literal["twoway_random", "twoway_mixed", "oneway"]
@@ -172,6 +170,8 @@ def _solve_uneven(ratings: Ratings, form: Form, keep_all: bool) -> Solution:
 
 
 def _fit_uneven(ratings: Ratings, form: Form, error_share: float) -> VarianceFit:
+    from reliability_checks.stats.variance.crossed import fit_crossed
+
     if form.model == "oneway" or ratings.rater is None:
         return _fit_oneway(ratings, form.method)
     # Agreement needs a rater variance, which only the fit with random raters gives.
@@ -187,6 +187,8 @@ def _fit_uneven(ratings: Ratings, form: Form, error_share: float) -> VarianceFit
 
 
 def _fit_oneway(ratings: Ratings, method: Method) -> VarianceFit:
+    from reliability_checks.stats.variance.intercept import fit_intercept
+
     if method != "anova":
         return fit_intercept(ratings).fit
     scores = ScaledScores.of(ratings.value, ratings.scale)

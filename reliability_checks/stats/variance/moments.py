@@ -14,6 +14,7 @@ from reliability_checks.ratings import Floats, Ints, Ratings
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.scores import ROUNDING, within_items
 
+MOMENTS = "moments (Henderson)"
 _SWEEPS = 200
 
 
