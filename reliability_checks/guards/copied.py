@@ -103,7 +103,9 @@ def copied_pairs(ratings: Ratings, kind: RatingKind) -> tuple[CopiedPair, ...]:
         return ()
     if ratings.n_raters > 2:
         search = lookalikes(ratings)
-    elif _flawless_items(ratings) or (kind.is_ordered and len(ratings.scale) >= FEWEST_ITEMS / 2):
+    elif _flawless_items(ratings) or (
+        _has_numbers(kind) and len(ratings.scale) >= FEWEST_ITEMS / 2
+    ):
         sample = sample_items(ratings, None, _WEIGHED_ITEMS)
         search = Lookalikes([(0, 1)], np.zeros(2, int), None, None if sample is ratings else sample)
     else:
@@ -193,18 +195,24 @@ def _if_copied(
     others = search.usual if evidence.others_unlike is None else evidence.others_unlike
     if not (
         (overlap.unlike == 0 and overlap.items * evidence.chance >= FLAWLESS_RUN)
-        or (kind.is_ordered and _too_exact(shared, overlap, evidence))
+        or (_has_numbers(kind) and _too_exact(shared, kind, overlap, evidence))
         or (others and _too_alike(overlap, evidence, others, ratings.n_raters, len(search.pairs)))
     ):
         return None
     return _described(ratings, overlap, None if others is None else 1 - others)
 
 
-def _too_exact(shared: Ratings, overlap: _Overlap, evidence: PairEvidence) -> bool:
+def _has_numbers(kind: RatingKind) -> bool:
+    return kind.is_ordered or kind.are_placed
+
+
+def _too_exact(
+    shared: Ratings, kind: RatingKind, overlap: _Overlap, evidence: PairEvidence
+) -> bool:
     """Whether two raters keep giving the very same score, on a scale too fine for that."""
     if evidence.others_unlike is None:
         # Whole numbers may be counts, on which careful people do agree exactly.
-        is_measured = bool((shared.scores % 1).any())
+        is_measured = kind.has_fractions(shared)
     else:
         is_measured = evidence.others_unlike > 0.75
     unlikely = overlap.items * surprise(overlap.unlike, 0.5) > 2 * _CONVINCING

@@ -137,6 +137,10 @@ class RatingKind:
             return shared_members(ratings, members[1], len(members[0]))
         return whole_ratings(ratings)
 
+    def has_fractions(self, ratings: Ratings) -> bool:
+        """For ratings that are made of numbers: whether any of those is not whole."""
+        return bool((ratings.scores % 1).any())
+
     def unrelated(self, ratings: Ratings) -> float | None:
         """Where chance has no model: the F1 of ratings that are of different items."""
         return None

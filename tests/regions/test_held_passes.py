@@ -61,6 +61,16 @@ def test_a_copy_cannot_make_a_pass(tmp_path, raters):
     assert verdict(tmp_path, as_table(copied, "spans"), min=0.5) == ("error", "copied")
 
 
+@pytest.mark.parametrize(("jitter", "expected"), [(0.01, ("pass", None)), (0, ("error", "copied"))])
+def test_two_hands_never_draw_the_very_same_fractions(tmp_path, jitter, expected):
+    found = {
+        n: {"x": {("A", (n + 0.37, 0, 9, 9))}, "y": {("A", (n + 0.37 + jitter, 0, 9, 9))}}
+        for n in range(40)
+    }
+    status, reason = verdict(tmp_path, as_table(found, "boxes"), {"regions": "boxes"})
+    assert (status, reason if status != "pass" else None) == expected
+
+
 def test_redoing_only_the_disputed_items_cannot_make_a_pass(tmp_path):
     found = marked(7, "spans", items=120, raters="xy", care=0.8)
     again = {item: {"y": own["x"]} for item, own in found.items() if own["x"] != own["y"]}

@@ -53,6 +53,11 @@ class MarkedRegions(RatingKind):
             self._overlaps[ratings] = self.distance(ratings).overlap(ratings)
         return self._overlaps[ratings]
 
+    def has_fractions(self, ratings: Ratings) -> bool:
+        sets = RegionSets.of(ratings.scale)
+        region, _ = sets.members(ratings.value)
+        return any((axis[region] % 1).any() for axis in (*sets.regions.low, *sets.regions.high))
+
     def unrelated(self, ratings: Ratings) -> float | None:
         size, common = self.distance(ratings).between_items(ratings)
         return float(2 * common.sum() / size.sum()) if size.any() else None
