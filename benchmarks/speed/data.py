@@ -31,6 +31,8 @@ class Shape:
     long_ids: bool = False
     unused_columns: int = 0
     text_length: int = 0
+    busy: bool = False
+    """A rater's workload falls with their rank, so that a few rate much of the data."""
 
     def table(self, first: int = 0, items: int | None = None) -> pa.Table:
         items = items or self.items
@@ -89,6 +91,9 @@ class Shape:
     def _panels(self, rng: np.random.Generator, items: int) -> np.ndarray:
         if self.per_item == self.raters:
             return np.tile(np.arange(self.raters), (items, 1))
+        if self.busy:
+            drawn = np.sort(self.raters ** rng.random((items, self.per_item))).astype(np.int64)
+            return (drawn + np.arange(self.per_item) - 1) % self.raters
         # Steps that add up to less than the pool never come back to a rater.
         steps = rng.integers(1, self.raters // self.per_item + 1, (items, self.per_item))
         return (rng.integers(self.raters, size=(items, 1)) + steps.cumsum(axis=1)) % self.raters

@@ -147,6 +147,23 @@ CASES = [
         largest=10**6,
     ),
     Case("10,000 groups, icc", {"groups": 10_000}, _ICC | {"by": "batch"}, largest=10**6),
+    Case(
+        "100 groups of a busy crowd, icc",
+        {"raters": 10_000, "busy": True, "groups": 100},
+        _ICC | {"by": "batch"},
+        largest=10**6,
+    ),
+    Case("a busy crowd, icc", {"raters": 10_000, "busy": True}, _ICC),
+    Case("accuracy", _PANEL, {"statistic": "accuracy", "reference": "r0000"}),
+    Case("f1 of a label", _CROWD, {"statistic": "f1", "label": "news"}),
+    Case("sem", _SCORES, {"statistic": "sem", "max": 1}),
+    Case("limits_of_agreement", _TWO, {"statistic": "limits_of_agreement", "max": 3}),
+    Case("cluster", _CROWD | {"groups": 10_000}, _ALPHA, dataset={"cluster": "batch"}),
+    Case(
+        "versus peers",
+        _PANEL,
+        _KAPPA | {"reference": "consensus", "candidates": ["r0000"], "versus": "peers", "min": 0},
+    ),
     Case("against consensus", _CROWD, _KAPPA | {"reference": "consensus"}),
     Case("diagnosis", _CROWD, _FAILING),
     *(
@@ -188,8 +205,8 @@ def _cell(case: Case, size: int) -> str:
     except RuntimeError as refusal:
         return f"refused: {refusal}"
     cell = f"{timing.seconds:.2f} s, {timing.megabytes:,.0f} MB"
-    is_one_estimate = not {"by", "per", "min"} & case.check.keys() and case.checks == 1
-    if case.form == "csv" and is_one_estimate:
+    is_one_estimate = not {"by", "per", "min", "max"} & case.check.keys() and case.checks == 1
+    if case.form == "csv" and is_one_estimate and not case.dataset:
         frame = pd.read_csv(shape.csv(), engine="c" if shape.text_length else "pyarrow")
         cell += f", {_measuring(frame, case.check):.3f} s"
     return cell if ratings == size else f"{cell} ({ratings:,} ratings)"

@@ -48,7 +48,8 @@ def timed_gate(
     refused: bool = False,
 ) -> Timing:
     """The command on a config of these checks, from file to JSON verdict."""
-    named = [{"name": f"check{at}", "min": 0.5} | check for at, check in enumerate(checks)]
+    bars = [{} if "max" in check else {"min": 0.5} for check in checks]
+    named = [{"name": f"check{at}"} | bars[at] | check for at, check in enumerate(checks)]
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "reliability.yaml")
         config.write_text(json.dumps({"datasets": {"d": dataset}, "checks": named}, default=str))
