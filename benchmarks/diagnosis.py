@@ -1,4 +1,4 @@
-"""The simulations behind docs/diagnosis.md and docs/planning.md. Prints Markdown tables.
+"""Simulations of diagnosis and advice, for docs/methods/simulations.md. Prints Markdown tables.
 
 python -m benchmarks.diagnosis [raters] [majority] [items] [--runs N]
 """

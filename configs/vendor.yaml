@@ -10,5 +10,6 @@ datasets:
     categories: [billing, delivery, returns, account]
 checks:
   - {name: agreement, statistic: fleiss_kappa, min: 0.60, gate_on: lower_bound}
-  - {name: accuracy, statistic: percent_agreement, reference: gold, min: 0.85}
-  - {name: workers, statistic: percent_agreement, reference: gold, per: rater, min: 0.80}
+  - {name: accuracy, statistic: accuracy, min: 0.85}
+  # Among many workers, some fall short by luck. This fails only those who are clearly below.
+  - {name: workers, statistic: accuracy, per: rater, min: 0.80, gate_on: upper_bound}

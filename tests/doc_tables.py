@@ -7,7 +7,7 @@ from reliability_checks.config.schema import config_schema
 from reliability_checks.stats.catalog import STATISTICS
 from tests.command import ROOT
 
-PAGES = [ROOT / "docs/config.md", ROOT / "docs/choosing.md"]
+PAGES = [ROOT / "docs/reference/config.md", ROOT / "docs/guides/choosing.md"]
 
 
 def table(heading, rows):

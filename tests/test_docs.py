@@ -11,7 +11,7 @@ from tests import doc_tables
 from tests.command import ROOT, blocks, cli
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
+PAGES = [README, *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
 CONFIGS = [text for page in PAGES for text in blocks(page, "yaml") if "datasets:" in text]
 
 
@@ -31,7 +31,9 @@ def test_configs_are_valid(tmp_path, text):
     assert load_config(tmp_path / "shown.yaml").checks
 
 
-@pytest.mark.parametrize("page", [README, ROOT / "docs/python.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [README, ROOT / "docs/reference/python.md"], ids=lambda page: page.name
+)
 def test_python_examples_run(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec("".join(blocks(page, "python")), {})

@@ -102,7 +102,7 @@ FILES = {
 
 
 def documented_shapes():
-    page = (ROOT / "docs/data.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/data.md").read_text(encoding="utf-8")
     rows = page.partition("## My file looks like this")[2].strip().split("\n\n")[0].splitlines()
     cells = [row.strip("| ").split(" | ") for row in rows[2:]]
     return {name: yaml.safe_load("\n".join(re.findall("`(.*?)`", keys))) for name, _, keys in cells}

@@ -1,4 +1,4 @@
-"""Each recipe, followed from its README in a copy of the examples."""
+"""Each recipe, followed from its guide in a copy of the examples."""
 
 import json
 import re
@@ -11,7 +11,8 @@ import reliability_checks
 from tests.command import ROOT, blocks, cli
 from tests.entry.gates import shell
 
-RECIPES = ("pre_commit", "nightly", "vendor", "llm_judge", "clinical", "regions")
+GUIDES = ROOT / "docs/guides"
+RECIPES = ("first-check", "pre-commit", "nightly", "vendor", "llm-judge", "study", "regions")
 WORKFLOW = ROOT / "examples/nightly/github-workflow.yml"
 
 
@@ -24,19 +25,19 @@ def clone(tmp_path):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_a_readme_gives_the_exit_codes_and_output_that_it_shows(clone, recipe):
-    readme = clone / "examples" / recipe / "README.md"
+def test_a_guide_gives_the_exit_codes_and_output_that_it_shows(clone, recipe):
+    guide = GUIDES / f"{recipe}.md"
     script = re.sub(
         r"(.+)  # exits (\d)",
         r"code=0; \1 || code=$?; test $code = \2",
-        "".join(blocks(readme, "sh")),
+        "".join(blocks(guide, "sh")),
     )
     done = shell(script, clone, PRE_COMMIT_HOME=clone.parent / "home")
     assert done.returncode == 0, done.stdout
-    for line in "".join(blocks(readme, "text")).splitlines():
+    for line in "".join(blocks(guide, "text")).splitlines():
         assert " ".join(line.split()) in " ".join(done.stdout.split())
     for report in re.findall(r"--report (\S+)", script):
-        assert next(clone.rglob(report)).stat().st_size
+        assert next(clone.parent.rglob(report)).stat().st_size
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
@@ -52,18 +53,18 @@ def test_the_data_is_what_the_script_simulates(tmp_path):
         assert path.read_text() == (ROOT / "examples" / path.relative_to(tmp_path)).read_text()
 
 
-def test_the_vendors_known_answers_are_for_the_audit_that_its_readme_draws(clone):
+def test_the_vendors_known_answers_are_for_the_audit_that_its_guide_draws(clone):
     folder = clone / "examples/vendor"
     known = (folder / "gold.csv").read_text().splitlines()
     (folder / "gold.csv").unlink()
-    [command] = re.findall(r"reliability-checks (sample .*) >", (folder / "README.md").read_text())
+    [command] = re.findall(r"reliability-checks (sample .*) >", (GUIDES / "vendor.md").read_text())
     drawn = cli(*command.split(), cwd=folder).stdout.removeprefix("\ufeff").splitlines()
     assert drawn[0] == known[0]
     assert [row.split(",")[0] for row in drawn] == [row.split(",")[0] for row in known]
 
 
 def test_the_python_test_in_the_docs(monkeypatch):
-    [code] = blocks(ROOT / "docs/integrations.md", "python")
+    [code] = blocks(ROOT / "docs/reference/integrations.md", "python")
     monkeypatch.chdir(ROOT)
     exec(code, names := {})
     assert names["test_markers_agree"]() is None

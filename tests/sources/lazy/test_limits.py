@@ -163,7 +163,7 @@ def test_the_warehouse_recipe():
     script = Path(__file__).parents[3] / "examples/warehouse/check_warehouse.py"
     done = subprocess.run([sys.executable, script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout in script.with_name("README.md").read_text()
+    assert done.stdout in (script.parents[2] / "docs/guides/warehouse.md").read_text()
 
 
 @each_engine
