@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -34,6 +34,10 @@ class Unanswered:
     """The group's ratings with these among them, as the scale's `unanswered` value."""
     unrated_items: int
     """The manifest's items that nobody rated; against gold, those with a known answer."""
+    unowed_items: int
+    """Of those, the ones that cannot be put down to any one rater."""
+    alike: Callable[[], Mapping[str, Sequence[str]]]
+    """By name, the undelivered items that one item of `as_asked` stands for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,7 @@ class Answers:
     is_ordered: Mask | None = None
     """For each item, whether the manifest lists it."""
     times: Ints | None = None
+    alike: Callable[[], Mapping[str, Sequence[str]]] = dict
 
     def with_unanswered(
         self, item: Ints, rater: Ints | None, rater_names: Names, times: Ints | None = None
@@ -129,13 +134,27 @@ def unanswered_in(
     if (asked.sum() if times is None else per_item or 0) > MAX_RATINGS:
         raise DataError(f"`ratings_per_item` comes to over {MAX_RATINGS:,} ratings. Check it.")
     is_known = True if answers.gold is None else answers.gold != NO_GOLD
+    is_unowed = is_unrated & is_known
+    is_unowed[item] = False
+    if per_item and is_unowed.any() and _whole_panel(answers, rater, per_item) is not None:
+        is_unowed[:] = False
     return Unanswered(
         count=round(float(frequency @ (asked - given))),
         asked=round(float(frequency @ asked)),
         first_item=answers.item_names[lacking.argmax()],
         as_asked=partial(_as_asked, answers, item, rater, asked - given, per_item),
         unrated_items=round(frequency.sum(where=is_unrated & is_known)),
+        unowed_items=round(frequency.sum(where=is_unowed)),
+        alike=answers.alike,
     )
+
+
+def _whole_panel(answers: Answers, declined: Ints | None, per_item: int | None) -> Ints | None:
+    """The raters, if every item was to go to all of them: it is then known who is absent."""
+    if not per_item or declined is None or answers.rater is None:
+        return None
+    panel = np.union1d(np.unique(answers.rater), declined)
+    return panel if len(panel) <= per_item else None
 
 
 def _with_regular_raters(
@@ -180,8 +199,7 @@ def _as_asked(
         return answers.with_unanswered(np.flatnonzero(lacking), None, names, lacking[lacking > 0])
     if rater is None or answers.rater is None:
         return answers.with_unanswered(np.arange(len(lacking)).repeat(lacking), None, names)
-    if per_item and len(panel := np.union1d(np.unique(answers.rater), rater)) <= per_item:
-        # Every item was to go to every rater, so it is known whose rating is absent.
+    if (panel := _whole_panel(answers, rater, per_item)) is not None:
         absent = np.repeat(lacking > 0, len(panel)).reshape(-1, len(panel))
         absent[answers.item, panel.searchsorted(answers.rater)] = False
         item, place = np.nonzero(absent)

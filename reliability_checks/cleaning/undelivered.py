@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Shortfall:
     gold: Ints
     is_placed: bool
     """False if only the ratings could have told whether they belong here, so that they may not."""
+    alike: Callable[[], Mapping[str, Sequence[str]]]
+    """By each of `names`, all the items that it stands for."""
 
     @property
     def count(self) -> int:
@@ -38,15 +41,17 @@ class Shortfall:
         is_ordered = np.zeros(size, np.bool_) if answers.is_ordered is None else answers.is_ordered
         return replace(
             answers,
-            item_names=replace(Names.joined([own, added]), texts=None),
+            item_names=Names.joined([own, added]),
             frequency=np.append(answers.frequency, self.frequency),
             gold=None if answers.gold is None else np.append(answers.gold, self.gold),
             is_ordered=np.append(is_ordered, np.ones(len(self.names), np.bool_)),
+            alike=self.alike,
         )
 
 
 def _next_origin(names: Names) -> int:
-    return int(names.origins().max(initial=-1)) + 1
+    """Past those of every rated item, in any group."""
+    return max(int(names.origins().max(initial=-1)) + 1, len(names.texts or ()))
 
 
 def shortfalls(
@@ -84,13 +89,18 @@ def shortfalls(
         key = {n: tidy(known[n].text(examples[each])) if n in known else "" for n in by}
         members.setdefault(identity(key), []).append(each)
         spelled.setdefault(identity(key), key)
-    names = undelivered.ids.names
+    names, codes = undelivered.ids.names, undelivered.ids.codes
+
+    def alike(own: list[int]) -> dict[str, list[str]]:
+        return {names[codes[examples[k]]]: [names[c] for c in codes[kind == k]] for k in own}
+
     found = {
         group: Shortfall(
-            Names.of([names[code] for code in undelivered.ids.codes[examples[own]]]),
+            Names.of([names[code] for code in codes[examples[own]]]),
             frequency[own],
             gold[examples[own]].astype(np.int32),
             is_placed,
+            partial(alike, own),
         )
         for group, own in members.items()
     }

@@ -19,7 +19,7 @@ from reliability_checks.diagnosis.records import (
 from reliability_checks.diagnosis.suspects import FEWEST_RATINGS
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Ratings
+from reliability_checks.ratings import Mask, Ratings
 
 _NAMED = 4
 
@@ -32,6 +32,7 @@ def diagnose(
     ignore_offsets: bool = False,
     against_reference: bool = False,
     gold: GoldEvidence | None = None,
+    among: Mask | None = None,
 ) -> Diagnosis:
     """Find the raters, labels and items behind a low estimate, among the items rated twice.
 
@@ -39,12 +40,13 @@ def diagnose(
     `ignore_offsets` is for statistics to which a harsh or lenient rater makes no difference.
     `against_reference` says that each item is one rating beside its reference.
     `gold` is what the known answers show, in a check between raters.
+    `among` marks the items worth redoing, where not every disagreement lowers the statistic.
     """
     if ratings.sizes.max(initial=0) < 2:
         return Diagnosis(None, None, ItemDiagnosis(0, ()), (), ())
     distances = ItemDistances.of(ratings.shared(), kind, ignore_offsets=ignore_offsets)
     labels = label_findings(ratings, kind)
-    items = diagnose_items(ratings.shared(), distances)
+    items = diagnose_items(ratings.shared(), distances, among)
     raters = diagnose_raters(ratings, distances, refit, gold) if ratings.n_raters else None
     diagnosis = Diagnosis(raters, labels, items, (), ())
     findings = (

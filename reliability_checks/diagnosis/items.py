@@ -7,7 +7,7 @@ import numpy as np
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.records import DisputedItem, GivenRating, ItemDiagnosis
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Floats, Ints, Mask, Ratings
 
 LISTED_ITEMS = 10
 _LISTED_RATINGS = 20
@@ -15,8 +15,8 @@ _SPLIT_LABELS = 4 / 9
 """The disagreement of a large panel that is split two to one."""
 
 
-def diagnose_items(shared: Ratings, distances: ItemDistances) -> ItemDiagnosis:
-    disagreement, disputed = _disputes(shared, distances)
+def diagnose_items(shared: Ratings, distances: ItemDistances, among: Mask | None) -> ItemDiagnosis:
+    disagreement, disputed = _only(among, *_disputes(shared, distances))
     worst = _worst_first(disagreement, disputed, LISTED_ITEMS)
     return ItemDiagnosis(
         round(shared.frequency[disputed].sum()),
@@ -25,13 +25,19 @@ def diagnose_items(shared: Ratings, distances: ItemDistances) -> ItemDiagnosis:
 
 
 def disputed_codes(
-    ratings: Ratings, kind: RatingKind, *, ignore_offsets: bool = False, most: int | None = None
+    ratings: Ratings,
+    kind: RatingKind,
+    *,
+    ignore_offsets: bool = False,
+    most: int | None = None,
+    among: Mask | None = None,
 ) -> tuple[Ints, Floats]:
     """The codes of the items to rate again, worst first, and the disagreement of each.
 
     An item is disputed when its labels are split about two to one or worse, when its scores are
     half as far apart as those of different items, or when it has twice the average disagreement.
     An item with many regions nearly always has some at odds, so there the average is the bar.
+    `among` marks, of the items rated twice, those that may be listed.
     """
     if ratings.sizes.max(initial=0) < 2:
         return ratings.item[:0], np.zeros(0)
@@ -44,7 +50,7 @@ def disputed_codes(
         found = amount[disputed], disputed
     else:
         found = _disputes(shared, ItemDistances.of(shared, kind, ignore_offsets=ignore_offsets))
-    items, disagreement = _worst_first(*found, most)
+    items, disagreement = _worst_first(*_only(among, *found), most)
     return np.flatnonzero(ratings.sizes >= 2)[items], disagreement
 
 
@@ -56,6 +62,11 @@ def _disputes(shared: Ratings, distances: ItemDistances) -> tuple[Floats, Ints]:
         split, power = 0.5, distances.power
     disputed = _far_from_agreed(shared, within, split)
     return within[disputed] ** (1 / power), disputed
+
+
+def _only(among: Mask | None, disagreement: Floats, items: Ints) -> tuple[Floats, Ints]:
+    kept = slice(None) if among is None else among[items]
+    return disagreement[kept], items[kept]
 
 
 def _far_from_agreed(shared: Ratings, within: Floats, split: float) -> Ints:

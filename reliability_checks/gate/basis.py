@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from reliability_checks.errors import DataError
 
 if TYPE_CHECKING:
+    from reliability_checks.cleaning.groups import Group
     from reliability_checks.gate.estimator import Estimator
     from reliability_checks.gate.slices import Slice
     from reliability_checks.guards.guard import Context
-    from reliability_checks.ratings import Ratings
 
 
 class Origin(NamedTuple):
-    """All the ratings of a group, and the raters in it that a slice is about, if any."""
+    """A whole group, and the raters in it that a slice is about, if any."""
 
-    ratings: Ratings
+    group: Group
     raters: tuple[str, ...]
 
 

@@ -132,7 +132,7 @@ class Evaluation:
         return trial.piece.size + owed < (self._check.skip_under or 0)
 
     def _basis(self, trial: Trial) -> Basis:
-        origins = [Origin(own.group.ratings, piece.raters) for own, piece in trial.members]
+        origins = [Origin(own.group, piece.raters) for own, piece in trial.members]
         return Basis(trial.piece, self._context, self._estimator, origins)
 
     def _vanished(self, key: Mapping[str, str], previous: Previous) -> CheckResult:

@@ -15,7 +15,7 @@ from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.redo import Redo, disputes_in, merged_by_item
-from reliability_checks.gate.rework import rework
+from reliability_checks.gate.rework import rework, unanswered_items
 from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import tally
 from reliability_checks.guards.guard import Context
@@ -70,6 +70,18 @@ def items_to_redo(results: Sequence[CheckResult], most: int | None = None) -> It
     )
     may_repeat = len(unwell) > 1 or results[0].check.reference
     return merged_by_item(disputes, results[0].check.per) if may_repeat else disputes
+
+
+def items_to_relabel(results: Sequence[CheckResult]) -> Iterator[Redo]:
+    """The items to redo, and then those still to be answered."""
+    if all(each.reason != "unanswered" for each in results):
+        return items_to_redo(results)
+    listed = {each.item: each for each in items_to_redo(results)}
+    for each in merged_by_item(unanswered_items(results), None):
+        if (same := listed.setdefault(each.item, each)) is not each:
+            ratings, slices = [*same.ratings, *each.ratings], {**same.slices, **each.slices}
+            listed[each.item] = same._replace(ratings=ratings, slices=slices)
+    return iter(listed.values())
 
 
 def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:

@@ -64,12 +64,15 @@ def explained(
     findings += estimate.advice
     if check.held_against and not check.per and (estimate.counts.raters or 0) > 1:
         findings.append(Finding.of("try_per_rater"))
+    among = check.definition.lowered_by(ratings, context.kind)
     if context.kind.are_placed:
         from reliability_checks.diagnosis.regions.diagnose import diagnose_regions
         from reliability_checks.gate.regions import judged_in
 
         judged, weighted = judged_in(piece), (piece.compared or piece.ratings)()
-        diagnosis = diagnose_regions(weighted, context.kind, refit=estimator.value, judged=judged)
+        diagnosis = diagnose_regions(
+            weighted, context.kind, refit=estimator.value, judged=judged, among=among
+        )
         findings += diagnosis.findings
     # Raw scores differ by the fixed effects, which is no disagreement.
     elif not check.fixed_effects:
@@ -86,6 +89,7 @@ def explained(
             ignore_offsets=check.ignores_offsets,
             against_reference=bool(check.held_against),
             gold=gold,
+            among=among,
         )
         findings += diagnosis.findings
     return replace(

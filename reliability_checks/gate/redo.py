@@ -61,8 +61,9 @@ def disputes_in(
     if check.fixed_effects:
         return iter(())
     ratings = piece.unweighted()
+    among = check.definition.lowered_by(ratings, context.kind)
     items, disagreement = disputed_codes(
-        ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most
+        ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most, among=among
     )
     return listed_items(
         ratings, context.kind, items, disagreement, {slice_name(key): key}, piece.comparison

@@ -82,19 +82,26 @@ class Trial:
         return Measured(estimate, piece.all_items, wider or estimate.interval)
 
     def _without(self, doubt: Doubt, given: Measured, confidence: float | None) -> Outcome:
-        pieces = []
+        pieces, credited, size = [], 0.0, 0
         for group, piece in self.members:
             alike = (d for d in group.doubts if d.found.code == doubt.found.code)
             own = doubt if doubt in group.doubts else next(alike, None)
             amended = group.without(own, piece) if own and own.concerns(piece.raters) else piece
             pieces += [amended] if amended else []
+            credited, size = credited + piece.size * (own.credit if own else 1), size + piece.size
         if not pieces:
             return Undefined("Nothing is left of the slice.")
         piece = pieces[0] if self.is_one else together(pieces, self.per)
+        credit = credited / size if size else 1
         if piece.comparison or (ratings := piece.ratings()).scale.unanswered is None:
-            return self._measure(piece, confidence)
-        # A guess agrees with nothing beyond chance, so a pair with one adds nothing to the value.
-        share = _share_of_pairs_answered(ratings)
+            again = self._measure(piece, confidence)
+            if credit < 1 and isinstance(again, Measured):
+                return self._shrunk(again, credit)
+            return again
+        return self._shrunk(given, credit * _share_of_pairs_answered(ratings))
+
+    def _shrunk(self, given: Measured, share: float) -> Measured:
+        """A guess agrees with nothing beyond chance, so a pair with one adds nothing to a value."""
         if self.estimator.measures_error:
             return given.moved(lambda error: error / share if share else np.inf)
         return given.moved(lambda value: min(value, value * share))

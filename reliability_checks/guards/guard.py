@@ -32,6 +32,8 @@ class Doubt:
     """Whether it bears on a slice about these raters. A slice about everyone names none."""
     pairs: Sequence[CopiedPair] = ()
     """The raters who look copied, which a result lists even if they decide nothing."""
+    credit: float = 1.0
+    """Under 1 where `without` cannot show all that is lacking: the value's share that stays."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
-from reliability_checks.gate.evidence import items_to_redo
+from reliability_checks.gate.evidence import items_to_relabel
 from reliability_checks.gate.record import CheckRecord, RunResult
 from reliability_checks.gate.redo import Redo
 from reliability_checks.reports.escaping import clipped, without_controls
@@ -26,7 +26,7 @@ def render(run: RunResult) -> str:
     writer = csv.writer(text)
     writer.writerow(_HEADER)
     for results in run.by_check():
-        writer.writerows(_rows(results[0].check, items_to_redo(results)))
+        writer.writerows(_rows(results[0].check, items_to_relabel(results)))
     return text.getvalue()
 
 

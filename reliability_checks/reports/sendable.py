@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from reliability_checks.config.reference import Gold, OtherRows
 from reliability_checks.findings import Finding
-from reliability_checks.gate.basis import Basis
+from reliability_checks.gate.basis import Basis, Origin
 from reliability_checks.gate.decide import enforced
 from reliability_checks.gate.record import CheckResult, GoldCoverage, RunResult, worst_first
 from reliability_checks.reports.wording import topic
@@ -109,8 +109,8 @@ class _Secrets:
             return None
         fails = enforced(result.status, strict=self._strict) == "fail" and not result.lacks_data
         origins = [
-            each._replace(ratings=replace(each.ratings, gold=None), raters=each.raters * fails)
-            for each in basis.origins
+            Origin(replace(group, ratings=replace(group.ratings, gold=None)), raters * fails)
+            for group, raters in basis.origins
         ]
         return Basis(None, basis.context, basis.estimator, origins, may_name_items=may_name_items)
 

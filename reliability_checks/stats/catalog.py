@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from reliability_checks.kinds.kind import RatingKind
-    from reliability_checks.ratings import Ratings
+    from reliability_checks.ratings import Mask, Ratings
     from reliability_checks.stats.estimate import Estimate
     from reliability_checks.stats.influence import Influence
 
@@ -129,6 +129,11 @@ class Statistic:
         options = {key: each for key, each in options.items() if key != "iou"}  # The kind has it.
         estimate: Estimate = function(ratings, confidence=confidence, interval=interval, **options)
         return estimate
+
+    def lowered_by(self, ratings: Ratings, kind: RatingKind) -> Mask | None:
+        """The items that count against it, unless every disagreement does: not so for recall."""
+        is_one_sided = self.counts_matches and self.needs_reference and ratings.n_items
+        return _imported(self.function).misses(ratings, kind) if is_one_sided else None
 
     def influence_on(
         self, ratings: Ratings, options: Options, kind: RatingKind | None = None

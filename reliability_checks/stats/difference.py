@@ -71,6 +71,7 @@ def codes_among(names: Names, origins: Ints, others: Names) -> Ints:
     """These origins of `names` as origins of `others`, or -1. Rows cleaned apart differ in them."""
     if names.texts is others.texts:
         return origins
-    found = pc.index_in(names.texts.take(from_numpy(origins)), value_set=others.texts)
+    is_rated = origins < len(names.texts)  # Undelivered items are numbered past the texts.
+    found = pc.index_in(names.texts.take(from_numpy(origins * is_rated)), value_set=others.texts)
     codes: Ints = to_numpy(pc.coalesce(found, from_numpy(np.full(len(origins), -1, np.int32))))
-    return codes
+    return np.where(is_rated, codes, -1)

@@ -117,12 +117,13 @@ def test_large_groups_keep_their_names_and_other_checks_their_details(tmp_path):
     assert "disputed item, 'both'" in text
 
 
-def test_a_held_pass_says_why_without_naming_an_item(tmp_path):
+def test_a_held_pass_says_why_without_singling_out_an_item(tmp_path):
     content = delivery(1) + "".join(f"secret{n},ann,,a,x\n" for n in range(9))
     text = reports(tmp_path, content, statistic="accuracy", raters=["ann"], min=0.9)
     assert text.count("The pass is held.") >= 4
     assert "9 of 70 ratings are blank, skipped, invalid or absent." in text
-    assert "secret" not in text
+    # Only the re-label list names them, as it would if none of them had a known answer.
+    assert text.count("secret") == text.count(",ann: (no answer),") == 9
 
 
 def test_the_owners_page_warns_and_sets_the_ratings_against_the_known_answers(tmp_path):

@@ -21,7 +21,7 @@ from reliability_checks.diagnosis.regions.disputes import Disputes
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.regions.distance import RegionDistance
-from reliability_checks.ratings import Ratings
+from reliability_checks.ratings import Mask, Ratings
 
 _NAMED = 3
 _NOTABLE = 0.1
@@ -29,13 +29,13 @@ _NOTABLE = 0.1
 
 
 def diagnose_regions(
-    ratings: Ratings, kind: RatingKind, *, refit: Refit, judged: Judged | None
+    ratings: Ratings, kind: RatingKind, *, refit: Refit, judged: Judged | None, among: Mask | None
 ) -> Diagnosis:
     """`refit` is the check's own statistic. It is called at most once, without the outliers."""
     shared = ratings.shared()
     distance = RegionDistance.of(kind, shared)
     regions = causes_in(shared, distance, judged)
-    items = _items(shared, kind, distance)
+    items = _items(shared, kind, distance, among)
     findings: list[Finding] = []
     if regions and regions.overall.agreement < 1:
         findings += _about_causes(regions, has_reference=judged is not None)
@@ -46,9 +46,11 @@ def diagnose_regions(
     return Diagnosis(None, None, items, tuple(map(str, findings)), tuple(findings), regions)
 
 
-def _items(shared: Ratings, kind: RatingKind, distance: RegionDistance) -> ItemDiagnosis:
+def _items(
+    shared: Ratings, kind: RatingKind, distance: RegionDistance, among: Mask | None
+) -> ItemDiagnosis:
     """Each rating is given as its regions that are at odds."""
-    codes, amounts = disputed_codes(shared, kind)
+    codes, amounts = disputed_codes(shared, kind, among=among)
     worst = []
     for code, amount in zip(codes[:LISTED_ITEMS].tolist(), amounts.tolist(), strict=False):
         disputes = Disputes.of(shared, np.array([code]), distance)

@@ -14,7 +14,7 @@ from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.overlap import Overlap, whole_ratings
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Floats, Mask, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable, informative
 from reliability_checks.stats.estimate import Counts, Estimate
@@ -74,6 +74,11 @@ class Share:
     def influence(self, ratings: Ratings, *, kind: RatingKind = _LABELS, **_: object) -> Influence:
         hits, trials = self._counts(shared := ratings.shared(), self._overlap(shared, kind))
         return Influence.of_ratio(shared, trials - hits, trials, floor=0.0)
+
+    def misses(self, ratings: Ratings, kind: RatingKind) -> Mask:
+        """The items that lower it, of ratings beside their reference."""
+        hits, trials = self._counts(ratings, self._overlap(ratings, kind))
+        return hits < trials - 1e-9
 
     def _overlap(self, ratings: Ratings, kind: RatingKind) -> Overlap:
         return whole_ratings(ratings) if self.is_all_or_nothing else kind.overlap(ratings)
