@@ -14,6 +14,7 @@ Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 NO_GOLD = -1
+_NEIGHBOURS = 64
 _KNOWN_OF_ITEMS = ("starts", "lengths", "sizes", "total_items", "total_ratings", "are_all_shared")
 """The cached properties of `Ratings` that do not depend on its values."""
 
@@ -413,7 +414,8 @@ def stable_order(codes: Ints) -> Ints:
     packed = codes.astype(np.int64)
     packed <<= shift
     packed |= np.arange(len(codes))
-    packed.sort()
+    # Merging runs is several times as fast where codes are only out of order among neighbours.
+    packed.sort(kind="stable" if is_ascending(packed[::_NEIGHBOURS]) else None)
     packed &= (1 << shift) - 1
     return packed
 

@@ -6,6 +6,7 @@
 import datetime as dt
 import json
 import re
+import struct
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import chain
@@ -79,6 +80,8 @@ def to_array(values: Sequence[Any]) -> pa.Array:
         return _texts(values) if has_nulls else from_strings(values)
     if kinds == {list}:
         return _lists(values)
+    if kinds == {int} and not has_nulls and (numbers := _integers(values)) is not None:
+        return numbers
     if kinds <= {int, float} and (numbers := _numbers(values)) is not None:
         return numbers
     return _texts([*map(cell_text, values)])
@@ -104,6 +107,15 @@ def _lists(values: Sequence[Any]) -> pa.Array:
     is_text = set(map(type, members)) == {str}
     texts = from_strings(members) if is_text else _texts([*map(cell_text, members)])
     return from_lists(lists, texts, _present(values))
+
+
+def _integers(values: Sequence[int]) -> pa.Array | None:
+    """`struct` takes them three times as fast as NumPy. None if one is too large for it."""
+    try:
+        packed = struct.pack(f"{len(values)}i", *values)
+    except struct.error:
+        return None
+    return from_numpy(np.frombuffer(packed, np.intc).astype(np.int64))
 
 
 def _numbers(values: Sequence[Any] | NDArray[np.float64]) -> pa.Array | None:

@@ -7,9 +7,9 @@ import os
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from reliability_checks.sources.formats import (
 from reliability_checks.sources.frames import open_frame, unwrapped
 from reliability_checks.sources.lazy.engines import Engine, engine_of
 from reliability_checks.sources.paths import companions, find_files
+from reliability_checks.sources.side_by_side import opened_in_order
 from reliability_checks.sources.source import Input, InputFile, Request, Source
 from reliability_checks.sources.table import Table, keys_of, read_table
 from reliability_checks.text import fold
@@ -112,43 +113,63 @@ def _rereadable(file: InputFile, cleanup: ExitStack) -> InputFile:
     return replace(file, path=copy)
 
 
+class _Progress:
+    """Adds up how far each file has been read, since several may be open at once."""
+
+    def __init__(self, files: Sequence[InputFile], on_progress: OnProgress) -> None:
+        self._sizes = [file.path.stat().st_size for file in files]
+        self._total, self._on_progress = sum(self._sizes) or 1, on_progress
+        self._positions, self._done = [0] * len(files), 0
+
+    def watching(self, at: int, file: InputFile) -> InputFile:
+        def on_read(position: int) -> None:
+            self._move(at, position)
+            self._on_progress(self._done / self._total)
+
+        return replace(file, on_read=on_read)
+
+    def finish(self, at: int) -> None:
+        self._move(at, self._sizes[at])
+
+    def _move(self, at: int, position: int) -> None:
+        self._done += position - self._positions[at]
+        self._positions[at] = position
+
+
 def _read_files(
     files: Sequence[InputFile], plan: ColumnPlan, on_progress: OnProgress
 ) -> tuple[Table, tuple[Input, ...]]:
     every = [*files, *companions(files, plan.dataset.format)]
     for file in every:
         first_bytes(file)
-    sizes = [file.path.stat().st_size for file in files]
-    total, request, export = sum(sizes) or 1, plan.request(), plan.preset
+    progress, request, export = _Progress(files, on_progress), plan.request(), plan.preset
     findings: list[Finding] = []
     not_compared: Counter[str] = Counter()
 
-    def sources() -> Iterator[Source]:
-        done = 0
-        for file, size in zip(files, sizes, strict=True):
+    def opened() -> Iterator[tuple[int, Source]]:
+        watched = enumerate(progress.watching(at, file) for at, file in enumerate(files))
+        if plan.dataset.rater_from == "sheet":
+            for at, file in watched:
+                yield from ((at, sheet) for sheet in _rater_sheets(file, plan, findings))
+        elif export:
+            members = ((at, each) for at, file in watched for each in export.members(file))
+            yield from opened_in_order(members, lambda f: export.open(f, request), export.threads)
+        else:
+            for at, file in watched:
+                yield at, _plain_source(file, request, plan, is_first=not at)
 
-            def on_read(position: int, before: int = done) -> None:
-                on_progress((before + position) / total)
-
-            file = replace(file, on_read=on_read)
-            opened: Iterable[Source]
-            if plan.dataset.rater_from == "sheet":
-                opened = _rater_sheets(file, plan, findings)
-            elif export:
-                opened = (export.open(each, request) for each in export.members(file))
-            else:
-                opened = [_plain_source(file, request, plan, is_first=not done)]
-            for source in opened:
-                findings.extend(source.findings)
-                not_compared.update(source.not_compared)
-                yield _with_path(plan.as_named(source), file, plan)
-            done += size
+    def sources() -> Generator[Source, None, None]:
+        for at, source in opened():
+            findings.extend(source.findings)
+            not_compared.update(source.not_compared)
+            yield _with_path(plan.as_named(source), files[at], plan)
+            progress.finish(at)
 
     hasher = ThreadPoolExecutor(1)
     try:
-        with _unchanged(every):
+        with _unchanged(every), closing(sources()) as each_source:
             digests = hasher.map(_sha256, every)
-            table = read_table(sources(), plan.keys_to_read, plan.ids, plan.verbatim)
+            table = read_table(each_source, plan.keys_to_read, plan.ids, plan.verbatim)
             if counts := {what: int(count) for what, count in not_compared.items() if count}:
                 findings.append(Finding.of("not_in_regions", counts=counts))
             table = replace(table, findings=(*table.findings, *findings))

@@ -21,6 +21,8 @@ class ExportFormat:
     """The column of known answers that would go with a rating column. A file may lack it."""
     zipped: tuple[str, ...] = ()
     """If the tool exports a ZIP, the extensions of the files in it that hold ratings."""
+    threads: int = 0
+    """How many files to open in the background. Several only pay where Arrow does the parsing."""
 
     def members(self, file: InputFile) -> list[InputFile]:
         if not self.zipped:

@@ -38,6 +38,7 @@ def _format(
     rater: str,
     is_its_file: Callable[[str], bool],
     zipped: tuple[str, ...] = (),
+    threads: int = 0,
 ) -> RegionFormat:
     def open_regions(file: InputFile, request: Request) -> Source:
         source: Source = import_module(f"{__name__}.{module}").open_regions(file, request)
@@ -54,6 +55,7 @@ def _format(
         lambda columns: [LABEL],
         is_its_file,
         zipped=zipped,
+        threads=threads,
         survey=survey,
     )
 
@@ -81,8 +83,8 @@ REGION_FORMATS: Mapping[str, RegionFormat] = {
         "label_studio", LABEL_STUDIO.item, LABEL_STUDIO.rater, LABEL_STUDIO.is_its_file
     ),
     "prodigy": _format("prodigy", PRODIGY.item, PRODIGY.rater, PRODIGY.is_its_file),
-    "doccano": _format("doccano", "id", "rater", _is_doccano, (".jsonl",)),
-    "coco": _format("coco", "file_name", "rater", _is_coco, (".json",)),
+    "doccano": _format("doccano", "id", "rater", _is_doccano, (".jsonl",), threads=1),
+    "coco": _format("coco", "file_name", "rater", _is_coco, (".json",), threads=3),
     "brat": _format("brat", "item", "rater", lambda head: False),
     "conll": _format("conll", "sentence", "rater", _is_conll),
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 from reliability_checks.config.geometry import TEXT
@@ -13,9 +13,9 @@ from reliability_checks.sources.exports.regions.offsets import from_utf16
 from reliability_checks.sources.exports.regions.rows import (
     MarkedBlock,
     as_one_submission,
+    flattened,
     marked_records,
 )
-from reliability_checks.sources.json_shapes import Record
 from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 from reliability_checks.sources.source import InputFile, Request, Source
 
@@ -58,25 +58,27 @@ def _marked(block: RecordBlock, name: str) -> MarkedBlock:
         record[TEXT] = record["text"] if "text" in record else record.get("data")
         if "relations" in record and type(record["relations"]) is list:
             relations += len(record["relations"])
-    if not _are_triples(lists):
+    if (regions := _all_triples(lists)) is None:
         lists = [_triples(each, f"{name}, {block.place(at)}") for at, each in enumerate(lists)]
+        regions = flattened(lists)
     for record, spans in zip(block.records, lists, strict=True):
-        if spans and (recount := _recount_for(record)):
-            spans[:] = [[recount(start), recount(end), label] for start, end, label in spans]
-    regions = [*chain.from_iterable(lists)]
+        if type(text := record[TEXT]) is str and not text.isascii() and spans:
+            _recount(spans, text)
     return MarkedBlock(block, [*map(len, lists)], regions, {"relation": relations})
 
 
-def _recount_for(record: Record) -> Any:
-    text = record[TEXT]
-    return type(text) is str and not text.isascii() and from_utf16(text)
+def _recount(spans: list[Any], text: str) -> None:
+    if recount := from_utf16(text):
+        for span in spans:
+            span[:2] = map(recount, span[:2])
 
 
-def _are_triples(lists: list[Any]) -> bool:
+def _all_triples(lists: list[Any]) -> list[Any] | None:
+    """The spans of these lists end to end, unless any is not a list of three."""
     if set(map(type, lists)) != {list}:
-        return False
-    spans = [*chain.from_iterable(lists)]
-    return set(map(type, spans)) <= {list} and set(map(len, spans)) <= {3}
+        return None
+    spans = flattened(lists)
+    return spans if set(map(type, spans)) <= {list} and set(map(len, spans)) <= {3} else None
 
 
 def _triples(spans: Any, where: str) -> list[Any]:
@@ -87,9 +89,9 @@ def _triples(spans: Any, where: str) -> list[Any]:
             else span
             for span in spans
         ]
-    if not _are_triples([spans]):
+    if (triples := _all_triples([spans])) is None:
         raise DataError(
             f'{where}: expected a list of spans, such as [[0, 4, "PER"]]. For labels of whole '
             "texts, use `format: jsonl`, `rater_from: file` and `multi_label: true`."
         )
-    return [*spans]
+    return triples

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -58,13 +60,19 @@ def marked_records(
             if is_first_pass:
                 counts.extend(block.counts)
                 not_compared.update(block.not_compared)
-                for at, arrays in enumerate(pieces.values() if block.regions else ()):
-                    arrays.append(to_array([region[at] for region in block.regions]))
+                cells = flattened(block.regions)
+                for at, arrays in enumerate(pieces.values() if cells else ()):
+                    arrays.append(to_array(cells[at :: len(pieces)]))
             yield block.ratings
 
     source = replace(records_source(name, ratings, request), not_compared=not_compared)
     regions = {role: end_to_end(arrays) for role, arrays in pieces.items()}
     return row_per_region(source, np.array(counts, dtype=np.int64), regions)
+
+
+def flattened(lists: Iterable[Sequence[Any]]) -> list[Any]:
+    """Twice as fast as `chain`, on short lists."""
+    return reduce(iadd, lists, [])
 
 
 def json_text(points: Any) -> str | None:
