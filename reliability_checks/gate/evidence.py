@@ -8,10 +8,10 @@ from itertools import islice
 
 import numpy as np
 
-from reliability_checks.diagnosis.labels import MATRIX_LABELS, label_findings
-from reliability_checks.diagnosis.raters import rater_findings
+from reliability_checks.diagnosis.labels import MATRIX_LABELS
 from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow, RegionDiagnosis
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.redo import Redo, disputes_in, merged_by_item
@@ -20,13 +20,11 @@ from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import tally
 from reliability_checks.guards.guard import Context
 from reliability_checks.ratings import Floats, Ratings
-from reliability_checks.text import natural_order
 
-_RATERS_LISTED = 20
+RATERS_LISTED = 20
 _ITEMS_LISTED = 10
 _DISPUTES_MERGED = 2000
 _RATINGS_EXAMINED = 12_000_000
-_RATINGS_FOR_RATERS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +91,10 @@ def evidence_behind(results: Sequence[CheckResult]) -> list[Evidence]:
             ratings, context = basis.piece.unweighted(), basis.context
             examined += len(ratings.item)
             most = _DISPUTES_MERGED if result.check.reference else _ITEMS_LISTED
+            if result.status == "pass":
+                evidence = account_of(context.kind).evidence_of_pass(basis.piece, context)
             evidence = replace(
-                _of_pass(basis.piece, context) if result.status == "pass" else evidence,
+                evidence,
                 redo=list(islice(items_to_redo([result], most), _ITEMS_LISTED)),
                 differences=differences_in(basis.piece, ratings, context),
             )
@@ -116,34 +116,11 @@ def _as_diagnosed(result: CheckResult) -> Evidence:
     if (diagnosis := result.diagnosis) is None:
         return Evidence()
     table = diagnosis.raters.table if diagnosis.raters else ()
-    raters = [row for row in table if row.judged or row.fault][:_RATERS_LISTED]
+    raters = [row for row in table if row.judged or row.fault][:RATERS_LISTED]
     redo: dict[str, Redo] = {}
     for each in diagnosis.items.most_disputed:
         redo.setdefault(each.item, Redo.of(each))
     return Evidence(diagnosis.labels, raters, list(redo.values()), regions=diagnosis.regions)
-
-
-def _of_pass(piece: Slice, context: Context) -> Evidence:
-    """The whole panel in order of name, since a list of the worst would be an accusation."""
-    check, kind = context.check, context.kind
-    if check.fixed_effects:
-        return Evidence()
-    if kind.are_placed:
-        from reliability_checks.gate.regions import causes_behind
-
-        if (found := causes_behind(piece, kind, _RATERS_LISTED + 1)) is None:
-            return Evidence()
-        panel = sorted(found.raters, key=lambda row: natural_order(row.name))
-        listed = tuple(panel) if len(panel) <= _RATERS_LISTED else ()
-        return Evidence(regions=replace(found, raters=listed, outliers=()))
-    ratings, raters = piece.unweighted(), list[RaterRow]()
-    if 0 < ratings.n_raters <= _RATERS_LISTED and len(ratings.item) <= _RATINGS_FOR_RATERS:
-        table = rater_findings(
-            ratings, kind, refit=lambda _: None, ignore_offsets=check.ignores_offsets
-        ).table
-        raters = [replace(row, fault=None) for row in table if row.judged]
-    raters.sort(key=lambda row: natural_order(row.rater))
-    return Evidence(label_findings(ratings, kind), raters)
 
 
 def differences_in(piece: Slice, unweighted: Ratings, context: Context) -> Differences | None:

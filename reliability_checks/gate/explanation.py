@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from reliability_checks.cleaning.dataset import CleanedRatings
-from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
+from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.slices import Slice
@@ -16,9 +15,6 @@ from reliability_checks.guards.guard import Context
 from reliability_checks.planning.pilot import Judges, plan_items, plan_judges
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.estimate import Estimate
-
-if TYPE_CHECKING:
-    from reliability_checks.diagnosis.gold import GoldEvidence
 
 
 def judges_for(estimate: Estimate, ratings: Ratings | None, context: Context) -> Judges | None:
@@ -41,13 +37,11 @@ def explained(
     with_gold: Callable[[], CleanedRatings] | None,
 ) -> CheckResult:
     """`with_gold` cleans the data again with its known answers, for a check between raters."""
-    from reliability_checks.diagnosis.diagnose import diagnose
-
     check, estimate = context.check, result.measured
     if estimate is None or result.reason == "too_few_items":
         return result
     ratings, findings = piece.unweighted(), [*result.findings]
-    more = diagnosis = None
+    more = None
     if result.reason == "inconclusive" and estimate.versus:
         findings.append(Finding.of("more_items_for_a_difference"))
     elif result.reason == "inconclusive" and check.min is not None:
@@ -65,44 +59,9 @@ def explained(
     if check.held_against and not check.per and (estimate.counts.raters or 0) > 1:
         findings.append(Finding.of("try_per_rater"))
     among = check.definition.lowered_by(ratings, context.kind)
-    if context.kind.are_placed:
-        from reliability_checks.diagnosis.regions.diagnose import diagnose_regions
-        from reliability_checks.gate.regions import judged_in
-
-        judged, weighted = judged_in(piece), (piece.compared or piece.ratings)()
-        diagnosis = diagnose_regions(
-            weighted, context.kind, refit=estimator.value, judged=judged, among=among
-        )
-        findings += diagnosis.findings
-    # Raw scores differ by the fixed effects, which is no disagreement.
-    elif not check.fixed_effects:
-        gold = None
-        try:
-            if with_gold and ratings.n_raters and not check.is_intra_rater:
-                gold = _gold_evidence(with_gold(), piece, context)
-        except DataError as error:
-            findings.append(Finding.of("gold_not_used", message=str(error)))
-        diagnosis = diagnose(
-            ratings,
-            context.kind,
-            refit=(lambda _: None) if estimator.measures_error else estimator.value,
-            ignore_offsets=check.ignores_offsets,
-            against_reference=bool(check.held_against),
-            gold=gold,
-            among=among,
-        )
-        findings += diagnosis.findings
+    account = account_of(context.kind)
+    diagnosis, causes = account.diagnosed(piece, context, estimator, among, with_gold)
+    findings += causes
     return replace(
         result, judges=judges, more_items=more, diagnosis=diagnosis, findings=tuple(findings)
     )
-
-
-def _gold_evidence(cleaned: CleanedRatings, piece: Slice, context: Context) -> GoldEvidence | None:
-    from reliability_checks.diagnosis.gold import gold_evidence
-
-    ignore_offsets = context.check.ignores_offsets
-    for group in cleaned.groups:
-        if group.key.items() <= piece.key.items():
-            ratings = group.on_first_replicates().ratings
-            return gold_evidence(ratings, context.kind, ignore_offsets=ignore_offsets)
-    return None

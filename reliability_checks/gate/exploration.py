@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -11,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from reliability_checks.cleaning.groups import Group
-from reliability_checks.diagnosis.raters import rater_findings
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.basis import Basis
 from reliability_checks.gate.evidence import CrossTable
 from reliability_checks.gate.redo import disputes_in, merged_by_item
@@ -22,30 +21,13 @@ from reliability_checks.text import in_name_order
 
 MOST_LABELS = 1000
 _FIGURES = ["items", "estimate", "lower", "upper"]
-_AGAINST_PEERS = ["rater", "ratings", "reliability", "agreement", "offset", "fault", "judged"]
 
 
 def raters(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         found = pairs(basis).drop(columns="second").rename(columns={"first": "rater"})
         return found.sort_values("estimate", kind="stable", ignore_index=True)
-    if basis.context.kind.are_placed:
-        from reliability_checks.gate.regions import causes_behind
-
-        causes = causes_behind(basis.measured, basis.context.kind, None)
-        rows = map(asdict, causes.raters if causes else ())
-        return pd.DataFrame(rows).rename(columns={"name": "rater"})
-    ratings, check = (basis.measured.compared or basis.measured.ratings)(), basis.context.check
-    if not ratings.shared().n_raters:
-        return pd.DataFrame(columns=_AGAINST_PEERS)
-    table = rater_findings(
-        ratings,
-        basis.context.kind,
-        refit=lambda _: None,
-        ignore_offsets=check.ignores_offsets,
-        listed=ratings.n_raters,
-    ).table
-    return pd.DataFrame(map(asdict, table), columns=_AGAINST_PEERS)
+    return account_of(basis.context.kind).rater_table(basis.measured, basis.context)
 
 
 def pairs(basis: Basis) -> pd.DataFrame:

@@ -3,24 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from reliability_checks.diagnosis.items import disputed_codes
 from reliability_checks.diagnosis.records import DisputedItem
+from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.record import slice_name
 from reliability_checks.gate.slices import Slice
-from reliability_checks.grouped import blocks, spans
 from reliability_checks.guards.guard import Context
-from reliability_checks.ratings import Floats, Ints, Ratings, compact
 
 if TYPE_CHECKING:
     from reliability_checks.diagnosis.regions.drawing import Drawing
-    from reliability_checks.gate.comparison import Comparison
-    from reliability_checks.kinds.kind import RatingKind
-
-T = TypeVar("T")
 
 
 class GivenRating(NamedTuple):
@@ -65,34 +58,9 @@ def disputes_in(
     items, disagreement = disputed_codes(
         ratings, context.kind, ignore_offsets=check.ignores_offsets, most=most, among=among
     )
-    return listed_items(
+    return account_of(context.kind).listed_items(
         ratings, context.kind, items, disagreement, {slice_name(key): key}, piece.comparison
     )
-
-
-def listed_items(
-    ratings: Ratings,
-    kind: RatingKind,
-    items: Ints,
-    disagreement: Floats,
-    slices: Mapping[str, Mapping[str, str]],
-    comparison: Comparison | None = None,
-) -> Iterator[Redo]:
-    if kind.are_placed:
-        from reliability_checks.gate.regions import regions_to_redo
-
-        yield from regions_to_redo(ratings, kind, items, disagreement, slices, comparison)
-        return
-    sizes = ratings.lengths[items]
-    for part, _ in blocks(np.cumsum(sizes) - sizes, sizes):
-        codes = items[part]
-        if comparison:
-            given = _beside_reference(ratings, codes, comparison)
-        else:
-            given = _given(ratings, codes)
-        figures = disagreement[part].tolist(), ratings.frequency[codes].tolist()
-        for code, distance, frequency, own in zip(codes.tolist(), *figures, given, strict=True):
-            yield Redo(ratings.item_names.lookup(code), distance, own, frequency, slices)
 
 
 def merged_by_item(disputes: Iterable[Redo], per: str | None) -> Iterator[Redo]:
@@ -130,49 +98,3 @@ def _merged(same: Sequence[Redo], per: str | None) -> Redo:
         {name: key for each in same for name, key in each.slices.items()},
         draw=same[0].draw,
     )
-
-
-def _given(ratings: Ratings, items: Ints) -> list[list[GivenRating]]:
-    """Each item's ratings, in one order of raters throughout."""
-    sizes, labels = ratings.lengths[items], ratings.scale.labels
-    rows = spans(ratings.starts[items], sizes)
-    if ratings.times is not None:
-        cells = zip(ratings.value[rows].tolist(), ratings.times[rows].tolist(), strict=True)
-        given = [GivenRating(None, f"{labels[value]} \u00d7 {times:,}") for value, times in cells]
-    elif ratings.rater is None:
-        given = _looked_up(ratings.value[rows], lambda value: GivenRating(None, labels[value]))
-    else:
-        rows = rows[np.lexsort((ratings.rater[rows], np.arange(len(items)).repeat(sizes)))]
-        size, raters = len(labels), ratings.rater_names
-        given = _looked_up(
-            ratings.rater[rows].astype(np.int64) * size + ratings.value[rows],
-            lambda key: GivenRating(raters[key // size], labels[key % size]),
-        )
-    stops = np.cumsum(sizes).tolist()
-    return [given[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
-
-
-def _beside_reference(
-    pairs: Ratings, entries: Ints, comparison: Comparison
-) -> list[list[GivenRating]]:
-    """`pairs` has an item for each entry of the comparison: one rating, and its reference."""
-    own, expected = (pairs.value[pairs.starts[entries] + side] for side in (0, 1))
-    labels, source = pairs.scale.labels, comparison.ratings
-    raters: Sequence[str | None] = [None] * len(entries)
-    if source.rater is not None:
-        raters = _looked_up(source.rater[comparison.row[entries]], source.rater_names.lookup)
-    references = labels.lookup
-    if comparison.scale.labels is not source.scale.labels:
-        # A mean of the others' scores would show every digit.
-        means = np.asarray(pairs.scale.scores)
-        references = lambda value: f"{means[value]:.6g}"  # noqa: E731
-    columns = raters, _looked_up(own, labels.lookup), _looked_up(expected, references)
-    ties = (comparison.share[entries] < 1).tolist()
-    return [[GivenRating(*row)] for row in zip(*columns, ties, strict=True)]
-
-
-def _looked_up(codes: Ints, lookup: Callable[[int], T]) -> list[T]:
-    """Looks up each distinct code only once."""
-    code, used = compact(codes, int(codes.max(initial=0)) + 1)
-    found = [lookup(each) for each in used.tolist()]
-    return [found[each] for each in code.tolist()]

@@ -1,48 +1,88 @@
-"""A slice's regions, as a diagnosis, a list of items to redo and a page each need them."""
+"""The `Account` of ratings that are regions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.config.reference import Consensus
-from reliability_checks.diagnosis.records import RegionDiagnosis
+from reliability_checks.diagnosis.records import Diagnosis, RegionDiagnosis
 from reliability_checks.diagnosis.regions.causes import Judged, causes_in
+from reliability_checks.diagnosis.regions.diagnose import diagnose_regions
 from reliability_checks.diagnosis.regions.disputes import Disputes
 from reliability_checks.diagnosis.regions.drawing import drawing_of
+from reliability_checks.findings import Finding
+from reliability_checks.gate.estimator import Estimator
+from reliability_checks.gate.evidence import RATERS_LISTED, Evidence
 from reliability_checks.gate.redo import GivenRating, Redo
 from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import blocks
+from reliability_checks.guards.guard import Context
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.regions.distance import RegionDistance
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.text import natural_order
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from reliability_checks.gate.comparison import Comparison
 
 
-def judged_in(piece: Slice) -> Judged | None:
+def diagnosed(
+    piece: Slice,
+    context: Context,
+    estimator: Estimator,
+    among: Mask | None,
+    with_gold: Callable[[], CleanedRatings] | None,
+) -> tuple[Diagnosis | None, list[Finding]]:
+    judged, weighted = _judged_in(piece), (piece.compared or piece.ratings)()
+    diagnosis = diagnose_regions(
+        weighted, context.kind, refit=estimator.value, judged=judged, among=among
+    )
+    return diagnosis, [*diagnosis.findings]
+
+
+def evidence_of_pass(piece: Slice, context: Context) -> Evidence:
+    if (found := _causes_behind(piece, context.kind, RATERS_LISTED + 1)) is None:
+        return Evidence()
+    panel = sorted(found.raters, key=lambda row: natural_order(row.name))
+    listed = tuple(panel) if len(panel) <= RATERS_LISTED else ()
+    return Evidence(regions=replace(found, raters=listed, outliers=()))
+
+
+def rater_table(piece: Slice, context: Context) -> pd.DataFrame:
+    import pandas as pd
+
+    causes = _causes_behind(piece, context.kind, None)
+    rows = map(asdict, causes.raters if causes else ())
+    return pd.DataFrame(rows).rename(columns={"name": "rater"})
+
+
+def _judged_in(piece: Slice) -> Judged | None:
     if (comparison := piece.comparison) is None:
         return None
     source = comparison.ratings
     return Judged(source.rater_names, np.asarray(source.rater)[comparison.row], comparison.share)
 
 
-def causes_behind(piece: Slice, kind: RatingKind, most: int | None) -> RegionDiagnosis | None:
+def _causes_behind(piece: Slice, kind: RatingKind, most: int | None) -> RegionDiagnosis | None:
     shared = (piece.compared or piece.ratings)().shared()
-    return causes_in(shared, RegionDistance.of(kind, shared), judged_in(piece), most)
+    return causes_in(shared, RegionDistance.of(kind, shared), _judged_in(piece), most)
 
 
-def regions_to_redo(
+def listed_items(
     ratings: Ratings,
     kind: RatingKind,
     items: Ints,
     disagreement: Floats,
     slices: Mapping[str, Mapping[str, str]],
-    comparison: Comparison | None,
+    comparison: Comparison | None = None,
 ) -> Iterator[Redo]:
     """Each rating is given as its regions that are at odds."""
     distance, sizes = RegionDistance.of(kind, ratings), ratings.sizes[items]

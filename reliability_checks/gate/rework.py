@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from reliability_checks.diagnosis.items import disputed_codes
+from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.basis import Basis
 from reliability_checks.gate.record import CheckResult, slice_name
-from reliability_checks.gate.redo import GivenRating, Redo, listed_items, merged_by_item
+from reliability_checks.gate.redo import GivenRating, Redo, merged_by_item
 from reliability_checks.guards.unanswered import Lacking
 from reliability_checks.ratings import Ratings
 from reliability_checks.text import natural_order
@@ -83,10 +84,11 @@ def _of_rater(ratings: Ratings, rater: str, key: Mapping[str, str], basis: Basis
         yield Redo(EVERY_ITEM, 0.0, (), 1, slices)
     elif rater in names:
         items = ratings.item[ratings.rater == names.index(rater)]
-        yield from listed_items(ratings, basis.context.kind, items, np.zeros(len(items)), slices)
+        kind = basis.context.kind
+        yield from account_of(kind).listed_items(ratings, kind, items, np.zeros(len(items)), slices)
 
 
 def _disputed(ratings: Ratings, key: Mapping[str, str], basis: Basis) -> Iterator[Redo]:
     check, kind = basis.context.check, basis.context.kind
     items, disagreement = disputed_codes(ratings, kind, ignore_offsets=check.ignores_offsets)
-    return listed_items(ratings, kind, items, disagreement, {slice_name(key): key})
+    return account_of(kind).listed_items(ratings, kind, items, disagreement, {slice_name(key): key})
