@@ -67,13 +67,20 @@ class _Document:
 
     def positions(self, key: str, among: str) -> Ints:
         """For each annotation, where the image or category that it names is listed."""
-        wanted = as_text(self.annotations[key])
+        code, wanted = self.distinct(key)
         found = pc.index_in(wanted, value_set=self.column(among, "id"))
         self.refuse(
-            to_numpy(found.is_null()),
-            lambda at: f"its `{key}`, {quoted(str(wanted[at]))}, is not among the `{among}`.",
+            to_numpy(found.is_null())[code],
+            lambda at: f"its `{key}`, {quoted(str(wanted[code[at]]))}, is not among the `{among}`.",
         )
-        return to_numpy(found)
+        return to_numpy(found)[code]
+
+    def distinct(self, key: str) -> tuple[Ints, pa.Array]:
+        """A code for each annotation's value, and each code's text. Few need spelling out."""
+        cells = self.annotations[key]
+        cells = cells if cells.type == pa.int64() else as_text(cells)
+        encoded = cells.dictionary_encode(null_encoding="encode")
+        return to_numpy(encoded.indices), as_text(encoded.dictionary)
 
 
 def _place(among: str, at: int) -> str:
@@ -87,8 +94,9 @@ def open_regions(file: InputFile, request: Request) -> Source:
     order = stable_order(image)
     regions = _boxes(document) if request.regions == "boxes" else _polygons(document)
     regions[LABEL] = _labels(document)
-    for each in images:
-        each.update(zip(FRAME, (each.pop("width", None), each.pop("height", None)), strict=True))
+    for role, key in zip(FRAME, ("width", "height"), strict=True):
+        for each in images:
+            each[role] = each.pop(key, None)
 
     def blocks() -> Iterator[RecordBlock]:
         yield RecordBlock(images, lambda at: _place("images", at))
@@ -180,11 +188,11 @@ def _labels(document: _Document) -> pa.Array:
     """One region for a crowd must not match one that another rater drew round a single object."""
     names = document.column("categories", "name", is_unique=False)
     labels = names.take(from_numpy(document.positions("category_id", "categories")))
-    is_crowd = pc.is_in(as_text(document.annotations["iscrowd"]), to_array(["1", "true"]))
-    if not is_crowd.true_count:
+    code, flags = document.distinct("iscrowd")
+    if not (is_crowd := pc.is_in(flags, to_array(["1", "true"]))).true_count:
         return labels
     crowds = pc.binary_join_element_wise(labels, text_scalar("(crowd)"), text_scalar(" "))
-    return pc.if_else(is_crowd, crowds, labels)
+    return pc.if_else(is_crowd.take(from_numpy(code)), crowds, labels)
 
 
 def _boxes(document: _Document) -> Columns:
