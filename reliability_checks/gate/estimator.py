@@ -70,7 +70,7 @@ class Estimator:
             return replace(piece, size=0)
 
     def _slices(self, group: Group) -> list[Slice]:
-        per, group = self._check.per, self._as_measured(group)
+        per, group = self._check.per, self.as_measured(group)
         if group.replicates:
             from reliability_checks.gate.replicated import replicated_slices
 
@@ -88,7 +88,7 @@ class Estimator:
             base = whole(group)
         return self._categories(base) if per == "category" else [base]
 
-    def _as_measured(self, group: Group) -> Group:
+    def as_measured(self, group: Group) -> Group:
         """Guards see the ratings as they were given; the statistic may see fewer, or their logs."""
         group = group.on_first_replicates() if self._takes_first_replicates else group
         return replace(group, ratings=logged(group.ratings)) if self._check.transform else group
@@ -105,14 +105,14 @@ class Estimator:
         """The raters who are not candidates, against the same reference."""
         if not (self._reference and self._check.candidates) or self._check.per == "category":
             return None
-        panel = self._panel(group := self._as_measured(group))
+        panel = self._panel(group := self.as_measured(group))
         return self._of_label(pooled(group, panel, panel.peers, self._kind))
 
     def consensus(self, group: Group) -> list[str]:
         """The raters who make the group's consensus, if the check has one."""
         if not isinstance(self._reference, Consensus) or self._cleaned.anonymous:
             return []
-        panel = self._panel(self._as_measured(group))
+        panel = self._panel(self.as_measured(group))
         return [*compress(panel.ratings.rater_names, panel.votes)]
 
     def estimate(self, piece: Slice, ratings: Ratings, confidence: float = 0) -> Estimate:
@@ -223,7 +223,7 @@ class Estimator:
         if not (members := self._check.members) or self._check.versus:
             return False
         key = partial(name_key, case_sensitive=self._case_sensitive)
-        groups = map(self._as_measured, self._cleaned.groups)
+        groups = map(self.as_measured, self._cleaned.groups)
         return {key(name) for g in groups for name in g.ratings.rater_names} <= {*map(key, members)}
 
     def _is_clustered(self, ratings: Ratings) -> bool:

@@ -15,6 +15,7 @@ from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.basis import Basis
 from reliability_checks.gate.evidence import CrossTable
 from reliability_checks.gate.redo import disputes_in, merged_by_item
+from reliability_checks.gate.replicated import replicated_slices
 from reliability_checks.gate.slices import Slice, each_pair
 from reliability_checks.ratings import Floats, Ratings, stable_order
 from reliability_checks.text import in_name_order
@@ -26,14 +27,37 @@ _FIGURES = ["items", "estimate", "lower", "upper"]
 def raters(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         found = pairs(basis).drop(columns="second").rename(columns={"first": "rater"})
-        return found.sort_values("estimate", kind="stable", ignore_index=True)
+        return _worst_first(found, basis)
+    if basis.context.check.is_intra_rater:
+        own = [(*each.raters, *_figures(each, basis)) for each in _beside_themselves(basis)]
+        return _worst_first(pd.DataFrame(own, columns=["rater", *_FIGURES]), basis)
     return account_of(basis.context.kind).rater_table(basis.measured, basis.context)
+
+
+def _worst_first(rows: pd.DataFrame, basis: Basis) -> pd.DataFrame:
+    is_ascending = not basis.estimator.measures_error
+    return rows.sort_values("estimate", ascending=is_ascending, kind="stable", ignore_index=True)
+
+
+def _beside_themselves(basis: Basis) -> Iterator[Slice]:
+    """Each rater's replicates, where the result is of one group and of all its labels."""
+    check = basis.context.check
+    if len(basis.origins) != 1 or check.label or check.per == "category":
+        return
+    ((group, names),) = basis.origins
+    group, by_rater = basis.estimator.as_measured(group), check.model_copy(update={"per": "rater"})
+    slices = replicated_slices(group, group.replicates, by_rater) if group.replicates else []
+    yield from (each for each in slices if each.size and (not names or each.raters == names))
 
 
 def pairs(basis: Basis) -> pd.DataFrame:
     piece = basis.measured
     if basis.context.check.held_against:
         slices = _beside_reference(piece)
+    elif piece.replicates and not basis.context.check.is_intra_rater:
+        by_pair = basis.context.check.model_copy(update={"per": "pair"})
+        group = Group({}, piece.ratings(), replicates=piece.replicates)
+        slices = iter(replicated_slices(group, piece.replicates, by_pair))
     else:
         ratings = (piece.compared or piece.ratings)()
         slices = each_pair(Group({}, ratings)) if ratings.shared().n_raters else iter(())

@@ -11,7 +11,7 @@ from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
 from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import ConfigError
-from reliability_checks.gate.basis import Basis
+from reliability_checks.gate.basis import Basis, Origin
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.guards.catalog import doubts_about
@@ -77,5 +77,5 @@ def measure_check(config: Config, data: Any) -> Measurement:
         **vars(replace(estimate, findings=(*slips, *estimate.findings, *cleaned.findings))),
         band=band_of(estimate.value, check.definition.bands),
         account=estimator.ledger(piece, estimate),
-        basis=Basis(piece, context, estimator, ()),
+        basis=Basis(piece, context, estimator, [Origin(group, ())]),
     )

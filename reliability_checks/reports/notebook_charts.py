@@ -21,6 +21,12 @@ from reliability_checks.reports.html_report.charts import drawings
 
 _MOST_ROWS = 30
 _MOST_LABELS = 20
+_RATER_AXES = {
+    "estimate": "The check's statistic",
+    "reliability": "Agreement beyond chance",
+    "agreement": "Agreement with the others",
+}
+"""The first of these columns that `raters()` has is drawn."""
 _Chart = tuple[str, Callable[[Axes], None]]
 
 
@@ -55,7 +61,7 @@ def _charts(result: Tabular) -> Iterator[_Chart]:
     if basis := result.basis:
         if (ratings := basis.measured.unweighted()).shared().n_items:
             differences = differences_in(basis.measured, ratings, basis.context)
-            if len(ratings.scale) <= _MOST_LABELS:
+            if basis.context.kind.has_vocabulary and len(ratings.scale) <= _MOST_LABELS:
                 yield "Confusion matrix", partial(_confusion, result.confusion())
         if len(raters := result.raters()) > 2:
             yield "Raters", partial(_raters, raters)
@@ -63,7 +69,10 @@ def _charts(result: Tabular) -> Iterator[_Chart]:
 
 
 def _estimates(rows: pd.DataFrame, axes: Axes) -> None:
-    rows = rows.nsmallest(_MOST_ROWS, "estimate") if len(rows) > _MOST_ROWS else rows
+    if len(rows) > _MOST_ROWS:
+        is_error = rows["max"].notna() if "max" in rows else False
+        worst_first = np.argsort(np.where(is_error, -1, 1) * rows["estimate"].to_numpy(float))
+        rows = rows.iloc[worst_first[:_MOST_ROWS]]
     names = rows["name"] + " " + rows["slice"] if "name" in rows else rows["statistic"]
     places = _rows_named(axes, names)
     axes.hlines(places, rows["lower"], rows["upper"], linewidth=2, label="interval")
@@ -75,10 +84,9 @@ def _estimates(rows: pd.DataFrame, axes: Axes) -> None:
 
 
 def _raters(rows: pd.DataFrame, axes: Axes) -> None:
-    rows, has_reference = rows.head(_MOST_ROWS), "estimate" in rows
-    values = rows["estimate" if has_reference else "reliability"].astype(float)
-    axes.barh(_rows_named(axes, rows["rater"]), values)
-    axes.set_xlabel("Against the reference" if has_reference else "Agreement beyond chance")
+    rows, column = rows.head(_MOST_ROWS), next(each for each in _RATER_AXES if each in rows)
+    axes.barh(_rows_named(axes, rows["rater"]), rows[column].astype(float))
+    axes.set_xlabel(_RATER_AXES[column])
 
 
 def _confusion(table: pd.DataFrame, axes: Axes) -> None:

@@ -36,7 +36,8 @@ def _rows(check: CheckRecord, items: Iterable[Redo]) -> Iterator[tuple[str | int
         given = _JOINER.join(map(spelled, each.ratings))
         # Without a name before it, `-1 | 2` would look like a formula.
         given = _cell(given if not given or each.ratings[0].rater else f"[{given}]")
-        places, stands_for = _cell(_JOINER.join(each.slices)), round(each.stands_for) or 1
+        places = _cell(_JOINER.join(filter(None, each.slices)))
+        stands_for = round(each.stands_for) or 1
         disagreement = f"{each.disagreement:.3f}" if each.disagreement else ""
         yield name, _cell(each.item), disagreement, given, places, stands_for
 

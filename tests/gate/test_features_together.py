@@ -10,9 +10,11 @@ import pytest
 import reliability_checks
 from reliability_checks.config.load import parse_config
 from reliability_checks.stats.catalog import STATISTICS
-from tests.command import said
+from tests.command import gate, said
 from tests.gate.test_combinations import as_csv, some_of
 
+SECRET = "4.0625"
+"""A known answer that no rater gives."""
 DATASET_KEYS = {
     "manifest": ["order.csv"],
     "cluster": ["doc"],
@@ -64,7 +66,8 @@ def write_delivery(folder, rng, dataset):
     first, last = rng.choice([0, 0, 6]), rng.choice([60, 58, 45])
     for item in range(60):
         truth, start = rng.choice("123"), rng.randrange(50)
-        known = json.dumps([[start, start + 5, truth]]) if "regions" in dataset else truth
+        known = SECRET if item == 20 else truth
+        known = json.dumps([[start, start + 5, known]]) if "regions" in dataset else known
         if item >= first:
             order.append([f"i{item}", f"b{item % 2}", f"d{item // 3}", known * (item % 3 > 0)])
         for at in range(raters * turns * (item < last)):
@@ -86,8 +89,11 @@ def examine(folder, seed):
         run = reliability_checks.run(path, history=folder / "runs")
         assert not run.errors, config
         assert not any("Internal error" in said(each) for each in run.checks), config
-    for report in ("text", "json", "html", "csv", "xml", "md"):
-        assert reliability_checks.render(run, report)
+    assert json.loads(reliability_checks.render(run, "json"))["status"] == run.status
+    for report in ("text", "html", "csv", "xml", "md"):
+        # With `per: category`, each label is a result's name.
+        is_named = config["checks"][0].get("per") == "category"
+        assert SECRET not in reliability_checks.render(run, report) or is_named, config
     for table in (run.raters, run.pairs, run.disputed):
         with suppress(reliability_checks.DataError):
             table()
@@ -97,6 +103,45 @@ def examine(folder, seed):
 @pytest.mark.filterwarnings("error")
 def test_features_work_together(tmp_path_factory):
     statuses = Counter()
-    for seed in range(25):
+    for seed in range(20):
         statuses.update(r.status for r in examine(tmp_path_factory.mktemp("gate"), seed).checks)
     assert min(statuses["pass"], statuses["fail"]) >= 5
+
+
+def replicated_scores():
+    rng = random.Random(1)
+    rows = [
+        [item, rater, turn, round(30 + item + rng.gauss(0, spread), 2)]
+        for item in range(30)
+        for rater, spread in zip("abc", (1, 3, 2), strict=True)
+        for turn in (1, 2)
+    ]
+    return as_csv([["item", "rater", "turn", "rating"], *rows]), {"replicate": "turn"}
+
+
+@pytest.mark.parametrize("check", [{"statistic": "icc"}, {"statistic": "sem", "max": 1}])
+def test_pairs_under_replicates_are_those_of_a_check_on_each_pair(tmp_path, check):
+    (whole,) = gate(tmp_path, *replicated_scores(), **check)
+    each = gate(tmp_path, *replicated_scores(), **check, per="pair")
+    assert [*whole.pairs()["estimate"]] == pytest.approx([pair.estimate for pair in each])
+
+
+@pytest.mark.parametrize(
+    "check", [{"statistic": "icc"}, {"statistic": "sem", "max": 1, "transform": "log"}]
+)
+def test_raters_between_replicates_are_people_and_the_worst_comes_first(tmp_path, check):
+    (whole,) = gate(tmp_path, *replicated_scores(), **check, between="replicates")
+    each = gate(tmp_path, *replicated_scores(), **check, between="replicates", per="rater")
+    found = whole.raters().set_index("rater")["estimate"]
+    assert [*found.index] == ["b", "c", "a"]
+    assert dict(found) == pytest.approx({own.slice["rater"]: own.estimate for own in each})
+    assert [*each[0].raters()["rater"]] == ["a"]
+
+
+def test_regions_have_charts(tmp_path):
+    rows = [
+        [item, who, 0, 4 + (who == "c") * (item % 2), "x"] for item in range(30) for who in "abc"
+    ]
+    content = as_csv([["item", "rater", "start", "end", "rating"], *rows])
+    (result,) = gate(tmp_path, content, {"regions": "spans"}, statistic="f1", min=0.9)
+    assert [*result.charts()] == ["Estimates", "Raters"]

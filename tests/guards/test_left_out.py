@@ -110,3 +110,15 @@ def test_a_lead_must_survive_the_items_left_out(tmp_path, versus, dataset):
     (held,) = gate(tmp_path, content, ORDER | dataset, **check, min=-0.1)
     (passed,) = gate(tmp_path, content, ORDER | dataset, **check, min=-0.3)
     assert (held.reason, passed.status) == ("unanswered", "pass")
+
+
+def test_the_list_does_not_show_control_tasks_by_leaving_them_out(tmp_path):
+    header = "ASSIGNMENT:task_id,ASSIGNMENT:worker_id,OUTPUT:x,GOLDEN:x"
+    rows = [
+        (i, who, label(i) * (i < 160 or who == "a"), label(i) * (i % 3 == 0))
+        for i in ALL
+        for who in "ab"
+    ]
+    config = write_gate(tmp_path, table(header, rows), {"format": "toloka"}, min=0.9)
+    report = reliability_checks.render(reliability_checks.run(config), "csv")
+    assert report.splitlines()[1:] == ["c,(every unanswered item),,,,1"]
