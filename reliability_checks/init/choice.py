@@ -96,6 +96,9 @@ def find_datasets(
             trial = _Trial(reading, paths, base, on_progress)
             found = trial.options(flags.plus(reading.flags), reading.summary)
             options += islice(found, _MOST_OPTIONS_OF_A_READING)
+        # These flags are how one of the options would be chosen, so it has been.
+        if flags.name_a_reading and (chosen := [each for each in options if each.flags == flags]):
+            return chosen[0].proposals
         problem = problem if options else _nothing_fits(previews)
     raise Undecided(problem, options) if options else DataError(problem)
 

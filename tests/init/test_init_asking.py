@@ -227,3 +227,9 @@ def test_a_file_and_flags_give_datasets_with_no_command(tmp_path):
     (proposal,) = find_datasets(["ratings.csv"], tmp_path, undecided.value.options[0].flags)
     assert (proposal.dataset["raters"], proposal.scale) == (THREE, "scores")
     assert proposal.size == f"{3 * ITEMS} ratings of {ITEMS} items by 3 raters"
+
+
+def test_an_offered_command_is_not_met_with_the_same_question(tmp_path):
+    path = write(tmp_path, "x\tgold\t\t\n\ty\t\tx\nx\t\n\tx\t\tz")
+    _, _, [flags] = attempt(path)
+    assert initialised(path, flags=flags).keys["gold"] == "gold"

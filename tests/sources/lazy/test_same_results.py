@@ -146,7 +146,7 @@ def test_filters_and_groups_on_the_parts_of_an_id(engine):
         {"statistic": "conger_kappa", "by": "question"},
         {"statistic": "conger_kappa", "where": {"text": {"not": [3, 17]}, "question": "q1"}},
     ]
-    result = collapsed(engine, table, {"item": ["text", "question"]}, checks)
+    result = collapsed(engine, table, {"item": ["text", "question"], "cluster": "none"}, checks)
     assert result.checks[-1].counts.items == 298
 
 
