@@ -49,13 +49,11 @@ def unanswered_items(results: Sequence[CheckResult]) -> Iterator[Redo]:
         if result.reason != "unanswered" or (basis := result.basis) is None:
             continue
         slices = {slice_name(key := _group_key(result)): key}
-        # Between raters control tasks are left out, so a list's gaps would give them away.
-        lacks_controls = result.account and "control_task" in result.account.ratings_dropped
         for group, _ in basis.origins:
             if id(group.ratings.value) in searched:
                 continue
             searched.add(id(group.ratings.value))
-            if lacks_controls or not basis.may_name_items:
+            if not basis.may_name_items:
                 found.append(Redo(EVERY_UNANSWERED_ITEM, 0.0, (), 1, slices))
             elif lacking := Lacking.of(group, basis.context):
                 found += _lacking(lacking, slices)

@@ -68,6 +68,8 @@ class _Secrets:
         self._checks = {check.name: check for check in config.checks}
         audited = {check.dataset for check in config.checks if check.held_against == Gold()}
         self.datasets = audited | {k for k, each in config.datasets.items() if _gold_columns(each)}
+        own = (each for each in run.checks if each.check.config == config.file)
+        self.datasets |= {each.check.dataset for each in own if _lacks_control_tasks(each)}
         self._audit_samples = {
             results[0].check.dataset
             for results in run.by_check()
@@ -92,6 +94,7 @@ class _Secrets:
             i.patterns for each in results if each.account for i in each.account.inputs
         )
         chosen_by_gold = is_sample or are_merged or bool(gold & (by | filters))
+        chosen_by_gold |= any(map(_lacks_control_tasks, results))
         if check.held_against != Gold() and not chosen_by_gold:
             return [_censored(each, sealed=False) for each in results]
         names_tell = bool(by & (gold | set(map(fold, dataset.item or ["item"]))))
@@ -124,6 +127,11 @@ class _Secrets:
             datasets[name] = dataset.model_copy(update={"questions": questions, "sql": sql})
         checks = (_without_filters(c) if c.dataset in self.datasets else c for c in config.checks)
         return replace(config, datasets=datasets, checks=tuple(checks))
+
+
+def _lacks_control_tasks(result: CheckResult) -> bool:
+    """An export's control tasks are left out between raters, so a list's gaps would show them."""
+    return result.account is not None and "control_task" in result.account.ratings_dropped
 
 
 def _gold_columns(dataset: Dataset) -> set[str]:

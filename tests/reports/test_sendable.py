@@ -157,3 +157,14 @@ def test_items_that_versus_chooses_by_their_known_answers_are_not_named(tmp_path
     content = "item,rater,rating,truth\n" + "".join(rows)
     assert "-case" not in reports(tmp_path, content, **check)
     assert "-case" in reports(tmp_path, content, reveal_gold=True, **check)
+
+
+def test_a_list_that_lacks_the_control_tasks_would_give_them_away(tmp_path):
+    lines = ["INPUT:text\tOUTPUT:label\tGOLDEN:label\tASSIGNMENT:worker_id"]
+    for item in range(40):
+        for worker, label in (("x", "ab"[item % 2]), ("y", "ab"[item % 4 < 2])):
+            lines.append(f"task{item}\t{label}\t{'a' * (item < 8)}\t{worker}")
+    run = rc.run(write_gate(tmp_path, "\n".join(lines), {"format": "toloka"}))
+    assert run.checks[0].reason == "below_min"
+    assert "task11" in rc.render(run, "csv", reveal_gold=True)
+    assert not any("task1" in rc.render(run, format) for format in ("csv", "html", "md"))
