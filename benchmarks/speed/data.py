@@ -92,8 +92,8 @@ class Shape:
         if self.per_item == self.raters:
             return np.tile(np.arange(self.raters), (items, 1))
         if self.busy:
-            drawn = np.sort(self.raters ** rng.random((items, self.per_item))).astype(np.int64)
-            return (drawn + np.arange(self.per_item) - 1) % self.raters
+            ranks = (self.raters - self.per_item) ** rng.random((items, self.per_item))
+            return np.sort(ranks).astype(np.int64) + np.arange(self.per_item) - 1
         # Steps that add up to less than the pool never come back to a rater.
         steps = rng.integers(1, self.raters // self.per_item + 1, (items, self.per_item))
         return (rng.integers(self.raters, size=(items, 1)) + steps.cumsum(axis=1)) % self.raters

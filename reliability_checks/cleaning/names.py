@@ -1,6 +1,7 @@
 """Raters and groups: one name for all the ways in which it was typed."""
 
 from collections.abc import Mapping
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,9 +10,19 @@ from reliability_checks.periods import in_time_order
 from reliability_checks.sources.column import Column
 from reliability_checks.text import fold, name_key, natural_order, tidy
 
+_MERGED: WeakKeyDictionary[Column, dict[tuple[bool, bool], Column]] = WeakKeyDictionary()
+"""Each of a rubric's questions asks for the same raters."""
+
 
 def merge_spellings(column: Column, *, case_sensitive: bool, sort: bool = True) -> Column:
     """Distinct names, each as first spelled; with `sort`, in natural order or that of time."""
+    known = _MERGED.setdefault(column, {})
+    if (case_sensitive, sort) not in known:
+        known[case_sensitive, sort] = _merged(column, case_sensitive, sort)
+    return known[case_sensitive, sort]
+
+
+def _merged(column: Column, case_sensitive: bool, sort: bool) -> Column:
     column = column.distinct()
     texts = column.values.to_pylist()
     keys = [name_key(text, case_sensitive=case_sensitive) for text in texts]

@@ -16,6 +16,7 @@ from reliability_checks.ratings import (
     stable_order,
 )
 
+_SMALL_ITEM = 10
 _CHUNK = 1 << 17
 
 
@@ -83,17 +84,25 @@ class Repeats:
 
 
 def _has_repeats(item: Ints, rater: Ints, raters: int) -> bool:
-    """Sorts a chunk of whole items at a time, since a chunk fits in the processor's cache."""
+    """Takes a chunk of whole items at a time, since a chunk fits in the processor's cache."""
     start = 0
     while start < len(item):
         stop = int(item.searchsorted(item[min(start + _CHUNK, len(item)) - 1], side="right"))
-        span = (int(item[stop - 1]) - int(item[start]) + 1) * raters
-        key = (item[start:stop] - item[start]).astype(np.int32 if span < 2**31 else np.int64)
-        key *= raters
-        key += rater[start:stop]
-        if not is_ascending(key, strictly=True):
-            key.sort()
-            if not is_ascending(key, strictly=True):
-                return True
+        if _chunk_has_repeats(item[start:stop], rater[start:stop], raters):
+            return True
         start = stop
     return False
+
+
+def _chunk_has_repeats(item: Ints, rater: Ints, raters: int) -> bool:
+    span = (int(item[-1]) - int(item[0]) + 1) * raters
+    key = (item - item[0]).astype(np.int32 if span < 2**31 else np.int64)
+    key *= raters
+    key += rater
+    if is_ascending(key, strictly=True):
+        return False
+    if not (item[_SMALL_ITEM:] == item[:-_SMALL_ITEM]).any():
+        # A repeat is then within a few rows, and comparing those is much faster than sorting.
+        return any((key[gap:] == key[:-gap]).any() for gap in range(1, _SMALL_ITEM))
+    key.sort()
+    return not is_ascending(key, strictly=True)
