@@ -388,11 +388,6 @@ class Check(_Keys):
         return Consensus() if self.per == "rater" and not self.is_intra_rater else None
 
     @property
-    def fails_only_if_clear(self) -> bool:
-        """Whether it is gated on the limit that gives the data the benefit of the doubt."""
-        return self.gate_on == ("upper_bound" if self.max is None else "lower_bound")
-
-    @property
     def is_intra_rater(self) -> bool:
         return self.between == "replicates"
 

@@ -7,7 +7,7 @@ from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.findings import Finding
 from reliability_checks.gate.baseline import load_baseline
-from reliability_checks.gate.decide import DEFAULT_MIN_ITEMS
+from reliability_checks.gate.decide import DEFAULT_MIN_ITEMS, Rule
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.gate.runner import Runner, RunOptions
 from reliability_checks.sources.source import InputFile
@@ -45,7 +45,7 @@ def _for_a_part(check: Check) -> Check:
     """The keys that ask for an amount of evidence are for the whole dataset to meet."""
     return check.model_copy(
         update={
-            "gate_on": check.gate_on if check.fails_only_if_clear else "estimate",
+            "gate_on": check.gate_on if Rule.of(check).fails_only_if_clear else "estimate",
             "skip_under": check.skip_under or DEFAULT_MIN_ITEMS,
             **dict.fromkeys(("min_items", "min_overlap", "max_drop")),
         }

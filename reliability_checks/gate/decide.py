@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +13,7 @@ from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Doubt
 
 if TYPE_CHECKING:
+    from reliability_checks.config.models import Check
     from reliability_checks.stats.estimate import Estimate, Interval
 
 Status = Literal["pass", "warn", "fail", "skip", "error"]
@@ -39,6 +40,10 @@ class Rule:
     max: float | None = None
     """In place of `min`, for a statistic of error."""
 
+    @staticmethod
+    def of(check: Check) -> Rule:
+        return Rule(**{each.name: getattr(check, each.name) for each in fields(Rule)})
+
     @property
     def is_max(self) -> bool:
         return self.max is not None
@@ -58,6 +63,7 @@ class Rule:
 
     @property
     def fails_only_if_clear(self) -> bool:
+        """Whether it is gated on the limit that gives the data the benefit of the doubt."""
         return self.gate_on == ("lower_bound" if self.is_max else "upper_bound")
 
     def is_met(self, value: float, bar: float | None = None) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
@@ -77,7 +77,7 @@ class CheckRecord:
             by=check.by,
             per=check.per,
             confidence=check.confidence,
-            rule=Rule(**{each.name: getattr(check, each.name) for each in fields(Rule)}),
+            rule=Rule.of(check),
             allow=dataset.allow,
             fingerprint=Fingerprint.of(check, dataset),
             question=asked.question,

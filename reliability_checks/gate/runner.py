@@ -142,7 +142,7 @@ class Runner:
             with apart(at):
                 evaluation.measure(self._baseline, partial(progress, at))
         evaluations = {at: each for at, each in evaluations.items() if at not in results}
-        if check.fails_only_if_clear:
+        if records[0].rule.fails_only_if_clear:
             attempts = [attempt for each in evaluations.values() for attempt in each.attempts]
             allow_for_their_number(attempts, records[0].rule, check.confidence, strict=strict)
         shows_some = not all(each.skips_all for each in evaluations.values())
