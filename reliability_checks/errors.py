@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from reliability_checks.frozen import Frozen
 
 _LOGIN = r"(\w:/+[^:/\s]*:).*@"
 _SECRET_SETTING = r"(?i)((?:pass|pwd|secret|token|key|credential)\w{0,20}\s*=\s*)(\{[^}]*\}|[^&;]+)"
@@ -12,8 +13,7 @@ class ReliabilityError(Exception):
     """Base of every error that is explained to the user in its message."""
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Frozen):
     """One fault, and where it is when that is known."""
 
     message: str

@@ -1,12 +1,12 @@
 """Something worth telling the user, kept as data until a report puts it into words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from reliability_checks.frozen import Frozen
 
-@dataclass(frozen=True)
-class Finding:
+
+class Finding(Frozen):
     """`code` names a function in `reports.wording`, and `data` holds its arguments.
 
     The data is plain text, numbers and lists, so that it can be written as JSON. Reports choose

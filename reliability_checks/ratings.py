@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from reliability_checks.frozen import Frozen, field, replace
 
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
@@ -19,8 +20,7 @@ _KNOWN_OF_ITEMS = ("starts", "lengths", "sizes", "total_items", "total_ratings",
 """The cached properties of `Ratings` that do not depend on its values."""
 
 
-@dataclass(frozen=True, eq=False)
-class Names:
+class Names(Frozen, eq=False):
     """The names behind codes. They are made on demand, since there may be millions."""
 
     size: int
@@ -81,8 +81,7 @@ class Contents(Protocol):
         """These values and then the others', which come from the same cleaned ratings."""
 
 
-@dataclass(frozen=True, eq=False)
-class Scale:
+class Scale(Frozen, eq=False):
     """The distinct values that a rating can take.
 
     A declared scale lists the config's `categories` in their order, used or not. Any other lists
@@ -136,8 +135,7 @@ class Scale:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Covariate:
+class Covariate(Frozen, eq=False):
     """Another column beside each rating: codes into a scale, which has scores if it is numeric."""
 
     value: Ints
@@ -150,8 +148,7 @@ class Covariate:
         return self.declared == "factor" or self.scale.scores is None
 
 
-@dataclass(frozen=True, eq=False)
-class Units:
+class Units(Frozen, eq=False):
     """Sampling units: groups of items that were drawn together, and so are not independent."""
 
     code: Ints
@@ -182,8 +179,7 @@ class Units:
         return Units(np.concatenate(codes), np.concatenate([*sources.values()]))
 
 
-@dataclass(frozen=True, eq=False)
-class Ratings:
+class Ratings(Frozen, eq=False):
     """Parallel arrays with one entry per rating. Make one with `build`.
 
     `item` ascends and skips no code. Every rater code is in use, and a rater rates an item at most

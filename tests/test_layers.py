@@ -9,7 +9,7 @@ import pytest
 from tests.command import ROOT
 
 PACKAGE = ROOT / "reliability_checks"
-CORE = ["errors", "findings", "text", "periods", "ratings", "grouped", "arrays"]
+CORE = ["frozen", "errors", "findings", "text", "periods", "ratings", "grouped", "arrays"]
 LAYERS = [
     *CORE,
     *("config", "kinds", "sources", "cleaning", "stats", "guards", "diagnosis", "planning"),

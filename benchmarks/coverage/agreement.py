@@ -7,7 +7,6 @@ coefficient's true value follows exactly from the raters' tables of answer proba
 import itertools
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from benchmarks.coverage.study import Design
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Names, Ratings, Scale
 
 TRUTHS = (0.4, 0.6, 0.8, 0.9)
@@ -71,8 +71,7 @@ _HARDEST = {
 }
 
 
-@dataclass(frozen=True)
-class Population:
+class Population(Frozen):
     kinds: Floats
     """The share of each kind of item."""
     answers: Floats

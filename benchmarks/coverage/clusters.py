@@ -7,13 +7,13 @@ scores. A true value is that of a million independent items, which is within abo
 import itertools
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from benchmarks.coverage.study import CONFIDENCE, Design, Limits
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ints, Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 from reliability_checks.stats.clusters import widened
@@ -40,8 +40,7 @@ FAMILIES: dict[str, tuple[str, dict[str, Any], int, tuple[str, ...]]] = {
 }
 
 
-@dataclass(frozen=True)
-class Population:
+class Population(Frozen):
     scale: str
     errors: tuple[float, ...]
     """Each rater's standard deviation on a usual item. The true scores have 1."""

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from benchmarks.coverage.clusters import Population, cluster_sizes
 from benchmarks.coverage.study import CONFIDENCE, Design, Limits
 from reliability_checks.config.models import Check, Dataset
+from reliability_checks.frozen import replace
 from reliability_checks.gate.comparison import Panel
 from reliability_checks.kinds.resolve import kind_of
 from reliability_checks.ratings import Ratings

@@ -8,7 +8,6 @@ is missed, which makes accuracy, recall, precision and F1 against gold all 1 min
 import itertools
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from scipy.special import betaincinv
 
 from benchmarks.coverage.study import Design
 from reliability_checks.config.models import Check
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.comparison import Panel
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.sets import LabelSets
@@ -54,8 +54,7 @@ ERRORS: dict[str, Callable[[float], Difficulty]] = {
 }
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Frozen):
     statistic: str
     prevalence: float
     """The share of the items that have a label."""

@@ -7,13 +7,13 @@ Raters miss boxes, mislabel them, move their edges and add others, all the more 
 import itertools
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
 from benchmarks.coverage.matches import ERRORS
 from benchmarks.coverage.study import Design
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.overlap import Overlap
@@ -41,8 +41,7 @@ _HARDEST = [
 _LABELS = Names.of("abcd")
 
 
-@dataclass(frozen=True)
-class Images:
+class Images(Frozen):
     statistic: str
     counts: str
     errors: str
@@ -53,7 +52,6 @@ class Images:
     """The standard deviation of the log of a box's area."""
 
 
-@dataclass(frozen=True)
 class _Counted(Labels):
     """Looks up what the real kind has counted, since the same images are drawn again and again."""
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from benchmarks.coverage.study import CONFIDENCE, Design, Limits
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
@@ -18,8 +18,7 @@ NOT_NORMAL = ("hard items", "skewed", "whole numbers")
 _POPULATION = 400_000
 
 
-@dataclass(frozen=True)
-class Study:
+class Study(Frozen):
     """The variances are of raters, of item by rater and of replicates. That of items is 1."""
 
     items: int

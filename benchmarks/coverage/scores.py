@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.coverage.study import Design
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Covariate, Floats, Names, Ratings, Scale
 from reliability_checks.stats.spearman_brown import reliability_of_mean
 
@@ -18,8 +18,7 @@ _LABEL_SHARES = {
 }
 
 
-@dataclass(frozen=True)
-class Study:
+class Study(Frozen):
     """`icc` is the items' share of the variance, and `bias` the raters' share of the rest."""
 
     items: int

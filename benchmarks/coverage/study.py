@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 
@@ -18,8 +18,7 @@ Limits = tuple[float, float, float]
 """An estimate, and its lower and upper limits."""
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(Frozen):
     """A way to simulate ratings whose true reliability is known."""
 
     family: str
@@ -34,16 +33,14 @@ class Design:
     """In place of the statistic's own."""
 
 
-@dataclass(frozen=True)
-class Misses:
+class Misses(Frozen):
     """The shares of samples whose lower limit was above the truth, and upper limit below it."""
 
     lower: float
     upper: float
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Frozen):
     design: Design
     calibrated: Misses
     classic: Misses

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.lists import is_list
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
@@ -144,8 +144,7 @@ def _undecided(table: Table, key: str, role: str, advice: str) -> DataError:
     )
 
 
-@dataclass(frozen=True)
-class _Values:
+class _Values(Frozen):
     """A sample of what some columns hold."""
 
     words: frozenset[str]

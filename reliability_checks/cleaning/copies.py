@@ -1,20 +1,19 @@
 """Files that were given twice. Without raters' names, a copy would pass for agreement."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.source import Input
 from reliability_checks.sources.table import Table
 
 
-@dataclass(frozen=True)
-class Copy:
+class Copy(Frozen):
     place: str
     original: str
     rows: int | None = None

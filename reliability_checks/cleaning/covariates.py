@@ -1,7 +1,5 @@
 """Repeated measurements, which have a visit and other covariates in place of raters."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from reliability_checks.cleaning.duplicates import UsableRows
@@ -11,6 +9,7 @@ from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.models import Dataset
 from reliability_checks.config.values import EffectType
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.parsing import parse_labels
 from reliability_checks.kinds.repeats import Repeats
 from reliability_checks.ratings import Covariate, compact

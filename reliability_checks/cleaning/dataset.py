@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,6 +22,7 @@ from reliability_checks.cleaning.values import parse_values
 from reliability_checks.config.load import Config
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Ratings
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.joined_files import JoinedFile, read_joined
@@ -38,8 +38,7 @@ _MOST_CACHED = 4
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True, eq=False)
-class CleanedRatings:
+class CleanedRatings(Frozen, eq=False):
     groups: Sequence[Group]
     ledger: Ledger
     findings: tuple[Finding, ...]
@@ -76,7 +75,7 @@ class LoadedDataset:
         self._cleaned: dict[Hashable, CleanedRatings] = {}
 
     def clean(self, spec: CleaningSpec) -> CleanedRatings:
-        return self._cached(self._cleaned, spec, lambda: self._with_near_miss(spec))
+        return self._cached(self._cleaned, spec.key, lambda: self._with_near_miss(spec))
 
     def _with_near_miss(self, spec: CleaningSpec) -> CleanedRatings:
         cleaned = self._clean(spec)

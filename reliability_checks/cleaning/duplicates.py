@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.repeats import Repeats
 from reliability_checks.ratings import NO_GOLD, Ints, Mask, Scale, is_ascending, stable_order
@@ -19,8 +18,7 @@ _NO_ORDER = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class UsableRows:
+class UsableRows(Frozen, eq=False):
     """Those of the `RatingRows` that have a value, sorted by item."""
 
     row: Ints | None

@@ -1,7 +1,6 @@
 """Columns that the data does not hold itself: from a file's path or sheet, and from `extract`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import text_scalar, to_numpy
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column

@@ -1,7 +1,6 @@
 """Rows that are no data: empty ones, and the headers of files that were joined end to end."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import from_strings, to_numpy
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import replace
 from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import Table

@@ -1,7 +1,6 @@
 """Narrowing the rows to those that a check asks for: by the export's marks, rater and `where`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from reliability_checks.cleaning.spec import CleaningSpec, Filter
 from reliability_checks.cleaning.unanswered import SKIP_REASONS
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.ratings import Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan

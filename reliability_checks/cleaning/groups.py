@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
@@ -26,6 +25,7 @@ from reliability_checks.cleaning.unanswered import Answers, Unanswered, declined
 from reliability_checks.cleaning.undelivered import Shortfall, shortfalls
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.kinds.cells import INVALID, ParsedRows
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import (
@@ -51,8 +51,7 @@ _SMALL_GROUP = 1000
 """Up to this many items in each, one search of all the groups' ids is faster than one in each."""
 
 
-@dataclass(frozen=True, eq=False)
-class Group:
+class Group(Frozen, eq=False):
     key: Mapping[str, str]
     ratings: Ratings
     unrated_items: int = 0
@@ -79,8 +78,7 @@ class Group:
         return replace(self, ratings=self.replicates.first(self.ratings), replicates=None)
 
 
-@dataclass(frozen=True, eq=False)
-class _GroupedItems:
+class _GroupedItems(Frozen, eq=False):
     """The items, numbered group by group. One that is in several groups has a code in each."""
 
     codes: Ints
@@ -165,8 +163,7 @@ def grouped(
     return groups, rows.ledger.narrowed(table.usable.count(rows), "duplicate"), visit
 
 
-@dataclass(frozen=True, eq=False)
-class _AllGroups:
+class _AllGroups(Frozen, eq=False):
     """The ratings of every group, from which each group's are cut."""
 
     rows: RatingRows

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +22,7 @@ from reliability_checks.cleaning.unanswered import SKIP_REASONS
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
@@ -33,8 +33,7 @@ from reliability_checks.text import fold, label_key, name_key
 _SHOWN = 5
 
 
-@dataclass(frozen=True, eq=False)
-class _Matched:
+class _Matched(Frozen, eq=False):
     """A joined file, with the items that its ids stand for."""
 
     table: Table

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +34,7 @@ from reliability_checks.cleaning.summaries import without_summaries
 from reliability_checks.cleaning.templated import templated_rows
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.numbers import counts_in, numbers_in
@@ -52,8 +52,7 @@ MOST_WRITTEN_OUT = 100_000
 """A table that counts more ratings than this keeps one row for each cell, where a check allows."""
 
 
-@dataclass(frozen=True)
-class LayoutSpec:
+class LayoutSpec(Frozen):
     """The little of a `CleaningSpec` that a layout depends on, so that checks can share one."""
 
     rating: str

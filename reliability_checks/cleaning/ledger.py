@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.sources.source import Input
 
 
-@dataclass(frozen=True)
-class JoinCount:
+class JoinCount(Frozen):
     """How many different ids a joined file has, and how many of them are among the ratings."""
 
     file: str
@@ -17,8 +16,7 @@ class JoinCount:
     matched: int
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(Frozen):
     """A result's `account`. Rows are the file's own; those that remain hold one rating, or many.
 
     `ratings_read` is always `ratings_used` plus all of `ratings_dropped`.

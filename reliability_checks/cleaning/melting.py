@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
@@ -14,6 +13,7 @@ from reliability_checks.cleaning.fields import source_of_rows
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError, listed
+from reliability_checks.frozen import replace
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.formats import ONLY_REGIONS

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from reliability_checks.cleaning.ledger import Ledger
@@ -13,6 +11,7 @@ from reliability_checks.cleaning.rows import RatingRows, Whole
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.geometry import NO_LABELS, SUBMISSION
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.ratings import Ints, run_starts, stable_order
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from reliability_checks.cleaning.names import labelled_column, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Ints, Names
 from reliability_checks.sources.column import Column, combine

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.errors import listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.kinds.cells import Parts, TextColumn
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column import Column, combine
@@ -17,8 +17,7 @@ from reliability_checks.sources.table import Table
 from reliability_checks.text import fold
 
 
-@dataclass(frozen=True, eq=False)
-class Objection:
+class Objection(Frozen, eq=False):
     """An error about some rows of the table. It waits, since `where` may yet leave them out."""
 
     table_rows: Ints
@@ -26,8 +25,7 @@ class Objection:
     """The message about one of them."""
 
 
-@dataclass(frozen=True, eq=False)
-class Headings:
+class Headings(Frozen, eq=False):
     """Under a template, the column that each row came from, and what its heading says."""
 
     codes: Ints
@@ -41,8 +39,7 @@ class Headings:
     """Whether the headings tell items or raters apart, so that there is a cell for every pair."""
 
 
-@dataclass(frozen=True, eq=False)
-class Undelivered:
+class Undelivered(Frozen, eq=False):
     """The manifest's items that have no row among the ratings."""
 
     items: Ints
@@ -60,8 +57,7 @@ class Undelivered:
         return replace(self, items=self.items[kept], ids=self.ids.take(kept), columns=columns)
 
 
-@dataclass(frozen=True, eq=False)
-class JoinedColumns:
+class JoinedColumns(Frozen, eq=False):
     """What `manifest` and `join` say of each item."""
 
     codes: Ints
@@ -83,8 +79,7 @@ def known_answer(key: str) -> str:
     return f"{key} (known answer)"
 
 
-@dataclass(frozen=True, eq=False)
-class Whole:
+class Whole(Frozen, eq=False):
     """Where a rating takes several rows of the table, and the first stands for it: all the rows."""
 
     rows: RatingRows
@@ -93,8 +88,7 @@ class Whole:
     label_column: str | None
 
 
-@dataclass(frozen=True, eq=False)
-class RatingRows:
+class RatingRows(Frozen, eq=False):
     """Parallel columns of text, in the order of the table."""
 
     table: Table

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable
 
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.reference import Gold, OtherRows
 from reliability_checks.config.values import EffectType
+from reliability_checks.frozen import Frozen, asdict, replace
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.resolve import kind_of
 from reliability_checks.text import fold
@@ -15,13 +16,12 @@ Filter = tuple[str, tuple[bool, tuple[str, ...]]]
 """An entry of `where`: a column, whether rows with these values are kept, and the values."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class CleaningSpec:
-    """All that cleaning knows of a check, so checks with equal specs share their ratings."""
+class CleaningSpec(Frozen, eq=False, kw_only=True):
+    """All that cleaning knows of a check, so checks with an equal `key` share their ratings."""
 
     kind: RatingKind
     rating: str | None
-    dataset: Dataset = field(compare=False)
+    dataset: Dataset
     """With the keys of that question in place."""
     raters: tuple[str, ...]
     where: tuple[Filter, ...]
@@ -39,6 +39,12 @@ class CleaningSpec:
     """Whether all that the check computes allows for `Ratings.times`."""
     raters_as_listed: bool
     """Whether `raters` also says who comes first, as in a difference of two."""
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for the specs of one dataset that clean alike, however their kinds measure."""
+        kind = self.kind.name, self.kind.metric, self.kind.categories
+        return tuple((asdict(self) | {"dataset": None, "kind": kind}).values())
 
     @property
     def columns(self) -> list[str]:

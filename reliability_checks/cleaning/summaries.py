@@ -5,7 +5,6 @@ A summary is an item or a rater whose whole heading says so, and whose numbers b
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.numbers import counts_in, numbers_in
 from reliability_checks.ratings import Floats, Ints, Mask, compact
@@ -35,8 +35,7 @@ _EXTREMES: tuple[Summary, ...] = ("min", "max", "range")
 _SHOWN = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Numbers:
+class Numbers(Frozen, eq=False):
     """The number in each row, or NaN, for testing whether some rows sum up others."""
 
     rows: RatingRows

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from reliability_checks.cleaning.ticks import Option, ticked_answers
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import Table
@@ -33,8 +33,7 @@ from reliability_checks.text import fold, tidy
 _QUALTRICS_ROW = '{"ImportId"'
 
 
-@dataclass(frozen=True)
-class _Answer:
+class _Answer(Frozen):
     """One rating in each table row: a column, or the columns of its options."""
 
     heading: str

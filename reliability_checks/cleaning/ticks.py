@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from reliability_checks.cleaning.rows import Objection
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import listed, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.parsing import MISSING_MARKERS
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column, combine
@@ -21,8 +21,7 @@ _UNTICKED = ("0", "false", "no", "off", "unchecked")
 _BLANK, _NO, _YES, _OTHER = range(4)
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(Frozen):
     key: str
     """Of the table's column."""
     label: str

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow as pa
 from reliability_checks.arrays import from_strings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.cells import INVALID
 from reliability_checks.kinds.parsing import MISSING_MARKERS
@@ -24,8 +24,7 @@ SKIP_REASONS = ("skipped", "cancelled", "ignored")
 """Of an export's reasons why a row is no rating, those that were the rater's own choice."""
 
 
-@dataclass(frozen=True, eq=False)
-class Unanswered:
+class Unanswered(Frozen, eq=False):
     count: int
     asked: int
     """All the ratings of the group, given or not."""
@@ -40,8 +39,7 @@ class Unanswered:
     """By name, the undelivered items that one item of `as_asked` stands for."""
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
+class Answers(Frozen, eq=False):
     """A group's rows. Items are numbered from zero, and include those that nobody rated."""
 
     item: Ints

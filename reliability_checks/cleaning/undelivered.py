@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reliability_checks.cleaning.rows import Undelivered
 from reliability_checks.cleaning.unanswered import Answers
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import NO_GOLD, Floats, Ints, Names
 from reliability_checks.sources.column import combine
 from reliability_checks.text import fold, name_key, tidy
 
 
-@dataclass(frozen=True, eq=False)
-class Shortfall:
+class Shortfall(Frozen, eq=False):
     """A group's undelivered items. Those with one known answer are one item with a frequency."""
 
     names: Names

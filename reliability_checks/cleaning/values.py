@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from reliability_checks.cleaning.unanswered import with_skips_blank
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows
 from reliability_checks.kinds.log_scale import refuse_without_log
 from reliability_checks.ratings import Ints

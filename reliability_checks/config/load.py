@@ -1,7 +1,6 @@
 """From a file or a mapping to a `Config`, with every fault reported together."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +13,7 @@ from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.rules import OPTIONS, check_faults, dataset_faults
 from reliability_checks.config.yaml_text import MAX_CONFIG_BYTES, Location, read_yaml
 from reliability_checks.errors import ConfigError, Problem, did_you_mean, listed, quoted
+from reliability_checks.frozen import Frozen, field
 from reliability_checks.stats.catalog import STATISTICS
 from reliability_checks.text import decoded
 
@@ -29,8 +29,7 @@ _KEYWORDS = OPTIONS - {"fixed_effects", "visit"} | {
 Model = TypeVar("Model", Check, Dataset)
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Frozen):
     datasets: Mapping[str, Dataset]
     checks: tuple[Check, ...]
     file: str | None = None

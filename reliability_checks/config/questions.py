@@ -1,10 +1,10 @@
 """A check on a rubric, as one check for each question, with that question's keys in place."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.reference import Gold
+from reliability_checks.frozen import Frozen
 from reliability_checks.text import fold
 
 QUESTION = "question"
@@ -17,8 +17,7 @@ _RULES_OUT: dict[str, dict[str, Any]] = {
 """By a question's key, those of the dataset's that it cannot also take."""
 
 
-@dataclass(frozen=True)
-class Asked:
+class Asked(Frozen):
     """A check of one column of ratings."""
 
     check: Check

@@ -1,44 +1,39 @@
 """What a check holds ratings against, and the rival whose result `versus` subtracts."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from reliability_checks.errors import listed, quoted
+from reliability_checks.frozen import Frozen
 
 
-@dataclass(frozen=True)
-class Gold:
+class Gold(Frozen):
     """Each item's known answer."""
 
     name: ClassVar[str] = "gold"
 
 
-@dataclass(frozen=True)
-class Consensus:
+class Consensus(Frozen):
     """What the item's other ratings come to: those of `members`, or else of anyone."""
 
     members: tuple[str, ...] = ()
     name: ClassVar[str] = "consensus"
 
 
-@dataclass(frozen=True)
-class NamedRater:
+class NamedRater(Frozen):
     name: str
 
     def __str__(self) -> str:
         return quoted(self.name)
 
 
-@dataclass(frozen=True)
-class PeerRaters:
+class PeerRaters(Frozen):
     """A listed consensus's members, or else the raters who are not candidates."""
 
     def __str__(self) -> str:
         return "the peers"
 
 
-@dataclass(frozen=True)
-class OtherRows:
+class OtherRows(Frozen):
     """The rows that have one of these values in a column."""
 
     column: str

@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.text import fold
 
 _TOKEN = re.compile(r"\{\{|\}\}|\{(?P<name>[^\W\d]\w*|)(?P<digits>:d)?\}")
 _GLOB = re.compile(r"(?<![^/])\*\*/|\*|\?|\[!?\]?[^\]]*\]|.", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Frozen):
     text: str
     fields: tuple[str, ...]
     """The named fields, folded as column names are. Each is one group of the pattern."""

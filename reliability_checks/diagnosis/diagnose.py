@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
 
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.gold import GoldEvidence
@@ -18,6 +17,7 @@ from reliability_checks.diagnosis.records import (
 )
 from reliability_checks.diagnosis.suspects import FEWEST_RATINGS
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import asdict, replace
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Mask, Ratings
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, run_sums, tally
 from reliability_checks.kinds.distances import Distance, Linear, Squared
 from reliability_checks.kinds.kind import RatingKind
@@ -18,8 +18,7 @@ _CENTRING_WORK = 4_000_000
 _POOL_QUANTILES = 100
 
 
-@dataclass(frozen=True, eq=False)
-class StandardScores:
+class StandardScores(Frozen, eq=False):
     """Ordered values as scores with a mean of about 0 and a standard deviation of about 1."""
 
     position: Floats
@@ -58,8 +57,7 @@ class StandardScores:
         return means
 
 
-@dataclass(frozen=True, eq=False)
-class ItemDistances:
+class ItemDistances(Frozen, eq=False):
     distance: Distance
     scores: StandardScores | None
     """None unless the kind is ordered. They show who is harsh, lenient or backwards."""

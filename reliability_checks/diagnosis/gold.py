@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.peers import compare_with_peers, critical_value
 from reliability_checks.diagnosis.records import AccurateRater
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import NO_GOLD, Floats, Names, Ratings
@@ -18,8 +17,7 @@ _FEWEST_KNOWN = 5
 _ONE_SIDED_95 = 1.645
 
 
-@dataclass(frozen=True)
-class GoldEvidence:
+class GoldEvidence(Frozen):
     """The raters who are at most half as far from the known answers as the others, best first."""
 
     likely: tuple[AccurateRater, ...]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.stats.item_blocks import ItemBlocks, add_by_key, add_up, ratio
@@ -14,8 +13,7 @@ MOST_LABELS = 1 << 16
 _SWAP_Z = 2.75
 
 
-@dataclass(frozen=True, eq=False)
-class MajorityLabels:
+class MajorityLabels(Frozen, eq=False):
     """By rater: the label of over half of their ratings, and its share. Arbitrary if none is."""
 
     label: Ints

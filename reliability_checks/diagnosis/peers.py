@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -14,13 +13,13 @@ from reliability_checks.diagnosis.distances import (
     mean_distance_to,
     value_uses,
 )
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.ratings import Floats, Mask
 from reliability_checks.stats.item_blocks import ItemBlock, ItemBlocks, add_up, ratio
 
 
-@dataclass(frozen=True, eq=False)
-class ScoreMoments:
+class ScoreMoments(Frozen, eq=False):
     """By rater: their standard scores beside the mean of their peers' scores."""
 
     compared: Floats
@@ -37,8 +36,7 @@ class ScoreMoments:
         return ratio(covariance, np.sqrt(self.variance * self.peer_variance))
 
 
-@dataclass(frozen=True, eq=False)
-class PeerComparison:
+class PeerComparison(Frozen, eq=False):
     """Mean distances, by rater."""
 
     compared: Floats

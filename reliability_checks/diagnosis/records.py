@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Literal
 
 from reliability_checks.findings import Finding
-from reliability_checks.stats.estimate import NOT_IN_JSON, Matrix
+from reliability_checks.frozen import Frozen
+from reliability_checks.stats.estimate import Matrix
 
 Fault = Literal["near_constant", "swapped", "harsh", "lenient", "random", "erratic"]
 _FAR_APART = 3
 
 
-@dataclass(frozen=True)
-class Suspect:
+class Suspect(Frozen):
     """A rater who lowers reliability by more than luck or ordinary differences explain."""
 
     rater: str
@@ -21,12 +20,13 @@ class Suspect:
     description: str
     """Follows the rater's name in a sentence: "gives 'ok' to 98% of items"."""
     ratings: int
-    finding: Finding = field(repr=False, metadata=NOT_IN_JSON)
+    finding: Finding
     """What `description` puts into words."""
 
+    unshown = ("finding",)
 
-@dataclass(frozen=True)
-class RaterRow:
+
+class RaterRow(Frozen):
     """One rater against the raters of the same items who are not suspects."""
 
     rater: str
@@ -42,8 +42,7 @@ class RaterRow:
     """False when the rater has too few ratings for the figures to mean much."""
 
 
-@dataclass(frozen=True)
-class Offset:
+class Offset(Frozen):
     """The widest gap in level, when levels cost reliability but no one rater is to blame."""
 
     higher: str
@@ -51,8 +50,7 @@ class Offset:
     difference: float
 
 
-@dataclass(frozen=True)
-class AccurateRater:
+class AccurateRater(Frozen):
     """A rater who is much nearer to the known answers than the others are."""
 
     rater: str
@@ -62,8 +60,7 @@ class AccurateRater:
     others_error: float
 
 
-@dataclass(frozen=True)
-class RaterDiagnosis:
+class RaterDiagnosis(Frozen):
     count: int
     suspects: tuple[Suspect, ...]
     """Most harmful first."""
@@ -77,12 +74,13 @@ class RaterDiagnosis:
     offset: Offset | None
     nearest_to_gold: tuple[AccurateRater, ...]
     """Best first. They are never suspects, however much they disagree with the others."""
-    table: tuple[RaterRow, ...] = field(repr=False, metadata=NOT_IN_JSON)
+    table: tuple[RaterRow, ...]
     """A bounded number of raters: suspects, then the rest worst first, then the unjudged."""
 
+    unshown = ("table",)
 
-@dataclass(frozen=True)
-class LabelReliability:
+
+class LabelReliability(Frozen):
     """One minus the label's mean distance to the item's other ratings, over that by chance.
 
     With no weights, that is the kappa of this label against all the others together.
@@ -93,8 +91,7 @@ class LabelReliability:
     reliability: float
 
 
-@dataclass(frozen=True)
-class ConfusedPair:
+class ConfusedPair(Frozen):
     labels: tuple[str, str]
     items: int
     """The items that were given both labels."""
@@ -102,14 +99,12 @@ class ConfusedPair:
     """Their part of all disagreement."""
 
 
-@dataclass(frozen=True)
-class StrayLabel:
+class StrayLabel(Frozen):
     label: str
     ratings: int
 
 
-@dataclass(frozen=True)
-class Confusion:
+class Confusion(Frozen):
     """The coincidence matrix: how often the row's label and the column's were given to one item.
 
     It is symmetric. Each rating counts once, split evenly among the item's other ratings.
@@ -120,13 +115,14 @@ class Confusion:
     labels_left_out: int
 
 
-@dataclass(frozen=True)
-class LabelDiagnosis:
+class LabelDiagnosis(Frozen):
     least_reliable: tuple[LabelReliability, ...]
     confused: tuple[ConfusedPair, ...]
     strays: tuple[StrayLabel, ...]
-    confusion: Confusion | None = field(repr=False, metadata=NOT_IN_JSON)
+    confusion: Confusion | None
     """None for label sets."""
+
+    unshown = ("confusion",)
 
     @property
     def weakest(self) -> tuple[LabelReliability, ...]:
@@ -135,14 +131,12 @@ class LabelDiagnosis:
         return self.least_reliable if is_ranked else ()
 
 
-@dataclass(frozen=True)
-class GivenRating:
+class GivenRating(Frozen):
     rater: str | None
     rating: str
 
 
-@dataclass(frozen=True)
-class DisputedItem:
+class DisputedItem(Frozen):
     item: str
     disagreement: float
     """For labels, the mean distance between two of its ratings: with no weights, the share of
@@ -158,8 +152,7 @@ class DisputedItem:
         return [*dict.fromkeys(given.rating for given in self.ratings)]
 
 
-@dataclass(frozen=True)
-class ItemDiagnosis:
+class ItemDiagnosis(Frozen):
     to_redo: int
     most_disputed: tuple[DisputedItem, ...]
 
@@ -168,8 +161,7 @@ class ItemDiagnosis:
         return [*dict.fromkeys(each.item for each in self.most_disputed)][:3]
 
 
-@dataclass(frozen=True)
-class RegionRow:
+class RegionRow(Frozen):
     """A label's or a rater's comparisons. The five shares are of both sides, and add up to 1."""
 
     name: str
@@ -189,15 +181,13 @@ class RegionRow:
         return max(causes, key=lambda cause: getattr(self, cause))
 
 
-@dataclass(frozen=True)
-class LabelSwap:
+class LabelSwap(Frozen):
     labels: tuple[str, str]
     share: float
     """Of all regions, those that one side gave the one label and the other side the other."""
 
 
-@dataclass(frozen=True)
-class RegionDiagnosis:
+class RegionDiagnosis(Frozen):
     overall: RegionRow
     labels: tuple[RegionRow, ...]
     raters: tuple[RegionRow, ...]
@@ -208,8 +198,7 @@ class RegionDiagnosis:
     is_sampled: bool
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Frozen):
     raters: RaterDiagnosis | None
     """None when raters are anonymous."""
     labels: LabelDiagnosis | None
@@ -217,10 +206,12 @@ class Diagnosis:
     items: ItemDiagnosis
     sentences: tuple[str, ...]
     """The findings in words."""
-    findings: tuple[Finding, ...] = field(repr=False, metadata=NOT_IN_JSON)
+    findings: tuple[Finding, ...]
     """Most useful first."""
     regions: RegionDiagnosis | None = None
     """For regions, in place of `raters` and `labels`."""
+
+    unshown = ("findings",)
 
     @property
     def likely_slip(self) -> DisputedItem | None:

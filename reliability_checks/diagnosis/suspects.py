@@ -8,8 +8,6 @@ bad, so the comparison is repeated without them until the suspects stay the same
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reliability_checks.diagnosis.distances import ItemDistances
@@ -27,6 +25,7 @@ from reliability_checks.diagnosis.peers import (
     critical_value,
 )
 from reliability_checks.diagnosis.records import Fault
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.distances import Nominal
 from reliability_checks.ratings import Floats, Mask
 from reliability_checks.stats.item_blocks import ItemBlocks, ratio
@@ -44,8 +43,7 @@ _MAD_TO_SD = 1.4826
 _MOST_ROWS_FOR_ALL_ROUNDS = 2_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Screening:
+class Screening(Frozen, eq=False):
     """One round of tests of every rater against the `trusted` ones. Arrays are by rater."""
 
     trusted: Mask

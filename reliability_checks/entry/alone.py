@@ -1,11 +1,11 @@
 """Judging a commit's files without the earlier data, in which a bad batch would be lost."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.gate.baseline import load_baseline
 from reliability_checks.gate.decide import DEFAULT_MIN_ITEMS, Rule
 from reliability_checks.gate.record import CheckResult

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ import click
 from reliability_checks.entry.console import Exit, show
 from reliability_checks.entry.run_command import publish
 from reliability_checks.errors import ConfigError, Problem, listed, quoted
+from reliability_checks.frozen import replace
 
 if TYPE_CHECKING:
     from reliability_checks.config.load import Config

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import ConfigError, counted
+from reliability_checks.frozen import Frozen, asdict
 from reliability_checks.planning import formulas as planning
 from reliability_checks.stats.catalog import STATISTICS
 
@@ -27,8 +27,7 @@ STUDY_FLAGS: dict[str, dict[str, Any]] = {
 _SLIGHT_RATER_SHARE = 0.1
 
 
-@dataclass(frozen=True)
-class _Answer:
+class _Answer(Frozen):
     key: str
     fields: dict[str, Any]
     text: str
@@ -125,8 +124,7 @@ def _counts_rater_levels(design: dict[str, Any]) -> bool:
     return design.get("type") == "agreement" and design["model"] != "oneway"
 
 
-@dataclass(frozen=True)
-class _Goal:
+class _Goal(Frozen):
     """What the interval must do, with what chance, and the ICC's textbook formula for that."""
 
     key: str

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from reliability_checks.config.models import Check
 from reliability_checks.entry.data_option import named_paths
 from reliability_checks.entry.report_files import kept_in
 from reliability_checks.errors import ConfigError, did_you_mean, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.gate.baseline import load_earlier
 from reliability_checks.gate.record import RunResult, worst_first
 from reliability_checks.gate.runner import Runner, RunOptions

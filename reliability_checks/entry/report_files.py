@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from reliability_checks.config.load import Config
 from reliability_checks.errors import ConfigError, DataError, Problem, explain_failure
+from reliability_checks.frozen import replace
 from reliability_checks.gate.record import RunResult
 from reliability_checks.reports.formats import known_format, render
 from reliability_checks.sources.paths import covers, find_files, with_companions

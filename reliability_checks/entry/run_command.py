@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ import click
 from reliability_checks.entry.console import Exit, complain, exit_code, show, wants_colour
 from reliability_checks.entry.data_option import named_paths
 from reliability_checks.errors import ConfigError
+from reliability_checks.frozen import replace
 from reliability_checks.reports.escaping import escape_ci_commands_in_json
 
 if TYPE_CHECKING:

@@ -1,14 +1,14 @@
 """`gate_on: upper_bound`: intervals that allow for the number of a check's slices."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reliability_checks.gate.decide import Measured, Outcome, Previous, Rule, decide, is_too_low
 from reliability_checks.gate.trials import Trial
 
 
-@dataclass(eq=False)
-class Attempt:
+class Attempt(Struct, eq=False):
     """A slice that has been measured, and awaits its verdict."""
 
     trial: Trial

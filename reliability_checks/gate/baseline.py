@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from reliability_checks.config.questions import QUESTION
 from reliability_checks.errors import ConfigError, Problem
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.gate.decide import Previous
 from reliability_checks.gate.fingerprint import SELECTION
 from reliability_checks.gate.record import SKIPPED, CheckRecord, TrendPoint
@@ -24,8 +24,7 @@ SliceKey = tuple[tuple[str, str], ...]
 _SLICES_NAMED = 5
 
 
-@dataclass(frozen=True)
-class Drift:
+class Drift(Frozen):
     """What the baseline holds for one check."""
 
     previous: Sequence[Previous]
@@ -50,8 +49,7 @@ class Earlier(Protocol):
     def gone_questions(self, asked: Sequence[CheckRecord]) -> Drift: ...
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(Frozen):
     file: str | None = None
     exists: bool = False
     by_name: Mapping[str, list[StoredResult]] = field(default_factory=dict)

@@ -22,7 +22,7 @@ class Origin(NamedTuple):
 
 
 class Basis:
-    """No part of the record: `pickle`, `deepcopy` and `asdict` of a result put None in its place.
+    """No part of the record: `pickle` and `deepcopy` of a result put None in its place.
 
     `piece` is None in a report that may be sent, where the slice would give away known answers.
     """

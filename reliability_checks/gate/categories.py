@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import replace
 from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.grouped import spans, tally
 from reliability_checks.kinds.kind import RatingKind

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reliability_checks.config.models import Check
 from reliability_checks.config.reference import Consensus, Gold, NamedRater, Reference, rater_names
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.kind import RatingKind
@@ -27,8 +27,7 @@ from reliability_checks.stats.estimate import Counts
 from reliability_checks.text import name_key
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Frozen, eq=False):
     """Some of a group's ratings, each beside the value that it is held against.
 
     The arrays have an entry for each such pair, in the order of the items.

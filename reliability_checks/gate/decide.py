@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Literal
 
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.guards.guard import Doubt
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ DEFAULT_MIN_ITEMS = 20
 _TOLERANCE = 1e-12
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Frozen):
     """The keys of a check that bear on its verdict."""
 
     min: float | None
@@ -42,7 +41,7 @@ class Rule:
 
     @staticmethod
     def of(check: Check) -> Rule:
-        return Rule(**{each.name: getattr(check, each.name) for each in fields(Rule)})
+        return Rule(**{name: getattr(check, name) for name in Rule.__struct_fields__})
 
     @property
     def is_max(self) -> bool:
@@ -80,8 +79,7 @@ class Rule:
         return Finding.of(code, **data, **({"is_max": True} if self.is_max else {}))
 
 
-@dataclass(frozen=True)
-class Measured:
+class Measured(Frozen):
     estimate: Estimate
     all_items: int
     """With those that were rated once or not at all."""
@@ -103,28 +101,24 @@ class Measured:
         return Measured(estimate, self.all_items, limits(self.gated_interval))
 
 
-@dataclass(frozen=True)
-class Undefined:
+class Undefined(Frozen):
     """The data is sound, but shows nothing about reliability."""
 
     why: str
 
 
-@dataclass(frozen=True)
-class Refused:
+class Refused(Frozen):
     """The data or the config is at fault."""
 
     why: str
 
 
-@dataclass(frozen=True)
-class Skipped:
+class Skipped(Frozen):
     items: int
     is_every_slice: bool
 
 
-@dataclass(frozen=True)
-class Vanished:
+class Vanished(Frozen):
     """The baseline has the slice, and this data does not."""
 
 
@@ -132,8 +126,7 @@ Outcome = Measured | Undefined | Refused | Skipped | Vanished
 """What came of trying to measure a slice."""
 
 
-@dataclass(frozen=True)
-class Previous:
+class Previous(Frozen):
     """What the baseline holds for a slice."""
 
     estimate: float | None = None
@@ -143,8 +136,7 @@ class Previous:
     """Why the baseline cannot serve this check."""
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Frozen):
     status: Status
     reason: Reason | None = None
     findings: tuple[Finding, ...] = ()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from reliability_checks.config.load import Config, parse_config
 from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import ConfigError, DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.repertoire import Design, Keys, Topic, applicable
 from reliability_checks.guards.catalog import doubts_about
@@ -34,8 +34,7 @@ _LEVELS = {"labels": "nominal", "sets": "nominal", "grades": "ordinal", "scores"
 _DATASET = "ratings"
 
 
-@dataclass(frozen=True)
-class Coefficient:
+class Coefficient(Frozen):
     topic: Topic
     check: Keys
     """The keys that ask for it in a config."""
@@ -44,8 +43,7 @@ class Coefficient:
     estimate: Estimate
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Frozen):
     """One question of the data, or one group of it."""
 
     title: str
@@ -56,8 +54,7 @@ class Section:
     findings: list[Finding] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Frozen):
     dataset: Keys
     shared: Keys
     """Those of `SHARED_KEYS` that were given."""

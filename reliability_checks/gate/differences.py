@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.item_blocks import sampling_keys
@@ -15,8 +14,7 @@ MOST_DOTS = 700
 _SAMPLE = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class Differences:
+class Differences(Frozen, eq=False):
     """The bias and limits are from every item. Items that fall on one spot make one dot."""
 
     raters: tuple[str, str]

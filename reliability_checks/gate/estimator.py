@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import TYPE_CHECKING, Literal
@@ -16,6 +15,7 @@ from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.reference import Consensus, Gold
 from reliability_checks.errors import DataError, UndefinedStatistic, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.gate.slices import Slice, each_pair, each_rater, pooled, whole
 from reliability_checks.guards.guard import Context
 from reliability_checks.kinds.log_scale import logged

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.gate.allowance import Attempt
 from reliability_checks.gate.baseline import Drift, Earlier, slice_key
 from reliability_checks.gate.basis import Basis, Origin

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from reliability_checks.diagnosis.labels import MATRIX_LABELS
 from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow, RegionDiagnosis
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.record import CheckResult
@@ -27,8 +27,7 @@ _DISPUTES_MERGED = 2000
 _RATINGS_EXAMINED = 12_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class CrossTable:
+class CrossTable(Frozen, eq=False):
     """Two raters' items by the labels that they gave. The rows are the first rater's."""
 
     raters: tuple[str, str]
@@ -43,8 +42,7 @@ class CrossTable:
         return CrossTable((names[0], names[1]), tuple(shared.scale.labels), counts)
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Frozen):
     """What a page shows under one result. A pass gets figures, but nobody is blamed in it."""
 
     labels: LabelDiagnosis | None = None

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.record import CheckResult

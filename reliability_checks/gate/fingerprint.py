@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from typing import Any
 
 import orjson
 
 from reliability_checks.config.models import Check, Dataset
+from reliability_checks.frozen import Frozen, asdict
 from reliability_checks.text import fold
 
 _HOW_ESTIMATED = ("method", "visit")
@@ -16,8 +16,7 @@ SELECTION = ("raters", "where")
 """These choose the data. They may change from run to run, as the data itself does."""
 
 
-@dataclass(frozen=True)
-class Fingerprint:
+class Fingerprint(Frozen):
     """A field is None where it does not apply, or where an older report did not record it."""
 
     statistic: str
@@ -55,7 +54,7 @@ class Fingerprint:
 
     def differences(self, earlier: Fingerprint) -> dict[str, tuple[Any, Any]]:
         """By field, its earlier value and this one, wherever both are known and they differ."""
-        pairs = {f.name: (getattr(earlier, f.name), getattr(self, f.name)) for f in fields(self)}
+        pairs = {name: (getattr(earlier, name), now) for name, now in asdict(self).items()}
         return {name: two for name, two in pairs.items() if None not in two and two[0] != two[1]}
 
 

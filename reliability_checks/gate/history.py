@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from itertools import starmap
@@ -17,6 +16,7 @@ from statistics import NormalDist, fmean
 from reliability_checks.config.questions import QUESTION
 from reliability_checks.errors import ConfigError, Problem
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.gate.baseline import (
     Baseline,
     Drift,
@@ -45,21 +45,18 @@ _Series = list[tuple[datetime, StoredResult]]
 """One slice's results, oldest first."""
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(Frozen):
     time: datetime
     by_name: Mapping[str, list[StoredResult]]
 
 
-@dataclass(frozen=True)
-class _Damaged:
+class _Damaged(Frozen):
     time: datetime
     file: str
     fault: str
 
 
-@dataclass(frozen=True)
-class History:
+class History(Frozen):
     folder: str
     runs: Sequence[_Run] = ()
     damaged: Sequence[_Damaged] = ()

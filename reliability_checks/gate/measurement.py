@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reliability_checks.cleaning.dataset import load_dataset
@@ -11,22 +10,28 @@ from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.config.load import Config
 from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import ConfigError
+from reliability_checks.frozen import asdict, replace
 from reliability_checks.gate.basis import Basis, Origin
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.tables import Tabular, estimate_row
 from reliability_checks.guards.catalog import doubts_about
 from reliability_checks.guards.guard import Context
 from reliability_checks.stats.bands import Band, band_of
-from reliability_checks.stats.estimate import NOT_IN_JSON, Estimate
+from reliability_checks.stats.estimate import Estimate
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Measurement(Estimate, Tabular):
+class Measurement(Estimate, Tabular, kw_only=True):
     """An estimate with its band and the account of its data. `float()` gives the value."""
 
     band: Band | None
     account: Ledger
-    basis: Basis | None = field(default=None, compare=False, metadata=NOT_IN_JSON)
+    basis: Basis | None = None
+
+    unshown = (*Estimate.unshown, "basis")
+
+    def __eq__(self, other: object) -> bool:
+        """The ratings that it keeps, to be looked into, play no part."""
+        return isinstance(other, Measurement) and self.shown() == other.shown()
 
     @property
     def estimate(self) -> float:
@@ -74,7 +79,7 @@ def measure_check(config: Config, data: Any) -> Measurement:
     slips = [finding for each in doubts if each.may_lower for finding in (each.found, each.remedy)]
     slips += [each.found for each in doubts if each.reason == "copied"]
     return Measurement(
-        **vars(replace(estimate, findings=(*slips, *estimate.findings, *cleaned.findings))),
+        **asdict(replace(estimate, findings=(*slips, *estimate.findings, *cleaned.findings))),
         band=band_of(estimate.value, check.definition.bands),
         account=estimator.ledger(piece, estimate),
         basis=Basis(piece, context, estimator, [Origin(group, ())]),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
@@ -11,6 +10,7 @@ from reliability_checks.config.questions import QUESTION, Asked
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.errors import Problem
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field
 from reliability_checks.gate.decide import WORST_FIRST, Reason, Rule, Status, run_status
 from reliability_checks.gate.fingerprint import Fingerprint
 from reliability_checks.gate.tables import Tabular, estimate_row
@@ -33,8 +33,7 @@ SKIPPED = "(skipped)"
 """The name of the slice in which all skipped ones are judged together."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckRecord:
+class CheckRecord(Frozen, kw_only=True):
     """What was asked. All the slices of a check share it, or those of one of its questions."""
 
     name: str
@@ -102,16 +101,14 @@ class CheckRecord:
         return STATISTICS[self.statistic]
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Frozen):
     """Against the baseline."""
 
     estimate: float
     change: float
 
 
-@dataclass(frozen=True)
-class ConsensusRaters:
+class ConsensusRaters(Frozen):
     """Who makes the consensus. Of a crowd, only the first hundred are named."""
 
     raters: tuple[str, ...]
@@ -136,8 +133,7 @@ class TrendPoint(NamedTuple):
     passed: bool
 
 
-@dataclass(frozen=True)
-class Peers:
+class Peers(Frozen):
     """How well the raters who are not candidates match the same reference."""
 
     estimate: float
@@ -145,16 +141,14 @@ class Peers:
     raters: int | None
 
 
-@dataclass(frozen=True)
-class GoldCoverage:
+class GoldCoverage(Frozen):
     """How many of a group's rated items have a known answer."""
 
     known: int
     items: int
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class CheckResult(Tabular):
+class CheckResult(Frozen, Tabular, eq=False, kw_only=True):
     """The verdict on one slice of one check."""
 
     check: CheckRecord
@@ -250,8 +244,7 @@ class CheckResult(Tabular):
         return [f"{self.title}: {' '.join(self.messages)}"] if self.findings else []
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class RunResult(Tabular):
+class RunResult(Frozen, Tabular, eq=False, kw_only=True):
     """The verdicts of a run: in the configs' order, then by slice."""
 
     checks: tuple[CheckResult, ...] = ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from reliability_checks.diagnosis.regions.diagnose import diagnose_regions
 from reliability_checks.diagnosis.regions.disputes import Disputes
 from reliability_checks.diagnosis.regions.drawing import drawing_of
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import asdict, replace
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.evidence import RATERS_LISTED, Evidence
 from reliability_checks.gate.redo import GivenRating, Redo

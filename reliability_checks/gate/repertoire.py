@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Literal
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.stats.catalog import STATISTICS, KindName
 
 Keys = dict[str, Any]
@@ -15,8 +15,7 @@ _MOST_LABELS_LISTED = 50
 _MOST_RATERS_PAIRED = 100
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(Frozen):
     kind: KindName
     raters: int
     """Zero if they are not named."""

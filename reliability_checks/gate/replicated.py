@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.models import Check
+from reliability_checks.frozen import replace
 from reliability_checks.gate.slices import Slice, each_pair
 from reliability_checks.grouped import Cells
 from reliability_checks.kinds.replicates import Replicates

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +24,7 @@ from reliability_checks.errors import (
     quoted,
 )
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.gate.baseline import Earlier, load_earlier
 from reliability_checks.gate.decide import Outcome, Previous, Refused, Vanished, decide
 from reliability_checks.gate.record import CheckRecord, CheckResult, RunResult
@@ -35,8 +35,7 @@ if TYPE_CHECKING:
     from reliability_checks.gate.evaluation import Evaluation
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
+class RunOptions(Frozen, kw_only=True):
     data: Mapping[str, Any] = field(default_factory=dict)
     """By dataset, a frame or paths to read in place of the config's."""
     only: Collection[str] = ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from reliability_checks.cleaning.groups import MAX_SLICES, Group
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import count_pairs, row_pairs
 from reliability_checks.ratings import Ints, Mask, Ratings, run_starts, stable_order
 from reliability_checks.stats.estimate import Counts
@@ -25,8 +25,7 @@ MAX_PAIRS_OF_RATINGS = 100_000_000
 PAIR_JOINER = " & "
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Slice:
+class Slice(Frozen, eq=False, kw_only=True):
     key: Mapping[str, str]
     ratings: Callable[[], Ratings]
     """What the statistic is computed on. Made on demand, since a skipped slice never needs it."""

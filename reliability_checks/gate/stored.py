@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import NormalDist
 from typing import Any
 
+import msgspec
 import orjson
-from pydantic import TypeAdapter, ValidationError
 
 from reliability_checks.errors import ReliabilityError
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.fingerprint import Fingerprint, defining_options
 from reliability_checks.gate.record import SCHEMA_VERSION
 from reliability_checks.stats.catalog import STATISTICS
@@ -22,15 +22,13 @@ MAX_REPORT_BYTES = 1 << 30
 _CREATED = re.compile(rb'"created": *"([\w:.+-]+)"')
 
 
-@dataclass(frozen=True)
-class StoredInterval:
+class StoredInterval(Frozen):
     confidence: float
     lower: float | None = None
     upper: float | None = None
 
 
-@dataclass(frozen=True)
-class StoredResult:
+class StoredResult(Frozen):
     """The part of a result that a later run compares itself with."""
 
     name: str
@@ -54,11 +52,7 @@ class StoredResult:
         return abs(self.estimate - limit) / NormalDist().inv_cdf(level)
 
 
-_RESULTS = TypeAdapter(list[StoredResult])
-
-
-@dataclass(frozen=True)
-class StoredReport:
+class StoredReport(Frozen):
     created: str | None
     by_name: Mapping[str, list[StoredResult]]
     """Each check's results."""
@@ -88,8 +82,8 @@ def read_report(path: Path) -> StoredReport:
     if report.get("schema_version") != SCHEMA_VERSION:
         raise DamagedReport("has a `schema_version` that this release does not know", created)
     try:
-        results = _RESULTS.validate_python([*map(_migrated, report["checks"])])
-    except (ValidationError, TypeError, KeyError, AttributeError):
+        results = msgspec.convert([*map(_migrated, report["checks"])], list[StoredResult])
+    except (msgspec.ValidationError, TypeError, KeyError, AttributeError):
         raise DamagedReport("has an entry under `checks` that is not a result", created) from None
     by_name: dict[str, list[StoredResult]] = {}
     for result in results:

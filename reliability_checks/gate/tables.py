@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from reliability_checks.stats.estimate import Counts, Estimate
 
 
-class Tabular(ABC):
+class Tabular:
     @abstractmethod
     def rows(self) -> list[dict[str, Any]]:
         """The main figures, with a row for each result."""

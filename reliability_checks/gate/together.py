@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
+from reliability_checks.frozen import replace
 from reliability_checks.gate.record import SKIPPED
 from reliability_checks.gate.slices import Slice
 from reliability_checks.ratings import Ints, Names, Ratings, Scale, Units

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.gate.decide import Measured, Outcome, Refused, Undefined
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.slices import Slice
@@ -43,8 +43,7 @@ class DoubtedGroup:
         return self._amended[doubt].get(tuple(piece.key.values()))
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
+class Trial(Frozen, eq=False):
     piece: Slice
     members: Sequence[tuple[DoubtedGroup, Slice]]
     """The slice with its group; or, for the skipped slices together, each of them with its own."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from reliability_checks.diagnosis.raters import rater_findings
 from reliability_checks.diagnosis.records import Diagnosis, RaterRow
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import asdict, replace
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.evidence import RATERS_LISTED, Evidence
 from reliability_checks.gate.redo import GivenRating, Redo

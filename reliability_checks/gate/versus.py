@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from math import isfinite
 
@@ -12,6 +11,7 @@ import numpy as np
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.config.reference import OtherRows
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.gate.decide import DEFAULT_MIN_ITEMS, Measured, Outcome, Undefined
 from reliability_checks.gate.estimator import Estimator
 from reliability_checks.gate.slices import Slice
@@ -109,8 +109,7 @@ class Rivals:
         return frozenset((column, plain(value)) for column, value in key.items())
 
 
-@dataclass(frozen=True, eq=False)
-class Contest(Trial):
+class Contest(Trial, eq=False):
     """A trial whose outcome is a difference."""
 
     rivals: Rivals

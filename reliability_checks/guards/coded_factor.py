@@ -4,11 +4,11 @@ Fitted as a slope, codes leave the differences between sites to be counted as be
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.ratings import Ratings
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold, NamedRater
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import blocks, tally
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.guards.lookalikes import (
@@ -28,7 +28,6 @@ from reliability_checks.guards.lookalikes import (
 from reliability_checks.guards.shared_mistakes import PairEvidence, weigh_pair
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Ints, Ratings, stable_order
-from reliability_checks.stats.estimate import NOT_IN_JSON
 from reliability_checks.text import name_key
 
 _CONVINCING = math.log(100)
@@ -43,8 +42,7 @@ _WEIGHED_ROWS, _WEIGHED_ITEMS = 50_000, 500
 _WELL_SAMPLED = 200
 
 
-@dataclass(frozen=True)
-class CopiedPair:
+class CopiedPair(Frozen):
     raters: tuple[str, str]
     items: int
     identical: int
@@ -52,11 +50,12 @@ class CopiedPair:
     others_agreement: float | None
     """The share of identical ratings between other raters and them."""
     sentence: str
-    finding: Finding = field(repr=False, metadata=NOT_IN_JSON)
+    finding: Finding
+
+    unshown = ("finding",)
 
 
-@dataclass(frozen=True, eq=False)
-class _Overlap:
+class _Overlap(Frozen, eq=False):
     """The items that both of two raters rated."""
 
     raters: Pair

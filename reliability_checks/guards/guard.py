@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 
 if TYPE_CHECKING:
     from reliability_checks.cleaning.groups import Group
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from reliability_checks.ratings import Ratings
 
 
-@dataclass(frozen=True, eq=False)
-class Doubt:
+class Doubt(Frozen, eq=False):
     """Something in the data that may flatter the estimate. A pass must survive without it."""
 
     reason: HeldReason
@@ -36,8 +35,7 @@ class Doubt:
     """Under 1 where `without` cannot show all that is lacking: the value's share that stays."""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Frozen):
     """What a guard may know besides the ratings."""
 
     check: Check

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import row_pairs, spans
 from reliability_checks.ratings import Floats, Ints, Ratings, run_starts
 from reliability_checks.stats.item_blocks import add_by_key, sampling_keys
@@ -25,8 +25,7 @@ _BANDS, _BAND_ITEMS, _MOST_BAND_ROWS = 16, 20, 200_000
 _MOST_PROPOSED = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Lookalikes:
+class Lookalikes(Frozen, eq=False):
     pairs: list[Pair]
     """Most alike first, and just enough of them to link each group of lookalikes."""
     group: Ints

@@ -10,10 +10,9 @@ There the test is weaker: whether the pair is outvoted by two others as often as
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import Cells, tally
 from reliability_checks.guards.lookalikes import FEWEST_ITEMS, Pair
 from reliability_checks.ratings import Floats, Mask, Ratings, compact
@@ -29,8 +28,7 @@ _FEWEST_MISTAKES = 0.5
 _STAKES = np.array([0.05, 0.1, 0.25, 0.5, 1, 1.5, 2])
 
 
-@dataclass(frozen=True)
-class PairEvidence:
+class PairEvidence(Frozen):
     """A pair of raters beside the other raters of the items that they share."""
 
     chance: float

@@ -1,13 +1,13 @@
 """Values that may be slips. Declaring `range` or `categories` vouches for them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels, uses_of
 from reliability_checks.kinds.log_scale import logged

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold, rater_names
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.ratings import NO_GOLD, Ints, Mask, Names, Ratings
 from reliability_checks.text import name_key
@@ -25,8 +25,7 @@ def unanswered(group: Group, context: Context) -> Iterator[Doubt]:
         yield Doubt("unanswered", found, remedy, lacking.as_asked, credit=credit)
 
 
-@dataclass(frozen=True, eq=False)
-class Lacking:
+class Lacking(Frozen, eq=False):
     """A group's unanswered ratings, with those that a manifest asks of the check's own raters."""
 
     count: int

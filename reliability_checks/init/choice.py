@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from reliability_checks.config.load import parse_config
 from reliability_checks.errors import DataError, ReliabilityError, listed, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.init.full_data import FullData, any_check
 from reliability_checks.init.long_readings import export_reading, long_readings
 from reliability_checks.init.packed_readings import (
@@ -51,8 +51,7 @@ _BY_LAYOUT: Mapping[str, Callable[[Preview, Flags], Iterator[Reading]]] = {
 }
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(Frozen):
     summary: str
     flags: Flags
     """With these, `find_datasets` gives the `proposals` and asks nothing."""

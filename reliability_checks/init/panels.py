@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.init.hints import Hint, hint_of, rater_mark, words_in
 from reliability_checks.init.profiles import ColumnProfile, Columns, cells_of
 
@@ -28,8 +28,7 @@ _VARYING_PARTS = (
 _MOST_CENTRES = 12
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(Frozen):
     columns: tuple[ColumnProfile, ...]
 
     @cached_property

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from reliability_checks.cleaning.filler import without_filler
 from reliability_checks.cleaning.ledger import Ledger
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.init.hints import hint_of
 from reliability_checks.init.profiles import ColumnProfile, Columns, names_of
 from reliability_checks.init.reading import Keys
@@ -34,8 +34,7 @@ _FORM_HEADINGS = {"timestamp", "responseid", "respondent id"}
 """What Google Forms, Qualtrics and SurveyMonkey put on each person's row."""
 
 
-@dataclass(frozen=True, eq=False)
-class Preview:
+class Preview(Frozen, eq=False):
     columns: Columns
     """Those that hold anything."""
     keys: Keys

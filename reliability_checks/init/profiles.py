@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen, field
 from reliability_checks.init.hints import Hint, hint_of
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
@@ -31,8 +31,7 @@ _MOST_COMPARED = 20_000
 """Ratings that are enough to tell whether raters agree at all."""
 
 
-@dataclass(frozen=True, eq=False)
-class ColumnProfile:
+class ColumnProfile(Frozen, eq=False):
     name: str
     """As a config names the column."""
     heading: str

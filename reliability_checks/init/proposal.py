@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from reliability_checks.cleaning.dataset import CleanedRatings
 from reliability_checks.errors import DataError, counted, listed, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.guards.value_rules import uses_of
 from reliability_checks.init.full_data import FullData
 from reliability_checks.init.orders import in_order
@@ -30,8 +30,7 @@ from reliability_checks.ratings import Mask, Ratings
 _SHOWN_RATINGS = 4
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Frozen):
     """One question of the file."""
 
     question: str

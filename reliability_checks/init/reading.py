@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from reliability_checks.frozen import Frozen, asdict, field, replace
 from reliability_checks.init.profiles import ColumnProfile, Columns
 
 Keys = dict[str, Any]
@@ -13,8 +13,7 @@ Keys = dict[str, Any]
 ScaleName = Literal["labels", "grades", "scores"]
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(Frozen):
     """The command line's flags. What they leave out is inferred."""
 
     item: tuple[str, ...] = ()
@@ -29,7 +28,7 @@ class Flags:
     """Any other dataset keys, from `--set`."""
 
     def plus(self, more: Flags) -> Flags:
-        given = {name: value for name, value in vars(more).items() if value}
+        given = {name: value for name, value in asdict(more).items() if value}
         given["keys"] = {**self.keys, **more.keys}
         return replace(self, **given)
 
@@ -40,8 +39,7 @@ class Flags:
         return bool(self.rater or self.panels or self.headings or keys & self.keys.keys())
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Frozen):
     """A remark for the terminal, and a comment in the config."""
 
     kind: Literal["fact", "guess", "doubt"]
@@ -51,8 +49,7 @@ class Note:
     text: str
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Frozen):
     """One thing that the raters were asked. It becomes a dataset and a check."""
 
     name: str
@@ -63,8 +60,7 @@ class Question:
     """Only the keys that the file's shape calls for, such as `reference`."""
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Frozen):
     """An account of the whole file: what the items, the raters and the questions are."""
 
     summary: str

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
 
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.guards.value_rules import (
     far_values,
     is_abstention,
@@ -30,8 +30,7 @@ _MOST_ITEMS = 20_000
 _CLEAR = 2
 
 
-@dataclass(frozen=True)
-class Rated:
+class Rated(Frozen):
     question: Question
     ratings: Ratings
 

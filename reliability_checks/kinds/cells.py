@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -12,14 +11,14 @@ import pyarrow as pa
 from reliability_checks.arrays import from_numpy
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Ints, Mask, Scale
 
 MISSING, INVALID = -1, -2
 _MOST_SHOWN = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class TextColumn:
+class TextColumn(Frozen, eq=False):
     """One column, as a code for each row into its `texts`, which are trimmed but not folded."""
 
     codes: Ints
@@ -67,8 +66,7 @@ class Rows(Protocol):
         """Where a rating takes several rows of the table: all those rows."""
 
 
-@dataclass(frozen=True, eq=False)
-class Parts:
+class Parts(Frozen, eq=False):
     """The rows of the table that make up some ratings."""
 
     rows: Rows
@@ -85,8 +83,7 @@ class Parts:
     """A column about whole items, with a cell for each of `item`. One row is enough to give it."""
 
 
-@dataclass(frozen=True, eq=False)
-class ParsedRows:
+class ParsedRows(Frozen, eq=False):
     value: Ints
     """For each row: a code into the scale, MISSING or INVALID. An empty rating has a code."""
     gold: Ints | None

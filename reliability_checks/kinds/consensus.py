@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import Cells, spans
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings, Scale, run_starts
 
 MAX_TIED = 200_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Matches:
+class Matches(Frozen, eq=False):
     """Ratings, each with the value that it is held against. `row` ascends."""
 
     row: Ints

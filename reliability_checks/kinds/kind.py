@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import ClassVar
 
@@ -13,6 +12,7 @@ import pyarrow as pa
 from reliability_checks.arrays import from_strings
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells
 from reliability_checks.kinds.cells import ParsedRows, Rows
 from reliability_checks.kinds.consensus import Matches, against_majority
@@ -33,8 +33,7 @@ from reliability_checks.stats.catalog import KindName, Metric
 from reliability_checks.text import in_name_order
 
 
-@dataclass(frozen=True)
-class RatingKind:
+class RatingKind(Frozen):
     """The defaults suit a rating that is one value of a scale."""
 
     metric: Metric

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.cells import ParsedRows, Rows
 from reliability_checks.ratings import Ratings
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow as pa
 from reliability_checks.arrays import from_numpy, from_strings
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.cells import INVALID, MISSING, TextColumn
 from reliability_checks.kinds.lists import is_list, split_lists
 from reliability_checks.kinds.numbers import numbers_in
@@ -28,8 +28,7 @@ Locate = Callable[[int], str]
 """Where a user finds the text with this code."""
 
 
-@dataclass(frozen=True, eq=False)
-class ParsedTexts:
+class ParsedTexts(Frozen, eq=False):
     code: Ints
     """For each text: its value in the scale, or MISSING, INVALID or SEVERAL."""
     recoded: Mask

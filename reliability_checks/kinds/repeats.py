@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import (
     Floats,
     Ints,
@@ -20,8 +19,7 @@ _SMALL_ITEM = 10
 _CHUNK = 1 << 17
 
 
-@dataclass(frozen=True, eq=False)
-class Merged:
+class Merged(Frozen, eq=False):
     """One rating for each run of `Repeats`."""
 
     row: Ints
@@ -30,8 +28,7 @@ class Merged:
     scale: Scale
 
 
-@dataclass(frozen=True, eq=False)
-class Repeats:
+class Repeats(Frozen, eq=False):
     """Rows sorted into runs of the same item and rater, each run in the order of the file."""
 
     order: Ints

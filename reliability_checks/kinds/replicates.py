@@ -7,16 +7,15 @@ A rater's first ratings of all the items are one series, their second ratings an
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells
 from reliability_checks.ratings import Ints, Names, Ratings, compact
 
 
-@dataclass(frozen=True, eq=False)
-class Replicates:
+class Replicates(Frozen, eq=False):
     """Whose series each is, and which of their replicates."""
 
     series: Mapping[str, tuple[int, int]]

@@ -1,7 +1,6 @@
 """A rating that is a set of labels, possibly empty."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow as pa
 from reliability_checks.arrays import byte_offsets, from_strings
 from reliability_checks.config.models import Dataset
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.grouped import Cells
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows, Rows
 from reliability_checks.kinds.kind import RatingKind, rows_by_value

@@ -7,7 +7,6 @@ draw, and neither the order of the rows nor a library's random numbers play a pa
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
@@ -23,6 +22,7 @@ from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check
 from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import DataError, counted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
@@ -30,15 +30,13 @@ from reliability_checks.sources.paths import find_files
 from reliability_checks.text import fold
 
 
-@dataclass(frozen=True)
-class Stratum:
+class Stratum(Frozen):
     key: Mapping[str, str]
     items: int
     drawn: int
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(Frozen):
     id_columns: Sequence[str]
     answer_columns: Sequence[str]
     """For the auditor to fill in."""

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import sqrt
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from scipy.special import betaincinv
 from scipy.stats import binom
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.planning.formulas import MOST_ITEMS
 from reliability_checks.ratings import Floats, Ints, Mask
 
@@ -17,8 +17,7 @@ Goal = Callable[[Any, Any], Any]
 """Whether a lower and an upper limit are good enough. It takes numbers, or arrays of them."""
 
 
-@dataclass(frozen=True)
-class AuditStudy:
+class AuditStudy(Frozen):
     """One rating of each item, which is right with the chance `expected`."""
 
     expected: float

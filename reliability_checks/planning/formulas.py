@@ -6,10 +6,10 @@ The item formulas hold for an ICC's classic interval, when raters are alike in l
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from statistics import NormalDist
 
 from reliability_checks.errors import ConfigError
+from reliability_checks.frozen import Frozen
 from reliability_checks.stats.spearman_brown import ratings_to_reach, reliability_of_mean
 
 _normal_quantile = NormalDist().inv_cdf
@@ -18,8 +18,7 @@ MOST_ITEMS = 1_000_000
 _MOST_RATERS = 1_000_000
 
 
-@dataclass(frozen=True)
-class CurvePoint:
+class CurvePoint(Frozen):
     """The reliability of the mean of this many judges' ratings."""
 
     judges: int

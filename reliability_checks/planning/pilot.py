@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.planning.formulas import (
     CurvePoint,
@@ -20,7 +21,7 @@ from reliability_checks.planning.formulas import (
 from reliability_checks.planning.majority import PANELS, majority_judges
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import Options
-from reliability_checks.stats.estimate import NOT_IN_JSON, Estimate
+from reliability_checks.stats.estimate import Estimate
 from reliability_checks.stats.spearman_brown import reliability_of_mean
 
 POWER = 0.8
@@ -31,8 +32,7 @@ _MOST_RATERS = 1000
 _SHARES_SAMPLE = 200_000
 
 
-@dataclass(frozen=True)
-class Judges:
+class Judges(Frozen):
     """How many ratings of each item would reach the target."""
 
     needed: int | None
@@ -51,12 +51,13 @@ class Judges:
     curve: tuple[CurvePoint, ...] = ()
     sentences: tuple[str, ...] = ()
     """The findings in words. Like the majorities and the curve, only in a detailed plan."""
-    findings: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)
+    findings: tuple[Finding, ...] = ()
     """The judges needed, or why there is no such number; then what a majority vote needs."""
 
+    unshown = ("findings",)
 
-@dataclass(frozen=True)
-class MoreItems:
+
+class MoreItems(Frozen):
     """What would settle an inconclusive result, if the estimate is the true value."""
 
     more: int | None
@@ -64,11 +65,16 @@ class MoreItems:
     total: int | None
     power: float
     needs_raters: bool
-    sentence: str = field(init=False)
-    finding: Finding = field(metadata=NOT_IN_JSON)
+    finding: Finding
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "sentence", str(self.finding))
+    unshown = ("finding",)
+
+    @property
+    def sentence(self) -> str:
+        return str(self.finding)
+
+    def shown(self) -> dict[str, Any]:
+        return super().shown() | {"sentence": self.sentence}
 
 
 def plan_judges(

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal, Protocol
 
@@ -16,6 +15,7 @@ import numpy as np
 from scipy.stats import binom, chi2, ncx2, qmc
 
 from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.frozen import Frozen
 from reliability_checks.planning.formulas import MOST_ITEMS
 from reliability_checks.ratings import Floats, Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
@@ -33,8 +33,7 @@ class Study(Protocol):
         """The interval of each simulated sample; None where the statistic is undefined."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class IccStudy:
+class IccStudy(Frozen, kw_only=True):
     """Normal scores, with `raters` ratings of every item and a single-rating ICC of `expected`."""
 
     expected: float
@@ -91,8 +90,7 @@ class IccStudy:
         return ItemSums(means - means.mean(), squares, self.raters, np.full(drawn, items / drawn))
 
 
-@dataclass(frozen=True, kw_only=True)
-class KappaStudy:
+class KappaStudy(Frozen, kw_only=True):
     """Two raters who say yes to a share `prevalence` of the items, at a kappa of `expected`."""
 
     expected: float

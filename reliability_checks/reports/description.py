@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from reliability_checks import __version__
 from reliability_checks.errors import counted
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.description import Coefficient, Section
 from reliability_checks.gate.tables import estimate_row
 from reliability_checks.reports.description_tables import Table, name_of, notes_on, tables_of
@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@$!]|(?<=\w)[:.](?=/|[A-Za-z]{2})")
 
 
-@dataclass(frozen=True, repr=False)
-class Description:
+class Description(Frozen):
     """Every coefficient that applies. Printed, it is the tables of the command."""
 
     sections: Sequence[Section]

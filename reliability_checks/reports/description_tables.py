@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.description import Coefficient, Section
 from reliability_checks.reports.wording.figures import figure, quantity
 from reliability_checks.stats.catalog import STATISTICS
@@ -34,8 +34,7 @@ _COMPONENTS = {
 _SAID_BY_TABLES = ("smallest_detectable_change", "limits_of_agreement", "first_replicates")
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Frozen):
     title: str
     heading: Sequence[str]
     rows: Sequence[Sequence[str]]

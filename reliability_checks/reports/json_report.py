@@ -1,18 +1,18 @@
 """The JSON report, which also serves as a baseline. What is not finite is written as null."""
 
 import re
-from dataclasses import fields
-from functools import cache
 from typing import Any
 
 import orjson
 
 from reliability_checks import __version__
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.record import SCHEMA_VERSION, CheckResult, RunResult
 from reliability_checks.stats.estimate import Estimate
 
-_FLAGS = orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SERIALIZE_NUMPY
-_SAID_ELSEWHERE = ("label", "value", "interval", "counts", "single")
+_FLAGS = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY
+_SAID_ELSEWHERE = ("label", "value", "interval", "counts", "single", *Estimate.unshown)
+_DETAILS = [name for name in Estimate.__struct_fields__ if name not in _SAID_ELSEWHERE]
 _INPUTS_REPEATED = 10
 _TERMINAL_CONTROLS = re.compile("[\x7f-\x9f]")
 
@@ -35,8 +35,7 @@ def render(run: RunResult) -> str:
 
 def estimate_details(estimate: Estimate | None) -> dict[str, Any]:
     """Its fields other than the value, the interval and the counts."""
-    names = (name for name in _field_names(Estimate) if name not in _SAID_ELSEWHERE)
-    return {name: getattr(estimate, name, None) for name in names}
+    return {name: getattr(estimate, name, None) for name in _DETAILS}
 
 
 def as_json(report: dict[str, Any]) -> str:
@@ -86,14 +85,8 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
     }
 
 
-@cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(each.name for each in fields(kind) if each.metadata.get("json", True))
-
-
-def _plain(value: Any) -> dict[str, Any]:
-    kind: type = type(value)
-    return {name: _utf8(getattr(value, name)) for name in _field_names(kind)}
+def _plain(record: Frozen) -> dict[str, Any]:
+    return {name: _utf8(value) for name, value in record.shown().items()}
 
 
 def _utf8(value: Any) -> Any:

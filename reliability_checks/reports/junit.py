@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reliability_checks.errors import Problem
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.decide import Status, enforced
 from reliability_checks.gate.record import RunResult
 from reliability_checks.reports.escaping import printable
@@ -15,8 +15,7 @@ _PRODUCT = "reliability-checks"
 _TAGS = {"fail": "failure", "error": "error", "skip": "skipped"}
 
 
-@dataclass(frozen=True)
-class _Case:
+class _Case(Frozen):
     name: str
     status: Status
     message: str

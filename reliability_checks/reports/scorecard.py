@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from reliability_checks.config.questions import QUESTION
 from reliability_checks.errors import listed, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.record import SKIPPED, CheckResult, RunResult, worst_first
 from reliability_checks.text import natural_order
 
 _QUESTIONS_NAMED = 3
 
 
-@dataclass(frozen=True)
-class ScoreRow:
+class ScoreRow(Frozen):
     rater: str
     results: Mapping[str, CheckResult]
     """By question, the rater's worst result of any check."""
@@ -41,8 +40,7 @@ class ScoreRow:
         return tuple(map(len, (self.failed, self.unproven, self.warned, self.stands_out)))
 
 
-@dataclass(frozen=True)
-class Scorecard:
+class Scorecard(Frozen):
     """Of one dataset."""
 
     dataset: str

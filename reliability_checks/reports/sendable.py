@@ -8,12 +8,12 @@ someone has looked at it.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from reliability_checks.config.reference import Gold, OtherRows
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.gate.basis import Basis, Origin
 from reliability_checks.gate.decide import enforced
 from reliability_checks.gate.record import CheckResult, GoldCoverage, RunResult, worst_first

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from reliability_checks.errors import counted, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import asdict
 from reliability_checks.gate.record import CheckRecord, CheckResult
 from reliability_checks.reports.summaries import reference
 from reliability_checks.reports.wording.figures import bar, figure

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from textwrap import wrap
 
 from click import style
+from msgspec import Struct
 
 from reliability_checks.config.questions import QUESTION
 from reliability_checks.errors import counted, listed
@@ -118,8 +118,7 @@ def _cells(result: CheckResult) -> list[str]:
     ]
 
 
-@dataclass
-class _Page:
+class _Page(Struct, dict=True):
     colour: bool
     shown: list[list[CheckResult]]
     said: set[str] | None

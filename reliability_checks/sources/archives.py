@@ -3,7 +3,6 @@
 import shutil
 import zipfile
 import zlib
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO
@@ -22,7 +21,6 @@ _SAFE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _LINE_END_BYTES = 2
 
 
-@dataclass(frozen=True)
 class _Member(InputFile):
     member: str = ""
 

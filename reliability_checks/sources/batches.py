@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +16,7 @@ from reliability_checks.arrays import (
     to_numpy,
 )
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.cells import bytes_text, hex_text
 from reliability_checks.sources.column import Column
@@ -27,8 +26,7 @@ _SAMPLE = 2048
 _BLANK = text_scalar("")
 
 
-@dataclass(frozen=True)
-class EncodedBatch:
+class EncodedBatch(Frozen):
     """One batch of a column: values with a code for each row, or with the length of each run."""
 
     rows: int

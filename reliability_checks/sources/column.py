@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import TEXT, byte_offsets, from_numpy, from_strings, to_numpy
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Ints, Mask, Names, compact
 from reliability_checks.sources.distinct import distinct_texts
 
 _FEW_VALUES = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
+class Column(Frozen, eq=False):
     """`values` are trimmed, and blank where there is no value. They may repeat; see `distinct`."""
 
     codes: Ints

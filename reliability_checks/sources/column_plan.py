@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from reliability_checks.config.reference import OtherRows
 from reliability_checks.config.templates import Template
 from reliability_checks.config.values import Where
 from reliability_checks.errors import DataError, listed
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.sources.formats import EXPORTS
 from reliability_checks.sources.header import header_cells
 from reliability_checks.sources.source import Request, Source
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 _VISIT_COLUMNS = ("visit", "occasion", "session", "time", "week", "day", "days", "date")
 
 
-@dataclass(frozen=True)
-class ColumnPlan:
+class ColumnPlan(Frozen):
     dataset: Dataset
     checks: Sequence[Check]
     """All the dataset's checks, run or not: choosing one must not change what is a rater."""

@@ -4,7 +4,6 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
 import numpy as np
@@ -14,6 +13,7 @@ import pyarrow.csv
 
 from reliability_checks.arrays import TEXT, from_strings, to_numpy
 from reliability_checks.errors import DataError, counted, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.decoding import refuse_conflict_marker, utf8_blocks
 from reliability_checks.sources.header import (
     HEADER_SEARCH_ROWS,
@@ -35,8 +35,7 @@ _SENTINEL = "\x1eend"
 """A row added after a block with quotes. If it parses as a row, no quote was left open."""
 
 
-@dataclass(frozen=True)
-class _Dialect:
+class _Dialect(Frozen):
     """How a file's first rows read with one separator."""
 
     separator: str

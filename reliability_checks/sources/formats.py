@@ -1,14 +1,13 @@
 """The table of file formats. Readers are named, so that only the one in use is imported."""
 
-from dataclasses import dataclass
 from importlib import import_module
 
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.source import InputFile, Request, Source
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Frozen):
     reader: str
     extensions: tuple[str, ...]
     signatures: tuple[bytes, ...] = ()

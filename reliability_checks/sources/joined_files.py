@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.decoding import utf8_blocks
 from reliability_checks.sources.paths import find_files
@@ -17,8 +17,7 @@ from reliability_checks.sources.table import Table
 from reliability_checks.text import fold
 
 
-@dataclass(frozen=True, eq=False)
-class JoinedFile:
+class JoinedFile(Frozen, eq=False):
     """One entry of `join`, or the `manifest`. The files of a glob are read end to end."""
 
     table: Table
@@ -26,7 +25,6 @@ class JoinedFile:
     is_manifest: bool
 
 
-@dataclass(frozen=True)
 class _JoinPlan(ColumnPlan):
     wanted: tuple[str, ...]
 

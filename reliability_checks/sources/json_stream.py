@@ -7,13 +7,13 @@ import json
 import re
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
 
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.decoding import open_utf8, refuse_conflict_marker
 from reliability_checks.sources.json_shapes import Record, records_within
 from reliability_checks.sources.source import InputFile, Request
@@ -37,8 +37,7 @@ _SPACE = re.compile("[ \t\n\ufeff]*")
 _LAST_GAP = re.compile(r".*\}(?=\s*,\s*\{)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class RecordBlock:
+class RecordBlock(Frozen):
     records: list[Record]
     place: Callable[[int], str]
     """Where a user finds the record at this position in the block."""

@@ -10,12 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reliability_checks.errors import DataError, install_hint, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.formats import (
     ONLY_REGIONS,

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from dataclasses import replace
 from threading import Event
 from typing import TypeVar
 
+from reliability_checks.frozen import replace
 from reliability_checks.sources.source import InputFile, Source
 
 Tag = TypeVar("Tag")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import gzip
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
+from reliability_checks.frozen import Frozen, field
 from reliability_checks.text import fold
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ PYTHON_BATCH_ROWS = 1 << 15
 """Fewer for a library that gives each cell as a Python object, which takes far more memory."""
 
 
-@dataclass(frozen=True)
-class InputFile:
+class InputFile(Frozen):
     name: str
     """As the user would write it; messages show this."""
     path: Path
@@ -52,8 +51,7 @@ class InputFile:
         return cast(IO[bytes], gzip.open(self.path)) if self.is_gzipped else self.path.open("rb")
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Frozen):
     """What the config says about a file. Names match a file's columns through `fold`."""
 
     required: tuple[str, ...] = ()
@@ -82,8 +80,7 @@ class Request:
         return own.get(fold(column), self.multi_label) if own else self.multi_label
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Frozen):
     """A table that is open but not yet read.
 
     A column that was requested and is absent is no error here: the caller reports it.
@@ -118,8 +115,7 @@ class Source:
         return next((at for at, n in enumerate(self.columns) if fold(n) == fold(column)), None)
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(Frozen):
     """The record of one file, query or frame that was read."""
 
     name: str

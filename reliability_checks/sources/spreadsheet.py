@@ -8,7 +8,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 from xml.etree import ElementTree
@@ -25,6 +24,7 @@ from python_calamine import (
 )
 
 from reliability_checks.errors import DataError, counted, did_you_mean, listed, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.sources.cells import cell_text, to_array
 from reliability_checks.sources.header import (
     HEADER_SEARCH_ROWS,

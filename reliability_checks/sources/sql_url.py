@@ -2,23 +2,24 @@
 
 import os
 import re
-from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from sqlalchemy.engine import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from reliability_checks.errors import DataError, without_passwords
+from reliability_checks.frozen import Frozen
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _UP_TO_PASSWORD = re.compile(r"[^:]+://[^:/]*:[^@]*")
 _LOGIN_PASSWORD = re.compile(r"://[^:]*:(.+)@")
 
 
-@dataclass(frozen=True)
-class Address:
-    url: URL = field(repr=False)
-    secrets: frozenset[str] = field(repr=False)
+class Address(Frozen):
+    url: URL
+    secrets: frozenset[str]
+
+    unshown = ("url", "secrets")
 
     @property
     def name(self) -> str:

@@ -6,12 +6,12 @@ from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.batches import EncodedBatch, encode, join
 from reliability_checks.sources.column import Column
@@ -28,8 +28,7 @@ _BATCHES_AHEAD = 4
 _SMALL_BATCH = 10_000
 
 
-@dataclass(frozen=True)
-class SourceRows:
+class SourceRows(Frozen):
     """The stretch of a table's rows that came from one source."""
 
     name: str
@@ -42,8 +41,7 @@ class SourceRows:
     """The rows of a header that has several, by key."""
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
+class Table(Frozen, eq=False):
     columns: Mapping[str, Column]
     """By key, in the order of the file."""
     parts: Sequence[SourceRows]

@@ -1,11 +1,11 @@
 """The words conventionally used for a value. They describe it, and never decide a verdict."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+
+from reliability_checks.frozen import Frozen
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(Frozen):
     name: str
     scale: str
 

@@ -6,11 +6,12 @@ It names each function instead of importing it, so that validating a config need
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
+
+from reliability_checks.frozen import Frozen, field, replace
 
 if TYPE_CHECKING:
     from reliability_checks.kinds.kind import RatingKind
@@ -42,8 +43,7 @@ def weights_metric(weights: Weights) -> Metric:
     return "nominal" if weights == "none" else weights
 
 
-@dataclass(frozen=True)
-class Statistic:
+class Statistic(Frozen):
     """One row of the table.
 
     `function` is `module:name` in this package, called as

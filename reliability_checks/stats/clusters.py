@@ -8,13 +8,13 @@ the clusters' over the items', added as an independent error is.
 
 from __future__ import annotations
 
-from dataclasses import replace
 from math import inf, isfinite, sqrt
 
 import numpy as np
 from scipy.special import gammaincinv, ndtri, stdtrit
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import asdict, replace
 from reliability_checks.stats.estimate import Clusters, Estimate, Interval
 from reliability_checks.stats.influence import Influence, Totals
 
@@ -87,7 +87,7 @@ def _without_other_intervals(estimate: Estimate) -> Estimate:
 def _finding(clusters: Clusters) -> Finding:
     if clusters.effective >= FEW_CLUSTERS - 0.5:
         return Finding.of("clustered", column=clusters.column, count=clusters.count)
-    return Finding.of("few_clusters", **vars(clusters))
+    return Finding.of("few_clusters", **asdict(clusters))
 
 
 def _margins(units: Totals, worst: float, confidence: float, classic: bool) -> tuple[float, float]:

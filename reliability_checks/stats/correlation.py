@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import complete_items
@@ -32,8 +32,7 @@ _NOTABLE_OFFSET = 0.02
 """An offset is worth a caution when it takes this share off the concordance."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Pair:
+class _Pair(Frozen, eq=False):
     """Complete pairs, each rater's first score subtracted. `apart` is the gap between those."""
 
     ratings: Ratings
@@ -78,8 +77,7 @@ class _Pair:
             yield block.T
 
 
-@dataclass(frozen=True)
-class _Moments:
+class _Moments(Frozen):
     """Moments divided by n. `gaps` is the variance of the differences and `offset` their mean."""
 
     n: float

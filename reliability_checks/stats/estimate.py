@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 
 if TYPE_CHECKING:
     from reliability_checks.ratings import Floats, Ratings
@@ -15,20 +15,16 @@ Matrix = tuple[tuple[float, ...], ...]
 _NORMAL_95 = 1.959963984540054
 DIFFERENCE = " diff."
 """What the label of a difference ends in."""
-NOT_IN_JSON = {"json": False}
-"""Field metadata for values that the JSON leaves out, or holds in another form."""
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(Frozen):
     lower: float
     upper: float
     confidence: float
     method: str
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(Frozen):
     """Items rated at least twice that the statistic used, with their raters and ratings."""
 
     items: int
@@ -44,8 +40,7 @@ class Counts:
         )
 
 
-@dataclass(frozen=True)
-class Clusters:
+class Clusters(Frozen):
     """The clusters of items that an interval allows for."""
 
     column: str
@@ -54,15 +49,13 @@ class Clusters:
     """The number of equal clusters that would hold as much evidence."""
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Frozen):
     estimate: float
     interval: Interval
     counts: Counts
 
 
-@dataclass(frozen=True)
-class Versus:
+class Versus(Frozen):
     """The two sides of a difference."""
 
     name: str
@@ -77,8 +70,7 @@ class Versus:
     """Of the two estimates, from one sample of items to the next."""
 
 
-@dataclass(frozen=True)
-class SignificanceTest:
+class SignificanceTest(Frozen):
     """Of no reliability at all, unless its field says otherwise."""
 
     p_value: float
@@ -90,8 +82,7 @@ class SignificanceTest:
     z: float | None = None
 
 
-@dataclass(frozen=True)
-class Variance:
+class Variance(Frozen):
     item: float
     rater: float | None
     residual: float
@@ -101,8 +92,7 @@ class Variance:
     """Of item by rater, where there are replicates to tell it apart."""
 
 
-@dataclass(frozen=True)
-class VarianceIntervals:
+class VarianceIntervals(Frozen):
     """The limits of each field of `Variance`."""
 
     item: Interval
@@ -112,22 +102,19 @@ class VarianceIntervals:
     interaction: Interval | None = None
 
 
-@dataclass(frozen=True)
-class SingleRating:
+class SingleRating(Frozen):
     """The reliability of one rating, from which the judges needed follow."""
 
     estimate: float
     lower: float
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(Frozen):
     observed: float
     chance: float
 
 
-@dataclass(frozen=True)
-class Matrices:
+class Matrices(Frozen):
     """Two raters' cross-table in items: rows are the first rater. Weights are of disagreement."""
 
     raters: tuple[str, str]
@@ -137,8 +124,7 @@ class Matrices:
     weights: Matrix
 
 
-@dataclass(frozen=True)
-class LabelFigures:
+class LabelFigures(Frozen):
     """With this label as the positive one. The last two need a reference."""
 
     label: str
@@ -147,8 +133,7 @@ class LabelFigures:
     specificity: float | None
 
 
-@dataclass(frozen=True)
-class TwoLabels:
+class TwoLabels(Frozen):
     labels: tuple[LabelFigures, LabelFigures]
     prevalence_index: float
     bias_index: float
@@ -156,15 +141,13 @@ class TwoLabels:
     """That the two raters use the labels equally often. None if they never differ."""
 
 
-@dataclass(frozen=True)
-class VisitCorrelation:
+class VisitCorrelation(Frozen):
     visits: tuple[str, str]
     subjects: int
     correlation: float
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Frozen):
     """Which variance model an ICC comes from, and what it says something about."""
 
     description: str
@@ -181,8 +164,7 @@ class Model:
         )
 
 
-@dataclass(frozen=True)
-class MeasurementError:
+class MeasurementError(Frozen):
     """In the units of the scores."""
 
     standard_error: float
@@ -197,8 +179,7 @@ class MeasurementError:
         return MeasurementError(variance**0.5, _NORMAL_95 * (2 * variance) ** 0.5, 2 * variance)
 
 
-@dataclass(frozen=True)
-class LimitsOfAgreement:
+class LimitsOfAgreement(Frozen):
     """Of the first rater's score minus the second's."""
 
     raters: tuple[str, str]
@@ -225,8 +206,7 @@ class LimitsOfAgreement:
         )
 
 
-@dataclass(frozen=True)
-class MeanDifference:
+class MeanDifference(Frozen):
     """A paired test of two raters' means: first minus second."""
 
     raters: tuple[str, str]
@@ -236,27 +216,29 @@ class MeanDifference:
     p_value: float
 
 
-@dataclass(frozen=True)
-class FixedEffect:
+class FixedEffect(Frozen):
     term: str
     estimate: float
     se: float
 
 
-@dataclass(frozen=True)
-class Assumption:
+class Assumption(Frozen):
     name: str
     in_doubt: bool
     p_value: float | None
-    message: str = field(init=False)
-    finding: Finding = field(metadata=NOT_IN_JSON)
+    finding: Finding
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "message", str(self.finding))
+    unshown = ("finding",)
+
+    @property
+    def message(self) -> str:
+        return str(self.finding)
+
+    def shown(self) -> dict[str, Any]:
+        return super().shown() | {"message": self.message}
 
 
-@dataclass(frozen=True, eq=False)
-class Residuals:
+class Residuals(Frozen, eq=False):
     """A bounded, evenly spaced sample of a fit's conditional residuals, for plots."""
 
     fitted: Floats
@@ -264,8 +246,7 @@ class Residuals:
     visit: tuple[str, ...] | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
+class Estimate(Frozen, kw_only=True):
     """A statistic's value.
 
     An average ICC is undefined when the single-rating one is below -1/(k-1). It is then minus
@@ -276,18 +257,18 @@ class Estimate:
     value: float
     interval: Interval
     counts: Counts
-    uses_single_ratings: bool = field(default=False, metadata=NOT_IN_JSON)
+    uses_single_ratings: bool = False
     """Whether items that were rated once took part, although `counts` leaves them out."""
-    compared_items: int | None = field(default=None, metadata=NOT_IN_JSON)
+    compared_items: int | None = None
     """All the items that were compared, where `counts` has only those that bear on the value."""
-    calibrated_lower: float | None = field(default=None, metadata=NOT_IN_JSON)
+    calibrated_lower: float | None = None
     """Beside another kind of interval, where the fit gives this limit for little more work."""
     se: float | None = None
     unrelated: float | None = None
     """For regions, what ratings of different items score, as a guide to what chance gives."""
     clusters: Clusters | None = None
     versus: Versus | None = None
-    influence: Influence | None = field(default=None, repr=False, metadata=NOT_IN_JSON)
+    influence: Influence | None = None
     """Set only on a side of a difference, until the two are subtracted."""
     single: SingleRating | None = None
     test: SignificanceTest | None = None
@@ -303,11 +284,21 @@ class Estimate:
     fixed_effects: tuple[FixedEffect, ...] | None = None
     visit_correlations: tuple[VisitCorrelation, ...] | None = None
     assumptions: tuple[Assumption, ...] | None = None
-    residuals: Residuals | None = field(default=None, repr=False, metadata=NOT_IN_JSON)
-    findings: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)
+    residuals: Residuals | None = None
+    findings: tuple[Finding, ...] = ()
     """To show whatever the verdict: items left out, an assumption in doubt."""
-    advice: tuple[Finding, ...] = field(default=(), metadata=NOT_IN_JSON)
+    advice: tuple[Finding, ...] = ()
     """To show when the check does not pass."""
+
+    unshown: ClassVar[tuple[str, ...]] = (
+        "uses_single_ratings",
+        "compared_items",
+        "calibrated_lower",
+        "influence",
+        "residuals",
+        "findings",
+        "advice",
+    )
 
     @property
     def cautions(self) -> tuple[str, ...]:

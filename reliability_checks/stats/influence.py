@@ -7,17 +7,16 @@ within any sampling units, the influences give the estimate's variance for those
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import tally
 from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
 
 
-@dataclass(frozen=True, eq=False)
-class Influence:
+class Influence(Frozen, eq=False):
     """The arrays have an entry for each item of `ratings`: those that the estimate rests on."""
 
     ratings: Ratings
@@ -60,8 +59,7 @@ class Influence:
         return Totals(names, used, like, effect, weight / (like @ weight))
 
 
-@dataclass(frozen=True, eq=False)
-class Totals:
+class Totals(Frozen, eq=False):
     """Influences summed within sampling units. The arrays have an entry for each unit."""
 
     names: Names

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import blocks, run_sums, spans, tally
 from reliability_checks.ratings import Floats, Ints, Mask, Ratings
 
@@ -16,8 +16,7 @@ _PARTNERS = 4
 _GOLDEN_RATIO = np.uint32(2654435769)
 
 
-@dataclass(frozen=True, eq=False)
-class ItemBlock:
+class ItemBlock(Frozen, eq=False):
     """Some whole items of `ratings`. Arrays have an entry per rating unless they say otherwise."""
 
     ratings: Ratings

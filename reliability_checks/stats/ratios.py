@@ -1,9 +1,9 @@
 """What an estimate on logarithms means for the scores themselves: differences become ratios."""
 
-from dataclasses import replace
 from math import exp, sqrt
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.stats.estimate import Estimate
 
 _LARGEST_LOG = 700

@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 from benchmarks.crowds import RARE, labelled, scored
 from reliability_checks.diagnosis.diagnose import diagnose
 from reliability_checks.diagnosis.items import disputed_codes
+from reliability_checks.frozen import asdict
 from reliability_checks.guards.copied import copied_pairs
 from reliability_checks.kinds.resolve import KINDS
 from reliability_checks.stats.catalog import METRICS
@@ -272,6 +272,6 @@ def test_any_table_gives_plain_finite_findings(rows, level, times, anonymous, ig
     ratings = from_long(item, None if anonymous else rater, values, frequency=[times] * len(rows))
     diagnosis = diagnosed(ratings, level, ignore_offsets=ignore_offsets)
     found = [diagnosis, *copied_pairs(ratings, kind_with(level))]
-    assert json.dumps([asdict(each) for each in found], allow_nan=False)
+    assert json.dumps(found, allow_nan=False, default=asdict)
     redo, _ = disputed_codes(ratings, kind_with(level), ignore_offsets=ignore_offsets)
     assert ratings.frequency[redo].sum() == diagnosis.items.to_redo

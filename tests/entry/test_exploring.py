@@ -1,7 +1,6 @@
 """Lists and arrays in; DataFrames and figures out."""
 
 import copy
-import dataclasses
 import io
 import pickle
 
@@ -139,7 +138,6 @@ def test_charts_are_figures_whose_labels_stay_text():
 
 def test_ratings_stay_behind_when_a_result_travels():
     result = rc.measure(FIRST, SECOND, "cohen_kappa")
-    assert dataclasses.asdict(result)["basis"] is None
     for other in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result)):
         assert other == result
         with pytest.raises(rc.DataError, match="holds no ratings"):

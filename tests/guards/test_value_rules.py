@@ -1,10 +1,9 @@
 """Each rule finds the values that are no ratings, and leaves real ones alone."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
+from reliability_checks.frozen import replace
 from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels, uses_of
 from reliability_checks.ratings import NO_GOLD, Names
 from tests.builders import from_wide

@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import pytest
 
 from benchmarks.crowds import EVEN, labelled, scored
 from benchmarks.diagnosis import VOTES, panel_kappa
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.scores import Scores
 from reliability_checks.planning.formulas import items_for_threshold

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from reliability_checks import CheckResult, RunResult, render, run
 from reliability_checks.errors import Problem
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.reports.escaping import escape_ci_commands, escape_ci_commands_in_json
 from reliability_checks.reports.github import annotations
 from tests.command import ROOT, cli

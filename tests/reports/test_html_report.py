@@ -3,7 +3,6 @@
 import hashlib
 import re
 import sqlite3
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ import yaml
 import reliability_checks
 from benchmarks.crowds import labelled
 from reliability_checks import render
+from reliability_checks.frozen import replace
 from tests.command import cli, wide, write_gate
 from tests.reports.page import Page, reported
 

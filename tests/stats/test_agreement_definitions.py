@@ -1,7 +1,6 @@
 """The coefficients against their definitions, written as plain loops."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import combinations, permutations, product
 from statistics import fmean
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 
 from reliability_checks import grouped as pairs
+from reliability_checks.frozen import replace
 from reliability_checks.kinds import pairwise_distances
 from tests.builders import compute, from_wide
 

@@ -1,8 +1,8 @@
 import math
-from dataclasses import astuple
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 from pytest import approx
 from scipy.optimize import minimize_scalar
 

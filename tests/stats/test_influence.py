@@ -1,10 +1,9 @@
 """Each statistic's influences, against the change in its value when items count for more."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
+from reliability_checks.frozen import replace
 from reliability_checks.ratings import Covariate, Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
 from reliability_checks.diagnosis.records import LabelSwap, RegionDiagnosis, RegionRow
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import row_pairs, run_sums, tally
 from reliability_checks.kinds.regions.distance import RegionDistance
 from reliability_checks.kinds.regions.mismatches import (
@@ -33,8 +33,7 @@ _MISSED, _COUNT, _PAIRED, _LOG_SIZE = range(4, 8)
 """The rows of a table of sums, after those of the four fates."""
 
 
-@dataclass(frozen=True, eq=False)
-class Judged:
+class Judged(Frozen, eq=False):
     """Against a reference: who gave the first of each item's two ratings."""
 
     names: Names

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import row_pairs, run_sums, spans, tally
 from reliability_checks.kinds.overlap import Overlap
 from reliability_checks.kinds.regions.distance import RegionDistance
@@ -24,8 +23,7 @@ def amounts_at_odds(shared: Ratings, overlap: Overlap) -> tuple[Floats, Floats]:
     return lost / np.where(marked > 0, marked, 1), lost / shared.sizes
 
 
-@dataclass(frozen=True, eq=False)
-class Disputes:
+class Disputes(Frozen, eq=False):
     """Every region in the ratings of some items."""
 
     distance: RegionDistance

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from reliability_checks.diagnosis.regions.disputes import Disputes
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.regions.distance import RegionDistance
 from reliability_checks.kinds.regions.geometry import PLAIN, Regions
 from reliability_checks.ratings import Floats, Names, Ratings
@@ -16,8 +16,7 @@ _MOST_RATERS = 6
 _MOST_MARKS = 60
 
 
-@dataclass(frozen=True, eq=False)
-class Mark:
+class Mark(Frozen, eq=False):
     label: str
     low: tuple[float, ...]
     high: tuple[float, ...]
@@ -26,15 +25,13 @@ class Mark:
     is_at_odds: bool
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(Frozen):
     rater: str
     marks: Sequence[Mark]
     marks_left_out: int
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(Frozen):
     layers: Sequence[Layer]
     raters_left_out: int
     text: str | None

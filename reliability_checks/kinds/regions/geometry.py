@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import blocks, spans, tally
 from reliability_checks.ratings import Floats, Ints, Mask, Names, stable_order
 
@@ -21,8 +21,7 @@ _MOST_SLICED = 100
 """Slicing a union of boxes takes quadratic time, so shapely unites more than this many."""
 
 
-@dataclass(frozen=True, eq=False)
-class Regions:
+class Regions(Frozen, eq=False):
     """An entry for each region. `low` and `high` have an array for each axis, of one or two."""
 
     low: tuple[Floats, ...]

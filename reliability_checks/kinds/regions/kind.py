@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from reliability_checks.config.models import Dataset
+from reliability_checks.frozen import replace
 from reliability_checks.grouped import Cells
 from reliability_checks.kinds.cells import ParsedRows, Rows
 from reliability_checks.kinds.consensus import Matches, against_each
@@ -19,17 +20,9 @@ from reliability_checks.kinds.regions.sets import RegionSets
 from reliability_checks.ratings import Ints, Mask, Ratings, Scale, stable_order
 
 
-@dataclass(frozen=True)
 class MarkedRegions(RatingKind):
-    iou: float | None = field(default=None, compare=False)
+    iou: float | None = None
     """The least overlap of two regions that match; None to compare by size. Cleaning ignores it."""
-    _overlaps: WeakKeyDictionary[Ratings, Overlap] = field(
-        default_factory=WeakKeyDictionary, compare=False, repr=False
-    )
-
-    _distances: WeakKeyDictionary[Scale, RegionDistance] = field(
-        default_factory=WeakKeyDictionary, compare=False, repr=False
-    )
 
     name = "regions"
     has_vocabulary = False
@@ -39,6 +32,14 @@ class MarkedRegions(RatingKind):
         "Set `duplicates: last` if a later submission replaces an earlier one, "
         "or `duplicates: union` if it adds to it"
     )
+
+    @cached_property
+    def _overlaps(self) -> WeakKeyDictionary[Ratings, Overlap]:
+        return WeakKeyDictionary()
+
+    @cached_property
+    def _distances(self) -> WeakKeyDictionary[Scale, RegionDistance]:
+        return WeakKeyDictionary()
 
     def parse(self, rows: Rows, dataset: Dataset, gold: str | None) -> ParsedRows:
         return parse_regions(rows.parts(), dataset, gold)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow as pa
 
 from reliability_checks.arrays import from_strings
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.kinds.regions.placing import is_blank
 from reliability_checks.ratings import Ints
@@ -20,8 +20,7 @@ LABEL = "label"
 """The role of the ratings' column."""
 
 
-@dataclass(frozen=True, eq=False)
-class KnownAnswers:
+class KnownAnswers(Frozen, eq=False):
     """Each different answer of each item. An item with two is refused later, as for labels."""
 
     answer: Ints

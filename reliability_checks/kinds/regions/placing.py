@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from reliability_checks.arrays import byte_offsets, from_strings, to_numpy
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import field
 from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
@@ -24,8 +25,7 @@ _LARGEST = 1e100
 _OR_DROP = "Correct it, or set `invalid: drop`."
 
 
-@dataclass(eq=False)
-class Placing:
+class Placing(Struct, eq=False):
     """Reads the rows' geometry. A row that has none, or a faulty one, has bounds that are NaN."""
 
     columns: Mapping[str, TextColumn]

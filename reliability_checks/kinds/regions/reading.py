@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEX
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows, Parts, TextColumn
 from reliability_checks.kinds.parsing import SEVERAL, parse_labels, refuse_invalid
 from reliability_checks.kinds.regions.geometry import Regions

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reliability_checks.errors import quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.regions.geometry import STEPS, Regions
 from reliability_checks.ratings import Contents, Ints, Mask, Names, Scale, stable_order
@@ -18,8 +18,7 @@ _IN_CACHE = 1 << 14
 _Hashes = NDArray[np.uint64]
 
 
-@dataclass(frozen=True, eq=False)
-class RegionSets:
+class RegionSets(Frozen, eq=False):
     """A value's regions are in order of label, and then of their step on the first axis."""
 
     regions: Regions

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from markupsafe import Markup
 
 from reliability_checks.errors import quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.differences import Differences
 from reliability_checks.gate.evidence import Evidence
 from reliability_checks.gate.record import CheckResult
@@ -27,16 +27,14 @@ _MOST_CHARTS = 9
 _MOST_VISITS = 12
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(Frozen):
     title: str
     caption: str
     draw: Callable[[Axes], None]
     findings: tuple[Finding, ...] = ()
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Frozen):
     title: str
     caption: str
     svg: Markup

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from reliability_checks.diagnosis.records import LabelReliability
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.evidence import Evidence
 from reliability_checks.gate.record import CheckResult
 from reliability_checks.reports.html_report.charts import Chart
@@ -22,8 +22,7 @@ _HEADING_ROOM = 70
 """The characters that fit across the columns. With more, columns are headed by number."""
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(Frozen):
     result: CheckResult
     evidence: Evidence
     charts: Sequence[Chart]
@@ -80,8 +79,7 @@ class Details:
         return None
 
 
-@dataclass(frozen=True)
-class ConfusionTable:
+class ConfusionTable(Frozen):
     labels: Sequence[str]
     counts: Matrix
     raters: tuple[str, str] | None

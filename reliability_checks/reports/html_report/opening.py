@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from reliability_checks.config.questions import QUESTION
 from reliability_checks.errors import counted, listed
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.record import RunResult
 from reliability_checks.reports.html_report.outline import Outline, Section
 from reliability_checks.reports.html_report.phrases import explanation
@@ -29,15 +29,13 @@ _STRICT = "The ratings meet the minimum but not the warning level, and here a wa
 _HELD = "The figures would pass, but the data may flatter them, so this is not a pass."
 
 
-@dataclass(frozen=True)
-class Fix:
+class Fix(Frozen):
     section: Section
     explanation: str
     steps: list[Step]
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(Frozen):
     headline: str
     meaning: str
     cautions: list[str]

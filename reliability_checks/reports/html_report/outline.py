@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from msgspec import Struct
+
+from reliability_checks.frozen import Frozen, field
 from reliability_checks.gate.decide import WORST_FIRST
 from reliability_checks.gate.evidence import evidence_behind
 from reliability_checks.gate.record import CheckResult, RunResult, worst_first
@@ -23,8 +25,7 @@ _COPIES_LISTED = 10
 _SCORECARDS = 3
 
 
-@dataclass
-class Section:
+class Section(Struct):
     """One check. `results` are worst first."""
 
     anchor: str
@@ -69,8 +70,7 @@ class Section:
         return sum(each.is_unsettled for each in self.results)
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(Frozen):
     sections: list[Section]
     """Every check, worst first."""
     scorecards: list[Scorecard]

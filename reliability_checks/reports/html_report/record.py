@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import yaml
 
 from reliability_checks.cleaning.ledger import JoinCount, Ledger
 from reliability_checks.config.load import Config
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.gate.record import CheckResult, RunResult
 from reliability_checks.reports.escaping import clipped
 from reliability_checks.reports.html_report.outline import Outline
@@ -27,8 +27,7 @@ _REASONS = {
 }
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Frozen):
     """What one check made of its data, over all its slices."""
 
     check: str
@@ -38,8 +37,7 @@ class Usage:
     ratings_used: int
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Frozen):
     inputs: list[tuple[str, Input]]
     """Each with its dataset's name."""
     inputs_left_out: int

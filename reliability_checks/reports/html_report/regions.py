@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
+
+from reliability_checks.frozen import Frozen
 
 if TYPE_CHECKING:
     from reliability_checks.diagnosis.regions.drawing import Drawing, Layer, Mark
@@ -62,8 +63,7 @@ def _fragments(mark: Mark) -> list[tuple[float, float]]:
     return parts or [(mark.low[0], mark.high[0])]
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Frozen):
     drawing: Drawing
     text: str
     form = "text"
@@ -99,8 +99,7 @@ class Excerpt:
             yield Piece(" …", "", [])
 
 
-@dataclass(frozen=True)
-class TimeLine:
+class TimeLine(Frozen):
     drawing: Drawing
     start: float
     end: float
@@ -127,8 +126,7 @@ class TimeLine:
         return f"{100 * length / (self.end - self.start):.2f}%"
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Frozen):
     """In units in which the longer side is `_WIDTH`, so that lines and labels have one size."""
 
     drawing: Drawing

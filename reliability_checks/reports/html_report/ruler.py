@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.gate.record import CheckResult
 
 
-@dataclass(frozen=True)
-class Ruler:
+class Ruler(Frozen):
     """From `start`, never below -1, to `end`. What lies beyond is drawn at the edge."""
 
     start: float

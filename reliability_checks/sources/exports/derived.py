@@ -1,12 +1,12 @@
 """Columns that an export implies but does not hold, worked out batch by batch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import text_scalar
+from reliability_checks.frozen import replace
 from reliability_checks.sources.batches import as_text, tidied
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.source import Batch, Request, Source

@@ -1,15 +1,14 @@
 """What is known about one tool's export."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.source import InputFile, Request, Source
 from reliability_checks.text import fold
 
 
-@dataclass(frozen=True)
-class ExportFormat:
+class ExportFormat(Frozen):
     open: Callable[[InputFile, Request], Source]
     item: str
     rater: str

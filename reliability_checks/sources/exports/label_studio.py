@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from reliability_checks.config.geometry import Shape
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.export_format import (
     ExportFormat,
     choices_as_rating,

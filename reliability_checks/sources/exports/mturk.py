@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.export_format import (
     ExportFormat,
     choices_as_rating,

@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.export_format import (
     ExportFormat,
     choices_as_rating,

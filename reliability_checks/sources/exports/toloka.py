@@ -1,7 +1,6 @@
 """Toloka's pool results: a table with a row for each answer."""
 
-from dataclasses import replace
-
+from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.export_format import (
     ExportFormat,
     header_has,

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import narwhals as nw
 import pyarrow as pa
 
 from reliability_checks.arrays import from_numpy
+from reliability_checks.frozen import Frozen
 from reliability_checks.sources.batches import encode, join
 from reliability_checks.sources.lazy.engines import Engine, engine_errors
 from reliability_checks.sources.source import ARROW_BATCH_ROWS
@@ -22,8 +22,7 @@ class NoCollapse(Exception):
     """Items cannot be merged into patterns. The message is a clause that gives the reason."""
 
 
-@dataclass(frozen=True)
-class EngineColumn:
+class EngineColumn(Frozen):
     """A column of a lazy frame, or one field of a nested column."""
 
     heading: str
@@ -42,8 +41,7 @@ class EngineColumn:
         return spelled.fill_null("")
 
 
-@dataclass(frozen=True)
-class EngineFrame:
+class EngineFrame(Frozen):
     name: str
     engine: Engine
     query: Query

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import narwhals as nw
 import numpy as np
@@ -16,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, to_numpy
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.lazy import items, raters
@@ -39,8 +39,7 @@ _Pseudonymised = tuple[int, raters.RaterPseudonyms]
 """The position of the rater column, and what replaces its names."""
 
 
-@dataclass(frozen=True)
-class Patterns:
+class Patterns(Frozen):
     columns: Mapping[int, pa.Array]
     """The examples' rows, by the column's position in the frame."""
     frequency: Ints
@@ -123,8 +122,7 @@ def _row_patterns(frame: EngineFrame, cells: Mapping[int, nw.Expr], most: int) -
     return Patterns(columns, to_numpy(found[_COPIES].combine_chunks()), len(found))
 
 
-@dataclass(frozen=True)
-class _Grouping:
+class _Grouping(Frozen):
     frame: EngineFrame
     plan: ColumnPlan
     ids: Sequence[int]

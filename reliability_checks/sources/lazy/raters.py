@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import narwhals as nw
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 
 from reliability_checks.arrays import TEXT, from_numpy, from_strings, to_numpy
 from reliability_checks.errors import quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.headings import DERIVED_WORD, SUMMARY_HEADING
@@ -57,8 +57,7 @@ def is_panel(frame: EngineFrame, column: EngineColumn) -> bool:
     return totals(names, name_count=nw.len())[0] <= LARGEST_PANEL
 
 
-@dataclass(frozen=True)
-class RaterPseudonyms:
+class RaterPseudonyms(Frozen):
     """Replaces raters' names by numbers that show only which rows of an item share a rater."""
 
     key: nw.Expr

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.lazy.engines import EngineError, engine_errors
 from reliability_checks.sources.lazy.frame import EngineFrame, NoCollapse

@@ -1,7 +1,6 @@
 """From a ratio of disagreements to an `Estimate`: the steps that all the coefficients share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import isfinite, sqrt
 
@@ -9,6 +8,7 @@ import numpy as np
 from scipy.special import gammaincinv, ndtri, stdtrit
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.metrics import label_shares
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.agreement.disagreement import Disagreement
@@ -33,8 +33,7 @@ _GUESSED_ITEMS = 2
 _SATURATION = 0.5
 
 
-@dataclass(frozen=True, kw_only=True)
-class Coefficient:
+class Coefficient(Frozen, kw_only=True):
     """A coefficient fitted to data."""
 
     label: str

@@ -5,13 +5,13 @@ is what chance would give (Gwet 2014, Handbook of Inter-Rater Reliability). Each
 fewer than two items were rated twice, or when those items have only one label.
 """
 
-from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
 
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.metrics import distance_for
 from reliability_checks.ratings import Floats, Ratings
@@ -31,8 +31,7 @@ from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.matches.shares import accuracy
 
 
-@dataclass(frozen=True)
-class Kappa:
+class Kappa(Frozen):
     """A member of the family. Call it on ratings."""
 
     label: str

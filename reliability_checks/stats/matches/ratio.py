@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, sqrt
 
@@ -11,6 +10,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import tally
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval, linearised_bootstrap
@@ -29,8 +29,7 @@ _LEAST_EVENT = 0.25
 _LEAST_OF_LARGEST = 1 / 3
 
 
-@dataclass(frozen=True, eq=False)
-class Ratio:
+class Ratio(Frozen, eq=False):
     """The arrays have an entry for each sampling unit that has any trials."""
 
     hits: Floats
@@ -157,8 +156,7 @@ class Ratio:
         return bootstrap_interval(frequency, share, confidence)
 
 
-@dataclass(frozen=True)
-class _Count:
+class _Count(Frozen):
     """A weighted count of events, taken to have a gamma distribution."""
 
     mean: float

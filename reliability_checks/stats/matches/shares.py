@@ -5,11 +5,11 @@ common. Against a reference each item has two ratings: the judged one, then the 
 A statistic is undefined when no item adds to its denominator.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.labels import Labels
@@ -24,8 +24,7 @@ from reliability_checks.stats.matches.ratio import Ratio
 _LABELS = Labels("nominal")
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(Frozen):
     """A member of the family. Call it on ratings."""
 
     label: str

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import fdtrc
 
 from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ints, Ratings
 from reliability_checks.stats.estimate import SignificanceTest
 from reliability_checks.stats.variance.scores import (
@@ -22,8 +22,7 @@ from reliability_checks.stats.variance.scores import (
 _BLOCK = 1 << 15
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(Frozen):
     """The mean square of items or of raters. It estimates residual + `size` x their variance."""
 
     square: float
@@ -47,8 +46,7 @@ class Effect:
         return Effect(max(0.0, residual + size * variance), max(1.0, groups - 1), size)
 
 
-@dataclass(frozen=True)
-class MeanSquares:
+class MeanSquares(Frozen):
     """An ANOVA table. An uneven design has that of an equally informative balanced one."""
 
     item: Effect
@@ -91,8 +89,7 @@ def constant_raters() -> UndefinedStatistic:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class ItemSums:
+class ItemSums(Frozen, eq=False):
     """Per item: its mean less the grand mean, and its residual sum of squares."""
 
     mean: Floats

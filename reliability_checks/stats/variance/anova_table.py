@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from scipy.special import fdtrc
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.design import is_complete
@@ -15,8 +14,7 @@ from reliability_checks.stats.variance.interaction import fit_interaction
 from reliability_checks.stats.variance.rater_means import RaterMeans
 
 
-@dataclass(frozen=True)
-class AnovaRow:
+class AnovaRow(Frozen):
     source: str
     df: float
     sum_of_squares: float

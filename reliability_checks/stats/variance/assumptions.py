@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
 from scipy.special import ndtr, stdtr
 
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Covariate, Floats, Ints, Names, Ratings, Scale, compact
 from reliability_checks.stats.estimate import Assumption
 from reliability_checks.stats.variance.anova import MeanSquares
@@ -38,8 +38,7 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,15}(?:\.\d+)?)(\D*)")
 _YEAR_AND_MONTH = re.compile(r"\d{4}-\d\d")
 
 
-@dataclass(frozen=True, eq=False)
-class _Sample:
+class _Sample(Frozen, eq=False):
     """Items rated twice or more, with `residual` the scores less their fixed effects."""
 
     ratings: Ratings
@@ -52,8 +51,7 @@ class _Sample:
         return float(self.weight @ values / self.weight.sum())
 
 
-@dataclass(frozen=True, eq=False)
-class _Visits:
+class _Visits(Frozen, eq=False):
     """`group` is the visit, or a period when there are many times. `time` is per rating."""
 
     column: str

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
 
 from reliability_checks.errors import DataError, listed
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
@@ -27,8 +27,7 @@ REACH = 1.96
 """In standard deviations, as the papers round it."""
 
 
-@dataclass(frozen=True, eq=False)
-class PairedScores:
+class PairedScores(Frozen, eq=False):
     """Two raters' mean scores of the items that both rated: a row for each item."""
 
     cells: RaterMeans

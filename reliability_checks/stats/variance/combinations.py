@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import chdtri, fdtri
 
+from reliability_checks.frozen import Frozen, field
 from reliability_checks.ratings import Floats
 
 _STEPS, _ROUNDS = np.linspace(0, 1, 257), 4
@@ -16,8 +16,7 @@ _STEPS, _ROUNDS = np.linspace(0, 1, 257), 4
 _LOWEST_RATIO = -1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Squares:
+class Squares(Frozen, eq=False):
     """Mean squares with their degrees of freedom. A variance is `weights @ values`."""
 
     values: Floats

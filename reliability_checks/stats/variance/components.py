@@ -6,11 +6,11 @@ replicates about their mean. The first three are then from the analysis of those
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ints
 from reliability_checks.stats.estimate import Interval, Variance, VarianceIntervals
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
@@ -27,8 +27,7 @@ _ERROR_TAILS = 1.6
 """The power of the allowance for tails that an error's own limits need. Set by simulation."""
 
 
-@dataclass(frozen=True, eq=False)
-class Within:
+class Within(Frozen, eq=False):
     """The scatter of replicates about their means, in the units of the fit of those means."""
 
     square: float
@@ -39,8 +38,7 @@ class Within:
     """Each item's sum of squares, with one more than its degrees of freedom as its size."""
 
 
-@dataclass(frozen=True, eq=False)
-class Components:
+class Components(Frozen, eq=False):
     """Each variance is a vector of weights, so that sums of variances are sums of vectors."""
 
     fit: VarianceFit

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import count_pairs
 from reliability_checks.ratings import Floats, Ints, Ratings, stable_order
 from reliability_checks.stats.design import count_panels
@@ -67,8 +67,7 @@ def fit_crossed(ratings: Ratings, rater: Ints, method: str, *, fixed: bool) -> V
     return replace(fit, table=replace(fit.table, rater=None)) if fixed else fit
 
 
-@dataclass(frozen=True, eq=False)
-class _Model:
+class _Model(Frozen, eq=False):
     ratings: Ratings
     rough: LeastSquares
     equations: CrossedEquations

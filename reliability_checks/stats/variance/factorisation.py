@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ints
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ _SPARSE_COST = 15
 """How many times longer SuperLU takes over a multiplication than LAPACK does."""
 
 
-@dataclass(frozen=True, eq=False)
-class Bordered:
+class Bordered(Frozen, eq=False):
     """A symmetric matrix: a block for the members, bordered by the intercept and the scores."""
 
     diagonal: Floats

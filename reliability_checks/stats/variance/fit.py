@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 
 from reliability_checks.errors import DataError, counted
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval
 from reliability_checks.stats.design import comparable
@@ -21,8 +21,7 @@ _NEGLIGIBLE_LIFT, _LARGEST_LIFT = 0.001, 0.05
 _ONE_STANDARD_ERROR = 0.683
 
 
-@dataclass(frozen=True, eq=False)
-class VarianceFit:
+class VarianceFit(Frozen, eq=False):
     """Variance components of rescaled scores. `unit` is the size of 1 in the user's units."""
 
     table: MeanSquares

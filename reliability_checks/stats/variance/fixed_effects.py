@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from reliability_checks.errors import DataError, listed, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
 from reliability_checks.stats.estimate import FixedEffect
 from reliability_checks.stats.variance.scores import ScaledScores
@@ -16,8 +16,7 @@ from reliability_checks.stats.variance.scores import ScaledScores
 MOST_COLUMNS = 500
 
 
-@dataclass(frozen=True, eq=False)
-class Slope:
+class Slope(Frozen, eq=False):
     """A numeric column, which enters linearly."""
 
     name: str
@@ -34,8 +33,7 @@ class Slope:
         return (self.scores.levels * float(coefficients[0])).take(self.scores.codes)
 
 
-@dataclass(frozen=True, eq=False)
-class Factor:
+class Factor(Frozen, eq=False):
     """A column of categories. Each level but the first has an indicator."""
 
     name: str
@@ -56,8 +54,7 @@ class Factor:
         return np.append(0.0, coefficients).take(self.codes)
 
 
-@dataclass(frozen=True, eq=False)
-class Interaction:
+class Interaction(Frozen, eq=False):
     """The product of each column of one term with each column of another."""
 
     name: str
@@ -86,8 +83,7 @@ class Interaction:
 Term = Slope | Factor | Interaction
 
 
-@dataclass(frozen=True, eq=False)
-class FittedTerms:
+class FittedTerms(Frozen, eq=False):
     """The coefficients of the design matrix's independent `columns`, for rescaled scores."""
 
     terms: Sequence[Term]

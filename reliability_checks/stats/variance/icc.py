@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 from typing import Literal
 
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import (
@@ -43,16 +43,14 @@ MODELS = {
 _SHROUT_FLEISS = {("oneway", True): 1, ("twoway_random", True): 2, ("twoway_mixed", False): 3}
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Frozen):
     model: ModelName
     agreement: bool
     average: bool
     method: Method
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Frozen, eq=False):
     """A fit of `ratings`, and which ICC to take from it.
 
     `error_share` of the rater variance counts as error: 1 for agreement, 0 for consistency, and in

@@ -7,11 +7,11 @@ A score is the sum of effects of the item, the rater, the two together, and the 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import replace
 from reliability_checks.grouped import spans, tally
 from reliability_checks.ratings import Floats, Ints, Mask, run_starts, stable_order
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares, constant_raters

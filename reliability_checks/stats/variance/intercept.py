@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ints, Ratings, compact
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.components import Components
@@ -34,8 +34,7 @@ _MOST_PRODUCTS = 30_000_000
 _DEPENDENT = 1e-11
 
 
-@dataclass(frozen=True, eq=False)
-class InterceptFit:
+class InterceptFit(Frozen, eq=False):
     """`adjusted` holds the rescaled scores less their fixed effects."""
 
     fit: VarianceFit
@@ -48,8 +47,7 @@ class InterceptFit:
     components: Components
 
 
-@dataclass(frozen=True, eq=False)
-class _Products:
+class _Products(Frozen, eq=False):
     """Cross-products of the intercept, the terms' columns and the scores, in that order."""
 
     within: Floats

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
 from reliability_checks.errors import UndefinedStatistic
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats
 from reliability_checks.stats.estimate import Interval
 
@@ -26,8 +26,7 @@ _UNSOLVABLE = 1e10
 """Stands for an infinite deviance, from which a line search could not step back."""
 
 
-@dataclass(frozen=True)
-class RandomEffect:
+class RandomEffect(Frozen):
     """Items, raters or visits: how many there are, and the mean number of ratings of each."""
 
     levels: float

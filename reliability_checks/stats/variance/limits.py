@@ -7,13 +7,13 @@ normal theory says. The calibrated limits measure by how much, from each item's 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtri, fdtri, stdtrit
 
+from reliability_checks.frozen import replace
 from reliability_checks.ratings import Ints
 from reliability_checks.stats.estimate import Interval
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares

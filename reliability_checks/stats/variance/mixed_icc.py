@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable, ratings_per_item

@@ -6,10 +6,9 @@ from the total and within-item sums of squares (his first). Balanced data gives 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ints, Ratings
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.scores import ROUNDING, within_items
@@ -18,8 +17,7 @@ MOMENTS = "moments (Henderson)"
 _SWEEPS = 200
 
 
-@dataclass(frozen=True, eq=False)
-class LeastSquares:
+class LeastSquares(Frozen, eq=False):
     """Scores as an item's level plus a rater's. `load` is each rater's number of ratings."""
 
     rater_levels: Floats

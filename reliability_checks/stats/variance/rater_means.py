@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, tally
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Ratings, Scale
@@ -13,8 +12,7 @@ from reliability_checks.stats.estimate import Counts
 from reliability_checks.stats.variance.scores import ScaledScores
 
 
-@dataclass(frozen=True, eq=False)
-class RaterMeans:
+class RaterMeans(Frozen, eq=False):
     """`ratings` has the means, rescaled: a score is `origin` + `unit` times one of them."""
 
     ratings: Ratings

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Literal
 
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Floats, Ratings
 from reliability_checks.stats.catalog import Between, IntervalMethod
@@ -49,8 +49,7 @@ _WORTH_TELLING = 0.05
 _FEW_RATERS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class _Split:
+class _Split(Frozen, eq=False):
     """A fit, with its variance divided into signal and error."""
 
     ratings: Ratings

@@ -8,11 +8,11 @@ s / (s + v + e).
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reliability_checks.errors import DataError, listed
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, tally
 from reliability_checks.ratings import Covariate, Floats, Ints, Ratings, Scale, run_starts
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
@@ -29,8 +29,7 @@ _LEAST_REPLICATE_SHARE = 1e-10
 """Added to the scatter of replicates, so that the deviance is finite if they agree exactly."""
 
 
-@dataclass(frozen=True, eq=False)
-class SubjectVisits:
+class SubjectVisits(Frozen, eq=False):
     """The visits of each subject, in the order of the subjects, and the visit of each row."""
 
     column: str

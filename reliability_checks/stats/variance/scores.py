@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ints, Ratings, Scale
 
 _LARGEST = 1e150
@@ -15,8 +15,7 @@ ROUNDING = 1e-26
 """A mean square this small, of scores within -1 and 1, is what rounding leaves of zero."""
 
 
-@dataclass(frozen=True, eq=False)
-class ScaledScores:
+class ScaledScores(Frozen, eq=False):
     """Rating `i` has the score `origin + unit * levels[codes[i]]`."""
 
     levels: Floats

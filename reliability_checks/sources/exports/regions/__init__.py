@@ -6,7 +6,6 @@ Readers are named, so that only the one in use is imported. Each module has `ope
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from importlib import import_module
 
 from reliability_checks.sources.exports.export_format import ExportFormat, is_json_with
@@ -27,8 +26,7 @@ _TAGGED_TOKEN = re.compile(r"[ \t](O|[BIESLU]-\S+)\s*$")
 _LINES_TRIED = 2000
 
 
-@dataclass(frozen=True, kw_only=True)
-class RegionFormat(ExportFormat):
+class RegionFormat(ExportFormat, kw_only=True):
     survey: Callable[[InputFile, Request], Survey]
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from reliability_checks.config.geometry import TEXT
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import replace
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.decoding import refuse_conflict_marker, utf8_blocks
 from reliability_checks.sources.exports.regions import LABEL, offsets

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import from_numpy, text_scalar, to_numpy
 from reliability_checks.config.geometry import FRAME
 from reliability_checks.errors import DataError, quoted
+from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Floats, Ints, Mask, stable_order
 from reliability_checks.sources.batches import as_text
 from reliability_checks.sources.cells import to_array
@@ -43,8 +43,7 @@ _BOX_AS_POLYGON = 10
 """Tools also write a box as its four corners, and may repeat the first: so many numbers."""
 
 
-@dataclass(frozen=True)
-class _Document:
+class _Document(Frozen):
     name: str
     listed: Mapping[str, list[Record]]
     """The images and the categories."""

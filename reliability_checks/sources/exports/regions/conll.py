@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import from_numpy, from_strings, text_scalar, to_numpy
 from reliability_checks.config.geometry import NO_LABELS, TEXT
 from reliability_checks.errors import DataError, counted, listed, quoted
+from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.batches import tidied
 from reliability_checks.sources.decoding import refuse_conflict_marker, utf8_blocks
@@ -33,8 +33,7 @@ _COMMENT = r"^-DOCSTART-|^#.*=|^# .*\S"
 _ENDS_IN_A_TAG = rf"^\S+([ \t]+[^ \t=]+)*[ \t]+({_TAG}|[_?-])$"
 
 
-@dataclass(frozen=True, eq=False)
-class _Tokens:
+class _Tokens(Frozen, eq=False):
     name: str
     columns: dict[str, pa.Array]
     line: Ints

@@ -1,13 +1,13 @@
 """doccano's JSON Lines of one user: each example, with that user's spans."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from reliability_checks.config.geometry import TEXT
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
+from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.regions import LABEL
 from reliability_checks.sources.exports.regions.offsets import from_utf16
 from reliability_checks.sources.exports.regions.rows import (

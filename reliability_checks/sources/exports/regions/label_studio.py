@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from typing import Any
 
+from msgspec import Struct
+
 from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEXT
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
+from reliability_checks.frozen import field
 from reliability_checks.sources.exports import label_studio as tasks
 from reliability_checks.sources.exports.regions import LABEL, Survey, offsets
 from reliability_checks.sources.exports.regions.rows import (
@@ -29,8 +31,7 @@ _LINK = re.compile(r"([a-z][a-z0-9+]*://|/data/)\S+")
 _IN_PERCENT = (100.0, 100.0)
 
 
-@dataclass
-class _Region:
+class _Region(Struct):
     """A shape and its labels may be several results, which share an id."""
 
     result: Record

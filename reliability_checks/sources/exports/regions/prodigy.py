@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from reliability_checks.config.geometry import FRAME, SUBMISSION, TEXT
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.prodigy import identify, may_be_drawn
 from reliability_checks.sources.exports.regions import LABEL, Survey
 from reliability_checks.sources.exports.regions.rows import MarkedBlock, json_text, marked_records

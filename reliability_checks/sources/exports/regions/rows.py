@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import iadd
 from typing import Any
@@ -17,6 +16,7 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import from_numpy, to_numpy
 from reliability_checks.config.geometry import SUBMISSION, TEXT
 from reliability_checks.errors import DataError
+from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.batches import as_text
 from reliability_checks.sources.cells import to_array
@@ -34,8 +34,7 @@ ROLES: Mapping[str | None, tuple[str, ...]] = {
 """By shape, what a region gives before its label."""
 
 
-@dataclass(frozen=True)
-class MarkedBlock:
+class MarkedBlock(Frozen):
     """Some records, each of which is one rating."""
 
     ratings: RecordBlock
