@@ -15,6 +15,7 @@ from reliability_checks.ratings import Ints, Mask, Names, compact
 from reliability_checks.sources.distinct import distinct_texts
 
 _FEW_VALUES = 20
+_SHORT_TEXT = 1000
 
 
 class Column(Frozen, eq=False):
@@ -73,8 +74,9 @@ class Column(Frozen, eq=False):
 
     def matching(self, pattern: str) -> Mask:
         """For each value, whether it holds this regular expression, in any letter case."""
-        if len(self.values) <= _FEW_VALUES:
+        if len(self.values) <= _FEW_VALUES and self.values.nbytes <= _SHORT_TEXT:
             # Arrow compiles the pattern on every call, which would be most of a small check.
+            # Python's engine backtracks, so a long cell, such as an embedded image, takes it hours.
             found = [re.search(pattern, text, re.IGNORECASE) for text in self.values.to_pylist()]
             return np.array([*map(bool, found)], dtype=np.bool_)
         return to_numpy(pc.match_substring_regex(self.values, pattern, ignore_case=True))

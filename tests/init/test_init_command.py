@@ -149,3 +149,12 @@ def test_a_heading_in_a_refusal_is_no_command_to_a_ci_server(tmp_path):
     assert done.returncode == 2
     assert "[error]x" in done.stderr
     assert "##[" not in done.stderr
+
+
+def test_a_few_very_long_cells_do_not_stall_it(tmp_path):
+    images = ["data:image/png;base64," + letter * 400_000 for letter in "ABC"]
+    lines = AGREED.splitlines()
+    cells = ["image", *images, *[""] * len(lines)]
+    content = "".join(f'{line},"{cell}"\n' for line, cell in zip(lines, cells, strict=False))
+    config, _, _ = attempt(write(tmp_path, content))
+    assert reliability_checks.run(config).status == "pass"
