@@ -9,7 +9,17 @@ import pytest
 from tests.command import ROOT
 
 PACKAGE = ROOT / "reliability_checks"
-CORE = ["frozen", "errors", "findings", "text", "periods", "ratings", "grouped", "arrays"]
+CORE = [
+    "frozen",
+    "errors",
+    "findings",
+    "text",
+    "periods",
+    "ratings",
+    "grouped",
+    "arrays",
+    "distributions",
+]
 LAYERS = [
     *CORE,
     *("config", "kinds", "sources", "cleaning", "stats", "guards", "diagnosis", "planning"),

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri, rel_entr
 
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.config.reference import Gold
+from reliability_checks.distributions import ndtri, rel_entr
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.kinds.kind import RatingKind

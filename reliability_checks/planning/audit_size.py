@@ -6,9 +6,9 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
 from scipy.stats import binom
 
+from reliability_checks.distributions import betaincinv
 from reliability_checks.frozen import Frozen
 from reliability_checks.planning.formulas import MOST_ITEMS
 from reliability_checks.ratings import Floats, Ints, Mask

@@ -250,7 +250,7 @@ def _rater_limit(estimate: Estimate, options: Options) -> Callable[[int], float]
         return None
     if variance is None or not variance.rater or variance.rater < 0:
         return None
-    from scipy.special import chdtri
+    from reliability_checks.distributions import chdtri
 
     between = variance.rater
     averaged = 1.0

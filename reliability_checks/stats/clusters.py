@@ -11,8 +11,8 @@ from __future__ import annotations
 from math import inf, isfinite, sqrt
 
 import numpy as np
-from scipy.special import gammaincinv, ndtri, stdtrit
 
+from reliability_checks.distributions import gammaincinv, ndtri, stdtrit
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import asdict, replace
 from reliability_checks.stats.estimate import Clusters, Estimate, Interval

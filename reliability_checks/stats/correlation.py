@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
 
+from reliability_checks.distributions import ndtri, stdtr, stdtrit
 from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace

@@ -10,9 +10,9 @@ from math import inf, isfinite, sqrt
 
 import numpy as np
 import pyarrow.compute as pc
-from scipy.special import ndtri
 
 from reliability_checks.arrays import from_numpy, to_numpy
+from reliability_checks.distributions import ndtri
 from reliability_checks.ratings import Ints, Names
 from reliability_checks.stats.estimate import Interval, Side
 from reliability_checks.stats.influence import Influence, Totals

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import chdtrc
 
+from reliability_checks.distributions import chdtrc
 from reliability_checks.ratings import Floats, Ints, Ratings, compact
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import complete_items

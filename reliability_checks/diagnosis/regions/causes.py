@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 
 import numpy as np
-from scipy.special import ndtri
 
 from reliability_checks.diagnosis.records import LabelSwap, RegionDiagnosis, RegionRow
+from reliability_checks.distributions import ndtri
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import row_pairs, run_sums, tally
 from reliability_checks.kinds.regions.distance import RegionDistance

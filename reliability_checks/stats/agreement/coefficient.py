@@ -5,8 +5,8 @@ from functools import lru_cache
 from math import isfinite, sqrt
 
 import numpy as np
-from scipy.special import gammaincinv, ndtri, stdtrit
 
+from reliability_checks.distributions import gammaincinv, ndtri, stdtrit
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.metrics import label_shares

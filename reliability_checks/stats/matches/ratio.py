@@ -6,8 +6,8 @@ from functools import cached_property
 from math import isfinite, sqrt
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
 
+from reliability_checks.distributions import betaincinv, ndtri, stdtrit
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.special import fdtrc
 
+from reliability_checks.distributions import fdtrc
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats, Ints, Ratings

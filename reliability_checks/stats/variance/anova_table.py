@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from scipy.special import fdtrc
-
+from reliability_checks.distributions import fdtrc
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.replicates import Replicates
 from reliability_checks.ratings import Ratings

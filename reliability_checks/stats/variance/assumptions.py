@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import numpy as np
-from scipy.special import ndtr, stdtr
 
+from reliability_checks.distributions import ndtr, stdtr
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Covariate, Floats, Ints, Names, Ratings, Scale, compact

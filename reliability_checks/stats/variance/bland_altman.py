@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from scipy.special import stdtrit
 
+from reliability_checks.distributions import stdtrit
 from reliability_checks.errors import DataError, listed
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace

@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import chdtri, fdtri
 
+from reliability_checks.distributions import chdtri, fdtri
 from reliability_checks.frozen import Frozen, field
 from reliability_checks.ratings import Floats
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
 
+from reliability_checks.distributions import ndtri
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Floats

@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import chdtri, fdtri, stdtrit
 
+from reliability_checks.distributions import chdtri, fdtri, stdtrit
 from reliability_checks.frozen import replace
 from reliability_checks.ratings import Ints
 from reliability_checks.stats.estimate import Interval
