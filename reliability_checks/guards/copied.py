@@ -76,7 +76,8 @@ def copied(group: Group, context: Context) -> Iterator[Doubt]:
     ratings = group.ratings
     pairs = _with_same_files(copied_pairs(ratings, context.kind), group)
     doubt = partial(Doubt, "copied", remedy=Finding.of("ask_about_copies"), pairs=pairs)
-    if ratings.n_raters != 2 and (items := _flawless_items(ratings)):
+    # Two raters are named as a pair, unless their items are few and long.
+    if (ratings.n_raters != 2 or not pairs) and (items := _flawless_items(ratings, context.kind)):
         found = Finding.of("raters_never_differ", items=items)
         yield doubt(found, without=partial(replace(ratings, times=None).select, ratings.starts))
         return
@@ -101,8 +102,8 @@ def copied_pairs(ratings: Ratings, kind: RatingKind) -> tuple[CopiedPair, ...]:
     if ratings.n_raters < 2 or not _could_share_enough(ratings):
         return ()
     if ratings.n_raters > 2:
-        search = lookalikes(ratings)
-    elif _flawless_items(ratings) or (
+        search = lookalikes(ratings, kind)
+    elif _flawless_items(ratings, kind) or (
         _has_numbers(kind) and len(ratings.scale) >= FEWEST_ITEMS / 2
     ):
         sample = sample_items(ratings, None, _WEIGHED_ITEMS)
@@ -147,15 +148,17 @@ def _with_same_files(pairs: Sequence[CopiedPair], group: Group) -> list[CopiedPa
     return list(by_raters.values())
 
 
-def _flawless_items(ratings: Ratings) -> int:
+def _flawless_items(ratings: Ratings, kind: RatingKind) -> int:
     """The number of shared items, if no two ratings of any differ and by chance many would."""
     for _, rows in blocks(ratings.starts, ratings.lengths):
         item, value = ratings.item[rows], ratings.value[rows]
         if np.count_nonzero((item[1:] == item[:-1]) & (value[1:] != value[:-1])):
             return 0
     weight = ratings.frequency * (ratings.sizes >= 2)
-    uses, items = tally(ratings.value[ratings.starts], weight, 0), weight.sum()
-    return round(items) if items and items - uses @ uses / items >= FLAWLESS_RUN else 0
+    values = ratings.value[ratings.starts]
+    uses, items = tally(values, weight, 0), weight.sum()
+    answers = kind.answers_per_rating(ratings.scale, values[weight > 0])
+    return round(items) if items and (items - uses @ uses / items) * answers >= FLAWLESS_RUN else 0
 
 
 def _overlaps(ratings: Ratings, pairs: Sequence[Pair]) -> Iterator[_Overlap]:
@@ -192,8 +195,9 @@ def _if_copied(
     is_other = search.group != search.group[overlap.raters[0]]
     evidence = weigh_pair(shared, overlap.raters, is_other, is_ordered=kind.is_ordered)
     others = search.usual if evidence.others_unlike is None else evidence.others_unlike
+    answers = overlap.items * kind.answers_per_rating(shared.scale, shared.value)
     if not (
-        (overlap.unlike == 0 and overlap.items * evidence.chance >= FLAWLESS_RUN)
+        (overlap.unlike == 0 and answers * evidence.chance >= FLAWLESS_RUN)
         or (_has_numbers(kind) and _too_exact(shared, kind, overlap, evidence))
         or (others and _too_alike(overlap, evidence, others, ratings.n_raters, len(search.pairs)))
     ):

@@ -9,6 +9,7 @@ import numpy as np
 
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import row_pairs, spans
+from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.ratings import Floats, Ints, Ratings, run_starts
 from reliability_checks.stats.item_blocks import add_by_key, sampling_keys
 
@@ -36,7 +37,7 @@ class Lookalikes(Frozen, eq=False):
     """The items searched, unless that was all of them."""
 
 
-def lookalikes(ratings: Ratings) -> Lookalikes:
+def lookalikes(ratings: Ratings, kind: RatingKind) -> Lookalikes:
     sizes, proposed = ratings.sizes, list[Pair]()
     pairable = usual = sample = None
     if sizes.min() < 2 or sizes.max() > _MOST_PAIRED_RATERS:
@@ -48,7 +49,7 @@ def lookalikes(ratings: Ratings) -> Lookalikes:
         most = min(_MOST_RATING_PAIRS, _ITEMS_FOR_A_PAIR * ratings.n_raters**2 / 2)
         count = int(len(sizes) * most / ((int(sizes @ sizes) - int(sizes.sum())) / 2))
         searched = sample_items(ratings, pairable, count)
-        close, usual = _close_pairs(searched)
+        close, usual = _close_pairs(searched, kind)
         proposed, sample = close + proposed, searched if count < len(sizes) else None
     return Lookalikes(*linked(proposed, ratings.n_raters), usual, sample)
 
@@ -97,7 +98,7 @@ def surprise(seen: Floats | float, expected: float) -> Floats:
     return nats
 
 
-def _close_pairs(ratings: Ratings) -> tuple[list[Pair], float]:
+def _close_pairs(ratings: Ratings, kind: RatingKind) -> tuple[list[Pair], float]:
     """The pairs who differ far less often than is usual, or never; and what is usual."""
     key, weight = add_by_key(_pair_keys(ratings))
     starts = run_starts(key >> 1)
@@ -110,7 +111,8 @@ def _close_pairs(ratings: Ratings) -> tuple[list[Pair], float]:
     # Among many pairs some are alike by luck, and each would cost a count over all the ratings.
     unusual = shared * surprise(rate, usual) > np.log(len(tested) + 1)
     is_close = unusual & (rate <= min(MOST_UNLIKE, usual / 3))
-    close = np.flatnonzero(is_close | (rate == 0) & (shared >= FLAWLESS_RUN))
+    answers = shared * kind.answers_per_rating(ratings.scale, ratings.value)
+    close = np.flatnonzero(is_close | (rate == 0) & (answers >= FLAWLESS_RUN))
     close = close[np.lexsort((-shared[close], rate[close]))]
     return [divmod(pair, ratings.n_raters) for pair in key[close].tolist()], usual
 

@@ -140,6 +140,10 @@ class RatingKind(Frozen):
         """For ratings that are made of numbers: whether any of those is not whole."""
         return bool((ratings.scores % 1).any())
 
+    def answers_per_rating(self, scale: Scale, values: Ints) -> float:
+        """How many things two raters must each get alike, on average, to give such a rating."""
+        return 1.0
+
     def unrelated(self, ratings: Ratings) -> float | None:
         """Where chance has no model: the F1 of ratings that are of different items."""
         return None

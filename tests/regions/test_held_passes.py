@@ -61,6 +61,31 @@ def test_a_copy_cannot_make_a_pass(tmp_path, raters):
     assert verdict(tmp_path, as_table(copied, "spans"), min=0.5) == ("error", "copied")
 
 
+@pytest.mark.parametrize("raters", ["xy", "xyz"])
+@pytest.mark.parametrize(
+    ("items", "regions", "slips", "reason"),
+    [(8, 30, 0, "copied"), (40, 5, 0, "copied"), (8, 30, 4, None), (40, 3, 0, None)],
+)
+def test_raters_who_never_differ_are_held_by_their_regions_not_their_items(
+    tmp_path, raters, items, regions, slips, reason
+):
+    spans = [{("A", (n + 9 * at, n + 9 * at + 4)) for at in range(regions)} for n in range(items)]
+    found = {n: dict.fromkeys(raters, own) for n, own in enumerate(spans)}
+    for n in range(slips):
+        found[n]["x"] = set(sorted(spans[n])[1:])
+    status, why = verdict(tmp_path, as_table(found, "spans"), min=0.8)
+    assert (status, why if status != "pass" else None) == ("error" if reason else "pass", reason)
+
+
+def test_two_of_three_who_never_differ_on_many_regions_are_one_rater(tmp_path):
+    def own(n, label="A"):
+        return {(label if at < 1 else "A", (n + 9 * at, n + 9 * at + 4)) for at in range(8)}
+
+    found = {n: {"x": own(n), "y": own(n), "z": own(n, "B" if n < 2 else "A")} for n in range(30)}
+    assert verdict(tmp_path, as_table(found, "spans"), min=0.993) == ("error", "copied")
+    assert verdict(tmp_path, as_table(found, "spans"), min=0.9)[0] == "pass"
+
+
 @pytest.mark.parametrize(("jitter", "expected"), [(0.01, ("pass", None)), (0, ("error", "copied"))])
 def test_two_hands_never_draw_the_very_same_fractions(tmp_path, jitter, expected):
     found = {
@@ -72,7 +97,7 @@ def test_two_hands_never_draw_the_very_same_fractions(tmp_path, jitter, expected
 
 
 def test_redoing_only_the_disputed_items_cannot_make_a_pass(tmp_path):
-    found = marked(7, "spans", items=120, raters="xy", care=0.8)
+    found = marked(7, "spans", items=50, raters="xy", care=0.8)
     again = {item: {"y": own["x"]} for item, own in found.items() if own["x"] != own["y"]}
     first = as_table(found, "spans", submission=lambda *_: 1)
     second = as_table(again, "spans", submission=lambda *_: 2).partition("\n")[2]

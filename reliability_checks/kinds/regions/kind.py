@@ -59,6 +59,10 @@ class MarkedRegions(RatingKind):
         region, _ = sets.members(ratings.value)
         return any((axis[region] % 1).any() for axis in (*sets.regions.low, *sets.regions.high))
 
+    def answers_per_rating(self, scale: Scale, values: Ints) -> float:
+        sizes = RegionSets.of(scale).sizes[values]
+        return float(sizes[sizes > 0].mean()) if sizes.any() else 1.0
+
     def unrelated(self, ratings: Ratings) -> float | None:
         size, common = self.distance(ratings).between_items(ratings)
         return float(2 * common.sum() / size.sum()) if size.any() else None
