@@ -16,6 +16,8 @@ from reliability_checks.sources.source import InputFile
 from reliability_checks.text import fold, natural_order
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+:/")
+_NO_DATA = re.compile(r"~\$.*|reliability\.schema(\.\w+)?\.json")
+"""Office's lock on a workbook that is open, and the schema that `init` puts beside a config."""
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _NOT_PLAIN_PARQUET = frozenset(("_delta_log", ".hoodie", "_temporary"))
 """Delta Lake and Hudi keep the files of deleted rows, and Spark is still writing to the third."""
@@ -109,8 +111,7 @@ def _matches(pattern: str, base: Path) -> list[str]:
     if path.exists():
         return [pattern]
     names = glob.glob(as_glob(pattern), root_dir=base, recursive=True)  # noqa: PTH207 (takes absolute ones)
-    # Office keeps a lock file beside a workbook that is open.
-    names = [n for n in names if not (base / n).is_dir() and not Path(n).name.startswith("~$")]
+    names = [n for n in names if not (base / n).is_dir() and not _NO_DATA.fullmatch(Path(n).name)]
     names = [name for name in names if _fields(pattern, name) is not None]
     if not names:
         nearby = [each.name for each in path.parent.glob("*")]
