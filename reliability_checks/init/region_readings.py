@@ -60,6 +60,11 @@ def exported_regions(files: Sequence[InputFile], keys: Keys, flags: Flags) -> Re
     dataset = keys | ({"item": [*flags.item]} if flags.item else {})
     dataset |= {"rater": flags.rater} if flags.rater else {}
     questions, notes = [], []
+    is_told = flags.rater or "rater_from" in flags.keys
+    if len(members) > 1 and not is_told and all(export.lacks_raters(f, request) for f in members):
+        dataset["rater_from"] = "file"
+        text = "The records do not name their raters, so each file is taken to be one rater's."
+        notes.append(Note("guess", "rater_from", text))
     for shape, control in found:
         if control and flags.rating and fold(control) not in map(fold, flags.rating):
             continue

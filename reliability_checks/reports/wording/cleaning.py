@@ -68,6 +68,14 @@ def not_in_regions(counts: Mapping[str, int]) -> str:
     return f"In the export, but not compared: {found}."
 
 
+def regions_from_a_model(file: str, kept: int, regions: int) -> str:
+    return (
+        f"In {file}, a model drew {kept:,} of {counted(regions, 'region')}, and the rater left "
+        "them as they were. Raters who start from the same suggestions agree more than they "
+        "would alone: have some items marked without them."
+    )
+
+
 def file_marks_nothing(file: str) -> str:
     return (
         f"{file} has no span at all, and counts as a rater who saw every text and marked nothing. "

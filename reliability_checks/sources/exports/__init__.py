@@ -22,6 +22,7 @@ EXPORT_FORMATS: Mapping[str, ExportFormat] = {
     "prodigy": PRODIGY,
 }
 _HEAD_BYTES = 1 << 20
+_EMBEDDED_FILE_BYTES = 1 << 25
 _MEMBERS_TRIED = 5
 
 
@@ -47,4 +48,7 @@ def _heads(file: InputFile) -> Iterator[str]:
     suffixes = tuple(suffix for export in REGION_FORMATS.values() for suffix in export.zipped)
     for each in members_of(file, suffixes)[:_MEMBERS_TRIED]:
         with open_utf8(each, None) as stream:
-            yield stream.read(_HEAD_BYTES).decode(errors="replace").lstrip()
+            head = stream.read(_HEAD_BYTES)
+            if b";base64," in head:  # Prodigy saves a whole image before the keys that mark it.
+                head += stream.readline(_EMBEDDED_FILE_BYTES)
+            yield head.decode(errors="replace").lstrip()

@@ -1,13 +1,14 @@
 """Exports of regions, each read as a table with a row for each region.
 
 Readers are named, so that only the one in use is imported. Each module has `open_regions`, and
-`survey` unless it only ever holds spans.
+`survey` unless it only ever holds spans. It has `lacks_raters` if the tool may leave them out.
 """
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 
+from reliability_checks.findings import Finding
 from reliability_checks.sources.exports.export_format import ExportFormat, is_json_with
 from reliability_checks.sources.exports.label_studio import LABEL_STUDIO
 from reliability_checks.sources.exports.prodigy import PRODIGY
@@ -22,12 +23,14 @@ _COCO_LIST = re.compile(
     r'"images":\s*\[\s*\{[^{}]*"file_name"|"annotations":\s*\[\s*\{[^{}]*"(image_id|iscrowd)"'
 )
 """Either of its long lists may fill the head."""
-_TAGGED_TOKEN = re.compile(r"[ \t](O|[BIESLU]-\S+)\s*$")
+_TAGGED_TOKEN = re.compile(r"(?<=[ \t])(O|[BIMESLU]-\S+)(?!\S)")
 _LINES_TRIED = 2000
 
 
 class RegionFormat(ExportFormat, kw_only=True):
     survey: Callable[[InputFile, Request], Survey]
+    lacks_raters: Callable[[InputFile, Request], bool]
+    """Whether a file fails to say who rated, though the format has a place for it."""
 
 
 def _format(
@@ -46,6 +49,10 @@ def _format(
         own = getattr(import_module(f"{__name__}.{module}"), "survey", None)
         return own(file, request) if own else [("spans", None)]
 
+    def lacks_raters(file: InputFile, request: Request) -> bool:
+        own = getattr(import_module(f"{__name__}.{module}"), "lacks_raters", None)
+        return bool(own and own(file, request))
+
     return RegionFormat(
         open_regions,
         item,
@@ -55,7 +62,14 @@ def _format(
         zipped=zipped,
         threads=threads,
         survey=survey,
+        lacks_raters=lacks_raters,
     )
+
+
+def from_a_model(file: InputFile, counts: Mapping[bool, int]) -> list[Finding]:
+    """`counts` are of the regions, by whether each is a suggestion that the rater left alone."""
+    data = {"file": file.name, "kept": counts[True], "regions": sum(counts.values())}
+    return [Finding.of("regions_from_a_model", **data)] if counts[True] else []
 
 
 def _is_coco(head: str) -> bool:
@@ -71,8 +85,9 @@ def _is_doccano(head: str) -> bool:
 def _is_conll(head: str) -> bool:
     """Sentences of tagged tokens, with empty lines between them."""
     lines = [line.strip() for line in head.splitlines()[:_LINES_TRIED]]
-    tags = [found[1] for line in lines if (found := _TAGGED_TOKEN.search(line))]
-    is_tagged = "O" in tags and len(set(tags)) > 1 and 2 * len(tags) > sum(map(bool, lines))
+    tagged = [*filter(None, map(_TAGGED_TOKEN.findall, lines))]
+    tags = set[str]().union(*tagged)
+    is_tagged = "O" in tags and len(tags) > 1 and 2 * len(tagged) > sum(map(bool, lines))
     return is_tagged and "" in lines[:-1]
 
 

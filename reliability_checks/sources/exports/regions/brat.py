@@ -21,7 +21,7 @@ from reliability_checks.sources.exports.regions.rows import (
 from reliability_checks.sources.paths import companions
 from reliability_checks.sources.source import InputFile, Request, Source
 
-_SPAN = re.compile(r"T\S*\t(\S+) (\d{1,15} \d{1,15}(?:;\d{1,15} \d{1,15})*)(?:\t(.*)|\s*)")
+_SPAN = re.compile(r"T\S*\t(\S+) (\d{1,15} \d{1,15}(?:;\d{1,15} \d{1,15})*) *(?:\t(.*))?")
 _OTHERS = {
     "R": "relation",
     "*": "relation",
@@ -42,10 +42,10 @@ def open_regions(file: InputFile, request: Request) -> Source:
     others: Counter[str] = Counter()
     for number, line in enumerate(re.split(r"\r\n?|\n", _text_of(file, request)), 1):
         if found := _SPAN.fullmatch(line):
-            pairs = (each.split() for each in found[2].split(";"))
+            fragments = [(int(a), int(b)) for a, b in map(str.split, found[2].split(";"))]
             lines.append(number)
             labels.append(found[1])
-            quotes.append(([(int(start), int(end)) for start, end in pairs], found[3] or ""))
+            quotes.append((fragments, _without_remark(found[3] or "", fragments)))
         elif line[:1] in _OTHERS and "\t" in line:
             others[_OTHERS[line[0]]] += 1
         elif line.strip() and line[0] != "#":
@@ -75,6 +75,12 @@ def open_regions(file: InputFile, request: Request) -> Source:
         lambda at: f"line {lines[at]}",
     )
     return replace(as_one_submission(source, file), not_compared=others)
+
+
+def _without_remark(tail: str, fragments: list[tuple[int, int]]) -> str:
+    """brat lets anything follow a span's text, after white space."""
+    length = sum(end - start + 1 for start, end in fragments) - 1
+    return tail[:length] if length > 0 and tail[length : length + 1].isspace() else tail
 
 
 def _text_of(file: InputFile, request: Request) -> str:

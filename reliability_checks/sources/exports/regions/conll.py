@@ -26,10 +26,10 @@ from reliability_checks.sources.source import InputFile, Request, Source
 from reliability_checks.sources.table import ITEM_JOINER
 from reliability_checks.text import fold
 
-_TAG = r"O|[BIESLU](?:[-_].+)?"
+_TAG = r"O|[BIMESLU](?:[-_].+)?"
 _UNSEEN = ("_", "?", "-", "")
 _FIRST_HEADINGS = ("token", "tokens", "word", "form", "id")
-_COMMENT = r"^-DOCSTART-|^#.*=|^# .*\S"
+_COMMENT = r"^-DOCSTART-|^#.*=|^#[ \t].*\S"
 _ENDS_IN_A_TAG = rf"^\S+([ \t]+[^ \t=]+)*[ \t]+({_TAG}|[_?-])$"
 
 
@@ -89,8 +89,8 @@ class _Tags:
         prefix = np.array([tag[:1] for tag in self.values.to_pylist()])
         label = np.unique(self.labels, return_inverse=True)[1][self.code]
         inside = (self.is_tag & (prefix != "O"))[self.code]
-        continues = np.isin(prefix, [*"IEL"])[self.code] & ~opens
-        continues[1:] &= np.isin(prefix, [*"BI"])[self.code[:-1]] & (label[1:] == label[:-1])
+        continues = np.isin(prefix, [*"IMEL"])[self.code] & ~opens
+        continues[1:] &= np.isin(prefix, [*"BIM"])[self.code[:-1]] & (label[1:] == label[:-1])
         is_last = inside & ~np.append(continues[1:], False)
         return np.flatnonzero(inside & ~continues), np.flatnonzero(is_last)
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 from typing import Any
@@ -13,9 +14,9 @@ from msgspec import Struct
 
 from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEXT
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
-from reliability_checks.frozen import field
+from reliability_checks.frozen import field, replace
 from reliability_checks.sources.exports import label_studio as tasks
-from reliability_checks.sources.exports.regions import LABEL, Survey, offsets
+from reliability_checks.sources.exports.regions import LABEL, Survey, from_a_model, offsets
 from reliability_checks.sources.exports.regions.rows import (
     ROLES,
     MarkedBlock,
@@ -29,6 +30,9 @@ from reliability_checks.text import fold
 
 _LINK = re.compile(r"([a-z][a-z0-9+]*://|/data/)\S+")
 _IN_PERCENT = (100.0, 100.0)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_CHOOSING = ("choices", "taxonomy")
+"""The answers about a region that can serve as its label."""
 
 
 class _Region(Struct):
@@ -48,22 +52,44 @@ class _Region(Struct):
         return (self.labelled_by or [*self.labels])[0]
 
 
-def _regions_of(annotation: Record, others: Counter[str]) -> list[_Region]:
+def _regions_of(
+    annotation: Record, others: Counter[str], is_wanted: Callable[[str], bool]
+) -> list[_Region]:
+    """`is_wanted` says, by its control, whether a choice about a region counts as a label."""
     regions: dict[Any, _Region] = {}
-    for at, result in enumerate(annotation["result"] or ()):
+    results = annotation["result"] or ()
+    drawn = {each.get("id") for each in results if not tasks.is_answer(each)}
+
+    def is_label(answer: Record) -> bool:
+        # With `labeling="true"`, a taxonomy draws the region itself.
+        draws = answer["type"] == "taxonomy" and answer.get("id") not in drawn
+        return draws or (answer["type"] in _CHOOSING and is_wanted(str(answer["from_name"])))
+
+    for at, result in enumerate(results):
         if "from_name" not in result:
             others["relation"] += 1
-        elif (shape := tasks.shape_of(result)) and tasks.is_answer(result):
+        elif (shape := tasks.shape_of(result)) and tasks.is_answer(result) and not is_label(result):
             others["per-region answer"] += 1
         elif shape:
             name, value = str(result["from_name"]), result["value"]
             key = result.get("id") or at
             if key in regions and name in regions[key].labels:
                 key = at  # A script that imports regions may give them all one id.
-            labels = next((value[each] for each in value if each.endswith("labels")), None)
-            region = regions.setdefault(key, _Region(result, shape))
-            region.labels[name] = [labels] if type(labels) is str else labels
+            # An instant has no length, so it would overlap nothing, not even itself.
+            shape = "instants of a time series" if value.get("instant") else shape
+            regions.setdefault(key, _Region(result, shape)).labels[name] = _labels_in(result)
     return [*regions.values()]
+
+
+def _labels_in(result: Record) -> list[Any] | None:
+    value = result["value"]
+    if result.get("type") in _CHOOSING:
+        return [
+            " > ".join(map(str, path)) if type(path) is list else path
+            for path in value.get(result["type"]) or ()
+        ]
+    labels = next((value[each] for each in value if each.endswith("labels")), None)
+    return [labels] if type(labels) is str else labels
 
 
 def survey(file: InputFile, request: Request) -> Survey:
@@ -72,8 +98,9 @@ def survey(file: InputFile, request: Request) -> Survey:
         for at, task in enumerate(block.records):
             try:
                 for annotation in tasks.annotations_of(task):
-                    for region in _regions_of(annotation, Counter()):
-                        found[region.shape, region.control] = bool(region.labelled_by)
+                    for region in _regions_of(annotation, Counter(), lambda name: True):
+                        for name in region.labelled_by or [region.control]:
+                            found[region.shape, name] = bool(region.labelled_by)
             except tasks.MALFORMED:
                 raise tasks.not_a_task(file, block, at) from None
     labelled = {shape for (shape, _), has_labels in found.items() if has_labels}
@@ -102,7 +129,7 @@ def open_regions(file: InputFile, request: Request) -> Source:
         raise DataError(
             f"{file.name} has regions from {listed(controls)}. Name the one to check as `rating`."
         )
-    return source
+    return replace(source, findings=from_a_model(file, reader.suggested))
 
 
 class _Reader:
@@ -113,9 +140,11 @@ class _Reader:
         """All those that were met, and whether each gives labels."""
         self.objects: set[Any] = set()
         """The texts or images, by name, that the chosen regions lie on."""
+        self.suggested: Counter[bool] = Counter()
 
     def blocks(self) -> Iterator[MarkedBlock]:
         serial = count()
+        self.suggested.clear()
         for block in tasks.read_tasks(self.file, self.request):
             rows, ids, reasons, counts, regions = [], [], [], [], []
             others: Counter[str] = Counter()
@@ -140,17 +169,20 @@ class _Reader:
         where = f"{self.file.name}, {tasks.place_of([task.get('id')], 0)}"
         annotations = tasks.annotations_of(task)
         drawn = [
-            [] if tasks.exclusion(each) else self._chosen(_regions_of(each, others), others, where)
+            [] if tasks.exclusion(each) else self._chosen(each, others, where)
             for each in annotations
         ]
         every = [region for regions in drawn for region in regions]
+        self.suggested.update(each.result.get("origin") == "prediction" for each in every)
         frame = _frame(every)
         text = _text(task, drawn) if self.shape == "spans" else None
         scene: Record = {TEXT: text and offsets.with_plain_line_ends(text)}
         scene |= dict(zip(FRAME, frame or _IN_PERCENT, strict=True))
         for annotation, regions in zip(annotations, drawn, strict=True):
-            if self.shape in ("spans", "segments"):
+            if self.shape == "spans":
                 places = _offsets(regions, text)
+            elif self.shape == "segments":
+                places = [(*(_time(at, where) for at in _bounds(each)),) for each in regions]
             else:
                 places = [_in_pixels(each, frame, where) for each in regions]
             own = [
@@ -160,13 +192,13 @@ class _Reader:
             ]
             yield tasks.own_fields(task, annotation) | scene, tasks.exclusion(annotation), own
 
-    def _chosen(self, regions: list[_Region], others: Counter[str], where: str) -> list[_Region]:
+    def _chosen(self, annotation: Record, others: Counter[str], where: str) -> list[_Region]:
         """A shape without labels belongs to any control of labels."""
         chosen = []
-        for region in regions:
+        for region in _regions_of(annotation, others, self._is_named):
             self.controls |= {name: labels is not None for name, labels in region.labels.items()}
             fits = region.shape == self.shape or (region.shape, self.shape) == ("spans", "segments")
-            is_named = not self.control or fold(self.control) in map(fold, region.labels)
+            is_named = not self.control or any(map(self._is_named, region.labels))
             if not is_named and (region.labelled_by or not fits):
                 others[f"{quoted(region.control)} region"] += 1
             elif fits:
@@ -176,6 +208,9 @@ class _Reader:
                 raise DataError(f"{where}: {self._refusal(region)}")
         return chosen
 
+    def _is_named(self, control: str) -> bool:
+        return fold(control) == fold(self.control or "")
+
     def _refusal(self, region: _Region) -> str:
         marks = f"{quoted(region.control)} marks {region.shape}"
         if region.shape in ROLES:
@@ -184,7 +219,7 @@ class _Reader:
 
     def _labels(self, region: _Region) -> list[Any]:
         names = region.labelled_by
-        names = [name for name in names if fold(name) == fold(self.control or "")] or names
+        names = [*filter(self._is_named, names)] or names
         labels = [label for name in names for label in region.labels[name] or ()]
         return labels or [None]
 
@@ -220,6 +255,22 @@ def _bounds(region: _Region) -> tuple[Any, Any]:
     value = region.result["value"]
     value = value.get("globalOffsets") or value
     return value["start"], value["end"]
+
+
+def _time(given: Any, where: str) -> Any:
+    """A time series gives times in its own `timeFormat`. Dates become seconds."""
+    if type(given) is not str:
+        return given
+    try:
+        if not _DATE.match(given):
+            return float(given)
+        moment = datetime.fromisoformat(given)
+    except ValueError:
+        raise DataError(
+            f"{where}: times such as {quoted(given)} cannot be compared. Write them as numbers, "
+            "or as in 2024-01-31 09:30:00."
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _quotes(regions: Sequence[_Region]) -> list[offsets.Quote]:

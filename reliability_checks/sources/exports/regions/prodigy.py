@@ -1,5 +1,6 @@
 """The spans of text, sound or images in Prodigy's `db-out` export."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -8,21 +9,33 @@ from reliability_checks.config.geometry import FRAME, SUBMISSION, TEXT
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import replace
 from reliability_checks.sources.exports.prodigy import identify, may_be_drawn
-from reliability_checks.sources.exports.regions import LABEL, Survey
+from reliability_checks.sources.exports.regions import LABEL, Survey, from_a_model
 from reliability_checks.sources.exports.regions.rows import MarkedBlock, json_text, marked_records
 from reliability_checks.sources.json_shapes import Record
 from reliability_checks.sources.json_stream import RecordBlock, read_blocks
 from reliability_checks.sources.source import InputFile, Request, Source
 
 _SAVED_BY_DRAWING = frozenset(("tokens", "audio_spans", "width"))
+_UNNAMED_SESSION = re.compile(r"(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d)?")
+"""Without `?session=NAME`, Prodigy saves nothing, or the time at which the server started."""
 
 
 def open_regions(file: InputFile, request: Request) -> Source:
-    def blocks() -> Iterator[MarkedBlock]:
-        for block in _blocks(file, request):
-            yield _marked(block, file.name, str(request.regions))
+    suggested: Counter[bool] = Counter()
 
-    return marked_records(file.name, blocks, request, LABEL)
+    def blocks() -> Iterator[MarkedBlock]:
+        suggested.clear()
+        for block in _blocks(file, request):
+            yield _marked(block, file.name, str(request.regions), suggested)
+
+    source = marked_records(file.name, blocks, request, LABEL)
+    return replace(source, findings=from_a_model(file, suggested))
+
+
+def lacks_raters(file: InputFile, request: Request) -> bool:
+    records = (record for block in _blocks(file, request) for record in block.records)
+    names = (each.get("_annotator_id") or each.get("_session_id") or "" for each in records)
+    return all(_UNNAMED_SESSION.fullmatch(str(name)) for name in names)
 
 
 def survey(file: InputFile, request: Request) -> Survey:
@@ -36,7 +49,7 @@ def _blocks(file: InputFile, request: Request) -> Iterator[RecordBlock]:
     return read_blocks(file, replace(request, required=("_input_hash", "answer")))
 
 
-def _marked(block: RecordBlock, name: str, shape: str) -> MarkedBlock:
+def _marked(block: RecordBlock, name: str, shape: str, suggested: Counter[bool]) -> MarkedBlock:
     counts, regions, reasons = [], [], []
     others: Counter[str] = Counter()
     for at, record in enumerate(block.records):
@@ -53,6 +66,8 @@ def _marked(block: RecordBlock, name: str, shape: str) -> MarkedBlock:
             others["relation"] += len(record["relations"])
         regions += [(*_geometry(record, span, shape, where), span.get("label")) for span in spans]
         counts.append(len(spans))
+        for span in spans:  # `ner.correct` and its like name their model as a span's `source`.
+            suggested[bool(span.get("source"))] += 1
         identify(record, is_drawn=True)
         record |= {SUBMISSION: where, TEXT: None if reasons[-1] else record.get("text")}
         record |= dict(zip(FRAME, (record.get("width"), record.get("height")), strict=True))
