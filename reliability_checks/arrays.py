@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 TEXT = pa.large_string()
@@ -55,6 +56,35 @@ def byte_offsets(texts: pa.Array) -> NDArray[np.int64]:
 
 def raw_bytes(texts: pa.Array) -> NDArray[np.uint8]:
     return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+
+
+def blanks(values: pa.Array) -> NDArray[np.bool_]:
+    """For each text whether it is empty, or for each double whether it is NaN."""
+    if values.type != TEXT:
+        is_nan: NDArray[np.bool_] = np.isnan(to_numpy(values))
+        return is_nan
+    offsets = byte_offsets(values)
+    is_empty: NDArray[np.bool_] = offsets[1:] == offsets[:-1]
+    return is_empty
+
+
+def spelled(values: pa.Array) -> pa.Array:
+    """Text as it is, and floats as a person would type them.
+
+    A frame with a gap holds whole-number ids as floats, which must not gain an exponent.
+    """
+    if values.type == TEXT:
+        return values
+    texts = pc.if_else(pc.is_nan(values), text_scalar(""), values.cast(TEXT))
+    if not (raw_bytes(texts) == ord("+")).any():
+        return texts
+    whole = values.cast(pa.int64(), safe=False)
+    is_whole = pc.equal(whole.cast(values.type, safe=False), values)
+    return pc.if_else(is_whole, whole.cast(TEXT), texts)
+
+
+def with_nan_for_null(doubles: pa.Array) -> pa.Array:
+    return pc.coalesce(doubles, from_numpy(np.full(1, np.nan))[0])
 
 
 def _bits(flags: NDArray[np.bool_] | None) -> pa.Buffer | None:

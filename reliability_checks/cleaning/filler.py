@@ -70,7 +70,7 @@ def _holds(column: Column, test: Callable[[Column], Mask]) -> Mask:
 
 def _rows_where(tests: Iterable[tuple[Column, Callable[[Column], Mask]]]) -> Ints:
     """The rows whose every cell passes. Starting with the fewest values clears most files fast."""
-    (first, test), *others = sorted(tests, key=lambda each: len(each[0].values))
+    (first, test), *others = sorted(tests, key=lambda each: len(each[0].held))
     found = first.rows_with(test(first))
     rows = np.empty(0, dtype=np.int64) if found is None else np.flatnonzero(found)
     for column, test in others:

@@ -33,7 +33,7 @@ def row_numbers(table: Table) -> Column:
     if table.ordered:
         return numbers
     names = pc.binary_join_element_wise(text_scalar("no id"), numbers.values, text_scalar(" #"))
-    return replace(numbers, values=names)
+    return replace(numbers, held=names)
 
 
 def joined(columns: Sequence[Column]) -> Column:

@@ -208,7 +208,7 @@ class RatingRows(Frozen, eq=False):
         return Parts(rows, rating, item, is_owned, has_labels, optional, of_item)
 
     def as_cells(self, column: Column) -> TextColumn:
-        return TextColumn(column.codes, column.values, self.locate, self.count)
+        return TextColumn(column.codes, column.held, self.locate, self.count)
 
     def locate(self, row: int) -> str:
         place = self.table.locate(int(row if self.table_row is None else self.table_row[row]))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from reliability_checks.arrays import from_numpy
+from reliability_checks.arrays import from_numpy, spelled
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
@@ -22,11 +23,16 @@ class TextColumn(Frozen, eq=False):
     """One column, as a code for each row into its `texts`, which are trimmed but not folded."""
 
     codes: Ints
-    texts: pa.Array
+    held: pa.Array
+    """Text, or the doubles that the source gave."""
     locate: Callable[[int], str]
     """Where a user finds a row."""
     count: Callable[[Mask], int]
     """How many ratings some rows stand for."""
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        return spelled(self.held)
 
     def locate_text(self, code: int) -> str:
         return self.locate(int(np.argmax(self.codes == code)))

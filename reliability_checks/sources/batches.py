@@ -1,6 +1,8 @@
-"""Batches of cells of any type become one `Column` of text."""
+"""Batches of cells of any type become one `Column`."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -8,12 +10,14 @@ import pyarrow.compute as pc
 
 from reliability_checks.arrays import (
     TEXT,
-    byte_offsets,
+    blanks,
     from_numpy,
     from_strings,
     raw_bytes,
+    spelled,
     text_scalar,
     to_numpy,
+    with_nan_for_null,
 )
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
@@ -41,7 +45,7 @@ class EncodedBatch(Frozen):
 
     def filled(self) -> int:
         """How many rows have a value."""
-        has_text = np.diff(byte_offsets(self.values)) > 0
+        has_text = ~blanks(self.values)
         return (
             self.rows
             if has_text.all()
@@ -55,13 +59,15 @@ class EncodedBatch(Frozen):
 
 
 def encode(cells: pa.Array, *, verbatim: bool = False) -> EncodedBatch:
-    tidy = as_text if verbatim else tidied
+    tidy: Callable[[pa.Array], pa.Array] = as_text if verbatim else tidied
     if pa.types.is_dictionary(cells.type):
         texts = as_text(cells.dictionary).take(cells.indices)
         return replace(encode(texts, verbatim=verbatim), is_categorical=True)
-    if cells.null_count or not _is_plain(cells.type):
+    if cells.type == pa.float64():
+        cells, tidy = with_nan_for_null(cells), lambda doubles: doubles
+    elif not pa.types.is_integer(cells.type) and (cells.null_count or cells.type != pa.string()):
         cells = as_text(cells)
-    if len(cells) > _SAMPLE and _runs_are_distinct(cells[:_SAMPLE]):
+    if len(cells) > _SAMPLE and not cells.null_count and _runs_are_distinct(cells[:_SAMPLE]):
         # In a column of ids only neighbours are equal, so comparing them beats hashing.
         is_new = np.append(True, to_numpy(pc.not_equal(cells[1:], cells[:-1])))
         if is_new.all():
@@ -69,7 +75,7 @@ def encode(cells: pa.Array, *, verbatim: bool = False) -> EncodedBatch:
         runs = np.diff(np.flatnonzero(is_new), append=len(cells))
         heads = cells.filter(from_numpy(is_new))
         return EncodedBatch(len(cells), tidy(heads), runs=_narrow(runs, int(runs.max())))
-    encoded = pc.dictionary_encode(cells)
+    encoded = pc.dictionary_encode(cells, null_encoding="encode")
     codes = _narrow(to_numpy(encoded.indices), len(encoded.dictionary))
     return EncodedBatch(len(cells), tidy(encoded.dictionary), codes=codes)
 
@@ -80,6 +86,8 @@ def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:
     Merging equal values is costly where few repeat, so there it is done only if `distinct`.
     """
     chunks = [piece.values for piece in pieces] or [from_strings([])]
+    if distinct or any(chunk.type == TEXT for chunk in chunks):
+        chunks = [*map(spelled, chunks)]
     if distinct or all(piece.codes is not None for piece in pieces):
         code, values = distinct_texts(chunks)
     else:
@@ -102,10 +110,6 @@ def _narrow(numbers: Ints, largest: int) -> Ints:
 def _runs_are_distinct(sample: pa.Array) -> bool:
     runs = 1 + pc.not_equal(sample[1:], sample[:-1]).true_count
     return bool(len(pc.unique(sample)) > 0.9 * runs)
-
-
-def _is_plain(kind: pa.DataType) -> bool:
-    return kind in (TEXT, pa.string(), pa.float64()) or bool(pa.types.is_integer(kind))
 
 
 def tidied(values: pa.Array) -> pa.Array:
@@ -135,7 +139,7 @@ def _cast_to_text(cells: pa.Array) -> pa.Array:
     """Cells as a person would type them, keeping nulls."""
     kind = cells.type
     if pa.types.is_floating(kind):
-        return _numbers_as_text(cells)
+        return spelled(cells)
     if pa.types.is_decimal(kind):
         # Without the zeros of its scale, 1.000 equals the 1 of another file or of the config.
         return pc.replace_substring_regex(
@@ -157,15 +161,6 @@ def _cast_to_text(cells: pa.Array) -> pa.Array:
     return cells.cast(TEXT)
 
 
-def _numbers_as_text(cells: pa.Array) -> pa.Array:
-    """A frame with a gap holds whole-number ids as floats, which must not gain an exponent."""
-    texts = pc.if_else(pc.is_nan(cells), _BLANK, cells.cast(TEXT))
-    if not (raw_bytes(texts) == ord("+")).any():
-        return texts
-    whole = cells.cast(pa.int64(), safe=False)
-    return pc.if_else(pc.equal(whole.cast(cells.type, safe=False), cells), whole.cast(TEXT), texts)
-
-
 def _lists_as_text(cells: pa.Array) -> pa.Array:
     """Lists as JSON text, the form in which they arrive from text files."""
     if pa.types.is_nested(cells.type.value_type):
@@ -181,5 +176,5 @@ def _lists_as_text(cells: pa.Array) -> pa.Array:
     lengths = pc.coalesce(pc.list_value_length(lists), from_numpy(np.zeros(1, np.int64))[0])
     offsets = from_numpy(np.append(0, np.cumsum(to_numpy(lengths))))
     joined = pc.binary_join(pa.LargeListArray.from_arrays(offsets, members), text_scalar(", "))
-    spelled = pc.binary_join_element_wise(text_scalar("["), joined, text_scalar("]"), _BLANK)
-    return pc.if_else(cells.is_valid(), spelled, _BLANK)
+    written = pc.binary_join_element_wise(text_scalar("["), joined, text_scalar("]"), _BLANK)
+    return pc.if_else(cells.is_valid(), written, _BLANK)

@@ -15,10 +15,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reliability_checks.arrays import TEXT, Present, from_lists, from_numpy, from_strings, to_numpy
+from reliability_checks.arrays import (
+    TEXT,
+    Present,
+    from_lists,
+    from_numpy,
+    from_strings,
+    to_numpy,
+    with_nan_for_null,
+)
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 EXACT_IN_FLOAT = 2**53
@@ -89,7 +96,7 @@ def to_array(values: Sequence[Any]) -> pa.Array:
 
 def from_doubles(doubles: pa.Array) -> pa.Array:
     """What `to_array` would make of the same numbers."""
-    numbers = _numbers(to_numpy(pc.coalesce(doubles, from_numpy(np.full(1, np.nan))[0])))
+    numbers = _numbers(to_numpy(with_nan_for_null(doubles)))
     return to_array(doubles.to_pylist()) if numbers is None else numbers
 
 

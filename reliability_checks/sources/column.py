@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reliability_checks.arrays import TEXT, byte_offsets, from_numpy, from_strings, to_numpy
+from reliability_checks.arrays import TEXT, blanks, from_numpy, from_strings, spelled, to_numpy
 from reliability_checks.frozen import Frozen
 from reliability_checks.ratings import Ints, Mask, Names, compact
 from reliability_checks.sources.distinct import distinct_texts
@@ -19,10 +20,14 @@ _SHORT_TEXT = 1000
 
 
 class Column(Frozen, eq=False):
-    """`values` are trimmed, and blank where there is no value. They may repeat; see `distinct`."""
-
     codes: Ints
-    values: pa.Array
+    held: pa.Array
+    """The values. Doubles stay so until their text is wanted, which for geometry it seldom is."""
+
+    @cached_property
+    def values(self) -> pa.Array:
+        """Trimmed text, blank where there is no value. It may repeat; see `distinct`."""
+        return spelled(self.held)
 
     @staticmethod
     def of(codes: Ints, values: Sequence[str]) -> Column:
@@ -52,9 +57,7 @@ class Column(Frozen, eq=False):
     @property
     def is_blank(self) -> Mask:
         """For each value, whether it is blank."""
-        offsets = byte_offsets(self.values)
-        blank: Mask = offsets[1:] == offsets[:-1]
-        return blank
+        return blanks(self.held)
 
     def text(self, row: int) -> str:
         return self.names[self.codes[row]]
@@ -64,9 +67,9 @@ class Column(Frozen, eq=False):
         return flagged[self.codes] if flagged.any() else None
 
     def take(self, rows: Ints | Mask) -> Column:
-        codes, used = compact(self.codes[rows], len(self.values))
-        whole = len(used) == len(self.values)
-        return Column(codes, self.values if whole else self.values.take(from_numpy(used)))
+        codes, used = compact(self.codes[rows], len(self.held))
+        whole = len(used) == len(self.held)
+        return Column(codes, self.held if whole else self.held.take(from_numpy(used)))
 
     def distinct(self) -> Column:
         code, values = distinct_texts([self.values])

@@ -5,8 +5,7 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
@@ -86,20 +85,8 @@ def _holds_utf8(block: bytes) -> bool:
     return bool(((first == 2) | (first == 3) & (third == 1)).any())
 
 
-class _BlockStream(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks = filter(None, blocks)
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._blocks, b""))
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
-
-
-def open_utf8(file: InputFile, encoding: str | None) -> IO[bytes]:
-    return io.BufferedReader(_BlockStream(utf8_blocks(file, encoding)), BLOCK_BYTES)
+def text_blocks(file: InputFile, encoding: str | None) -> Generator[str, None, None]:
+    """The same as text, with every line end as a line feed. No block is empty."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from filter(None, (newlines.decode(b.decode()) for b in utf8_blocks(file, encoding)))
+    yield from filter(None, [newlines.decode("", final=True)])

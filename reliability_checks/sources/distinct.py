@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes, to_numpy
+from reliability_checks.arrays import TEXT, byte_offsets, from_numpy, raw_bytes, to_numpy
 from reliability_checks.ratings import Ints, run_starts
 
 _SORT_TEST_FROM = 50_000
@@ -18,8 +18,8 @@ _SLICE = 1 << 18
 
 
 def distinct_texts(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
-    """A code for each text, counted in order of first appearance, and the text of each code."""
-    size = sum(map(len, chunks))
+    """A code for each text or double, in order of first appearance, and the value of each code."""
+    size = sum(len(chunk) for chunk in chunks if chunk.type == TEXT)
     if size > _SORT_TEST_FROM and (numbered := _numbered_if_sorted(chunks)):
         return numbered
     if size > _BUCKETS_FROM and _seldom_repeat(chunks):

@@ -29,7 +29,6 @@ _ARROW_TYPES = {
     list: pa.list_(pa.string()),
     NoneType: pa.null(),
 }
-_THREAD_BYTES = 1 << 19
 _GAP = re.compile(r"\}\s*,\s*\{")
 
 
@@ -44,16 +43,13 @@ def parse_lines(data: bytes, fields: FieldTypes) -> tuple[int, Columns] | None:
     if len(ends) * len(fields) > len(data):
         return None  # Columns would be mostly nulls, and far larger than the text.
     try:
-        table = pyarrow.json.read_json(
-            pa.BufferReader(data),
-            pyarrow.json.ReadOptions(block_size=max(_THREAD_BYTES, int((ends - starts).max()) + 1)),
-            pyarrow.json.ParseOptions(_schema(fields), unexpected_field_behavior="error"),
+        table = _read(
+            data, pyarrow.json.ParseOptions(_schema(fields), unexpected_field_behavior="error")
         )
         table.validate(full=True)  # An escape may stand for half a character.
     except (pa.ArrowException, UnicodeError):
         return None
-    arrays = (column.combine_chunks() for column in table.columns)
-    columns = _leaves(dict(zip(table.column_names, arrays, strict=True)))
+    columns = _leaves(dict(zip(table.column_names, table.columns, strict=True)))
     is_exact = table.num_rows == len(ends) and all(map(_is_exact, columns.values()))
     return (len(ends), columns) if is_exact else None
 
@@ -67,13 +63,16 @@ def parse_members(text: str, schema: pa.Schema) -> pa.RecordBatch | None:
         return None
     data = text.replace(gap.group(), "}\n{").encode()
     try:
-        table = pyarrow.json.read_json(
-            pa.BufferReader(data),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-            pyarrow.json.ParseOptions(schema, True, unexpected_field_behavior="ignore"),
+        return _read(
+            data, pyarrow.json.ParseOptions(schema, True, unexpected_field_behavior="ignore")
         )
     except pa.ArrowException:
         return None
+
+
+def _read(data: bytes, options: pyarrow.json.ParseOptions) -> pa.RecordBatch:
+    whole = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+    table = pyarrow.json.read_json(pa.BufferReader(data), whole, options)
     return table.combine_chunks().to_batches()[0]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -22,15 +23,17 @@ def fields_of(
     if len(parent) >= MAX_DEPTH:
         raise DataError(f"{name}: objects are nested deeper than the limit of {MAX_DEPTH} levels.")
     for key, values in _by_key(records).items():
-        path, types = (*parent, key), dict.fromkeys(map(type, values))
-        yield from ((path, each) for each in types)
+        path, types = (*parent, key), set(map(type, values))
+        in_order = dict.fromkeys(map(type, values)) if len(types) > 1 else types
+        yield from ((path, each) for each in in_order)
         if dict in types:
             yield from fields_of([value for value in values if type(value) is dict], name, path)
 
 
 def _by_key(records: Sequence[Record]) -> Mapping[str, Sequence[Any]]:
-    if records and all(map(list(records[0]).__eq__, map(list, records))):
-        return dict(zip(records[0], zip(*map(dict.values, records), strict=True), strict=True))
+    if len(set(map(len, records))) == 1:
+        with suppress(KeyError):  # Nearly always, all have the same keys.
+            return {key: [record[key] for record in records] for key in records[0]}
     by_key = defaultdict(list)
     for record in records:
         for key, value in record.items():

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import io
 import json
+import os
 import re
 from array import array
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import IO, TYPE_CHECKING, Any
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
-import orjson
 
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.frozen import Frozen
-from reliability_checks.sources.decoding import open_utf8, refuse_conflict_marker
+from reliability_checks.sources.decoding import refuse_conflict_marker, text_blocks
 from reliability_checks.sources.json_shapes import Record, records_within
 from reliability_checks.sources.source import InputFile, Request
 
@@ -27,12 +30,14 @@ Shortcut = Callable[[str], Any]
 BLOCK_CHARS = 1 << 17
 _SHORTCUT_BLOCKS = 7
 _ARROW_BLOCKS = 32
-"""Arrow takes this many blocks at once, to share among its threads."""
+"""Arrow takes up to this many blocks at once."""
+_ARROW_THREADS = min(os.cpu_count() or 1, 4)
 MAX_VALUE_CHARS = 256_000_000
 """One record, or one object that wraps all records, has to be parsed whole."""
 _WRAPPED_BLOCK_RECORDS = 8192
 _GAPS_TRIED = 200
 
+_RECORDS = msgspec.json.Decoder(list[Record])
 _SPACE = re.compile("[ \t\n\ufeff]*")
 _LAST_GAP = re.compile(r".*\}(?=\s*,\s*\{)", re.DOTALL)
 
@@ -58,7 +63,7 @@ def read_blocks(
     may_be_wrapped: bool = True,
 ) -> Iterator[RecordBlock]:
     """Lines that hold only the fields which `known` gives may come as `columns`."""
-    with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
+    with closing(text_blocks(file, request.encoding)) as text:
         yield from _Scanner(file.name, text, request, known).blocks(may_be_wrapped)
 
 
@@ -69,7 +74,7 @@ def read_lists(
 
     A block is a list of records, or what the key's shortcut made of their text.
     """
-    with io.TextIOWrapper(open_utf8(file, request.encoding), encoding="utf-8") as text:
+    with closing(text_blocks(file, request.encoding)) as text:
         yield from _Scanner(file.name, text, request, lambda: None).lists(keys)
 
 
@@ -96,38 +101,22 @@ def _count(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def _has_long_integer(data: bytes) -> bool:
-    """Whether 20 digits in a row, or 19 after a minus sign, start other than at a decimal point."""
-    content = np.frombuffer(data, np.uint8)
-    run = is_digit = content - ord("0") < 10
-    for step in (1, 2, 4, 8, 3):
-        run = run[:-step] & run[step:]
-    at = np.flatnonzero(run[1:] & ~is_digit[: max(len(run) - 1, 0)])
-    before, twentieth = content[at], is_digit.take(at + 20, mode="clip")
-    return bool(((before == ord("-")) | (before != ord(".")) & twentieth).any())
-
-
-def _parse_quickly(text: str) -> Any:
-    """Parse with orjson, unless it would round a long integer or drop a repeated key."""
-    data = text.encode()
-    if not _has_long_integer(data):
-        try:
-            parsed = orjson.loads(data)
-            if _count(orjson.dumps(parsed), ":") == _count(data, ":"):
-                return parsed
-        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
-            if "NaN" not in text:
-                raise
-    return _EXACT.decode(text)
-
-
 def _parse_records(members: str) -> list[Record] | None:
     """The records in comma-separated text, or None if it is anything else."""
+    text = f"[{members}]"
     try:
-        parsed: list[Any] = _parse_quickly(f"[{members}]")
-    except (ValueError, TypeError, RecursionError):
+        records = _RECORDS.decode(data := text.encode())
+        # A repeated key would be dropped, and a colon with it.
+        colons = _count(data, ":")
+        if colons == sum(map(len, records)) or colons == _count(msgspec.json.encode(records), ":"):
+            return records or None
+    except (ValueError, RecursionError):
+        if "NaN" not in text:
+            return None
+    try:
+        return msgspec.convert(_EXACT.decode(text), list[Record]) or None
+    except (ValueError, RecursionError):
         return None
-    return parsed if set(map(type, parsed)) == {dict} else None
 
 
 def _up_to_last_gap(text: str) -> str:
@@ -148,6 +137,10 @@ def _on_lines(records: list[Record], lines: Sequence[int]) -> RecordBlock:
     return RecordBlock(records, lambda at: f"line {lines[at]}")
 
 
+def _of_columns(columns: Columns, first_line: int) -> RecordBlock:
+    return RecordBlock([], lambda at: f"line {first_line + at}", columns=columns)
+
+
 def _numbered(records: list[Record], before: int) -> RecordBlock:
     return RecordBlock(records, lambda at: f"record {before + at + 1}")
 
@@ -159,7 +152,11 @@ class _Scanner:
     """
 
     def __init__(
-        self, name: str, stream: IO[str], request: Request, known: Callable[[], FieldTypes | None]
+        self,
+        name: str,
+        stream: Iterator[str],
+        request: Request,
+        known: Callable[[], FieldTypes | None],
     ) -> None:
         self.name, self.stream, self.request, self.known = name, stream, request, known
         self.text, self.at = "", 0
@@ -223,11 +220,9 @@ class _Scanner:
             if start == "[":
                 yield from self._array()
             elif objects_are_records:
-                yield (
-                    self._lines_by_arrow()
-                    or self._lines_at_once()
-                    or self._one_by_one(in_array=False)
-                )
+                yield from self._lines_by_arrow()
+                if self._peek() not in ("", "["):
+                    yield self._lines_at_once() or self._one_by_one(in_array=False)
             else:
                 line, (record, _) = self.line, self._object()
                 is_alone = not self.records_seen and not self._peek()
@@ -246,22 +241,37 @@ class _Scanner:
             yield _numbered(block.records, self.records_seen)
         self._advance(self.at + 1)
 
-    def _lines_by_arrow(self) -> RecordBlock | None:
+    def _lines_by_arrow(self) -> Iterator[RecordBlock]:
+        """Stretches are parsed ahead in threads. Where Arrow refuses one, they are put back."""
         if self.line < self.arrow_from_line or not (fields := self.known()):
-            return None
-        self._fill(size := _ARROW_BLOCKS * BLOCK_CHARS)
-        end = self.text.rfind("\n", self.at, self.at + size) + 1
-        if end - self.at < BLOCK_CHARS:
-            return None
+            return
         from reliability_checks.sources.json_arrow import parse_lines
 
-        first, data = self.line, self.text[self.at : end].encode()
-        if (parsed := parse_lines(data, fields)) is None:
-            self.arrow_from_line = first + _count(data, "\n")
-            return None
-        lines, columns = parsed
-        self.line, self.at = first + lines, end
-        return RecordBlock([], lambda at: f"line {first + at}", columns=columns)
+        ahead: deque[tuple[bytes, Future[tuple[int, Columns] | None]]] = deque()
+        most_ahead = 1  # Until one has been accepted, any more are likely to be wasted.
+        with ThreadPoolExecutor(_ARROW_THREADS) as workers:
+            while True:
+                while len(ahead) < most_ahead and (data := self._take_lines()):
+                    ahead.append((data, workers.submit(parse_lines, data, fields)))
+                if not ahead or (parsed := ahead[0][1].result()) is None:
+                    break
+                ahead.popleft()
+                first, most_ahead = self.line, 2 * _ARROW_THREADS
+                self.line += parsed[0]
+                yield _of_columns(parsed[1], first)
+        if ahead:
+            self.arrow_from_line = self.line + _count(ahead[0][0], "\n")
+            unread = b"".join(data for data, _ in ahead).decode()
+            self.text, self.at = unread + self.text[self.at :], 0
+
+    def _take_lines(self) -> bytes:
+        """The next stretch of whole lines, if there are enough to be worth Arrow's while."""
+        self._fill(_ARROW_BLOCKS * BLOCK_CHARS // 2)
+        start, end = self.at, self.text.rfind("\n", self.at, self.at + _ARROW_BLOCKS * BLOCK_CHARS)
+        if end - start < BLOCK_CHARS:
+            return b""
+        self.at = end + 1
+        return self.text[start : self.at].encode()
 
     def _lines_at_once(self) -> RecordBlock | None:
         self._fill(BLOCK_CHARS)
@@ -275,7 +285,7 @@ class _Scanner:
         records = _parse_records(",".join(filter(None, lines)))
         if records is None or len(records) != len(numbers):
             return None
-        self._advance(end)
+        self.line, self.at = self.line + len(lines) - 1, end
         return _on_lines(records, numbers)
 
     def _members_at_once(self) -> RecordBlock | None:
@@ -368,10 +378,12 @@ class _Scanner:
 
     def _fill(self, size: int) -> bool:
         """Hold `size` unread characters, if the file has them. Says whether any were added."""
-        lacking = size - (len(self.text) - self.at)
-        more = self.stream.read(lacking) if lacking > 0 else ""
+        lacking, more = size - (len(self.text) - self.at), []
+        while lacking > 0 and (block := next(self.stream, "")):
+            more.append(block)
+            lacking -= len(block)
         if more:
-            self.text, self.at = self.text[self.at :] + more, 0
+            self.text, self.at = "".join([self.text[self.at :], *more]), 0
         return bool(more)
 
     def _unexpected(self, wanted: str) -> DataError:

@@ -152,7 +152,7 @@ def read_table(
     exclusions: list[EncodedBatch] = []
     frequencies: list[Floats] = []
     parts, size = [], 0
-    with ThreadPoolExecutor(1) as worker:
+    with ThreadPoolExecutor(2) as worker:
         for source in sources:
             try:
                 keys = keys_of(source)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from reliability_checks.errors import DataError
-from reliability_checks.sources import json_arrow, json_records, json_stream
+from reliability_checks.sources import decoding, json_arrow, json_records, json_stream
 from reliability_checks.sources.json_records import open_json
 from reliability_checks.sources.source import Request
 from reliability_checks.sources.table import keys_of, read_table
@@ -32,6 +32,7 @@ LINES = [
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(json_stream, "BLOCK_CHARS", 40)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 40)
     monkeypatch.setattr(json_stream, "_ARROW_BLOCKS", 3)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reliability_checks.errors import DataError
-from reliability_checks.sources import json_records, json_stream
+from reliability_checks.sources import decoding, json_records, json_stream
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.json_records import open_json
 from reliability_checks.sources.source import Request
@@ -26,6 +26,7 @@ def lines(records):
 @pytest.fixture(params=[37, 300, json_stream.BLOCK_CHARS], autouse=True)
 def block_size(request, monkeypatch):
     monkeypatch.setattr(json_stream, "BLOCK_CHARS", request.param)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", request.param)
 
 
 @pytest.fixture
@@ -137,6 +138,7 @@ def test_faults_are_named(read, content, message):
 
 def test_only_a_single_object_has_a_size_limit(read, monkeypatch):
     monkeypatch.setattr(json_stream, "BLOCK_CHARS", 100)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 100)
     monkeypatch.setattr(json_stream, "MAX_VALUE_CHARS", 500)
     assert cells(read(json.dumps(RECORDS))) == TABLE
     with pytest.raises(DataError, match="limit of 500 characters"):

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import reliability_checks
-from reliability_checks.sources import archives, json_stream
+from reliability_checks.sources import archives, decoding, json_stream
 from tests.command import cli, gate, said, write_gate
 from tests.sources.region_exports import (
     SPAN_EXPORTS,
@@ -294,6 +294,16 @@ def test_coco_faults_have_their_entry(tmp_path, own, regions, words):
     assert_refused(checked(tmp_path, files, COCO, regions), "y.json, entry 2 of `annot", words)
 
 
+def test_a_mask_from_cvat_is_no_crowd(tmp_path):
+    mask = BOX | {"segmentation": {"counts": "0"}, "iscrowd": 1}
+    files = {"x.json": coco([(0, BOX), (1, BOX)]), "y.json": coco([(0, mask), (1, mask)])}
+    assert checked(tmp_path, files, COCO, "boxes").estimate == 0
+    brushed = mask | {"attributes": {"occluded": False}}
+    result = checked(tmp_path, {"y.json": coco([(0, brushed), (1, brushed)])}, COCO, "boxes")
+    assert result.estimate == 1
+    assert "2 masks, 2 attribute sets" in said(result)
+
+
 def test_coco_counts_masks_and_refuses_damage(tmp_path):
     whole = coco(
         [(n, BOX | {"segmentation": {"counts": "0"}, "keypoints": [1, 1, 2]}) for n in (0, 1)]
@@ -321,6 +331,7 @@ def test_coco_reads_the_same_in_blocks_of_any_size(tmp_path, monkeypatch, indent
             rng.choice(boxes)[1].update(own)
         files[f"{rater}.json"] = json.dumps(json.loads(coco(boxes, images)), indent=indent)
     monkeypatch.setattr(json_stream, "BLOCK_CHARS", 150)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 150)
     monkeypatch.setattr(json_stream, "_ARROW_BLOCKS", 2)
     by_arrow = checked(tmp_path, files, COCO, "boxes", "dice").estimate
     monkeypatch.setattr(json_stream, "_SHORTCUT_BLOCKS", 0)

@@ -63,7 +63,7 @@ class KnownAnswers(Frozen, eq=False):
         return replace(
             column,
             codes=np.append(column.codes, np.array([code_of[each] for each in own], np.int32)),
-            texts=pa.concat_arrays([column.texts, from_strings([*code_of])]),
+            held=pa.concat_arrays([column.texts, from_strings([*code_of])]),
             locate=locate,
             count=np.count_nonzero,
         )

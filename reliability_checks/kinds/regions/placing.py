@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from reliability_checks.arrays import byte_offsets, from_strings, to_numpy
+from reliability_checks.arrays import TEXT, blanks, byte_offsets, from_strings, to_numpy
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import field
@@ -48,7 +48,10 @@ class Placing(Struct, eq=False):
         """NaN where the cell is blank."""
         if role not in self._numbers:
             cells = self.columns[role]
-            numbers = numbers_in(cells.texts, self.dataset.decimal, cells.locate_text)
+            if cells.held.type == TEXT:
+                numbers = numbers_in(cells.texts, self.dataset.decimal, cells.locate_text)
+            else:
+                numbers = to_numpy(cells.held).copy()
             if (is_odd := ~(np.abs(numbers) < _LARGEST)).any():
                 numbers[is_odd] = np.nan
                 is_odd &= ~is_blank(cells)
@@ -184,7 +187,9 @@ class Placing(Struct, eq=False):
 
 def is_blank(cells: TextColumn, *markers: str) -> Mask:
     """For each text, whether it is empty or one of the usual ways to write that."""
-    blanks = from_strings([each.lower() for each in (*MISSING_MARKERS, "None", *markers)])
+    if cells.held.type != TEXT:
+        return blanks(cells.held)
+    known = from_strings([each.lower() for each in (*MISSING_MARKERS, "None", *markers)])
     if np.diff(byte_offsets(cells.texts)).min(initial=5) > 4:
         return np.zeros(len(cells.texts), dtype=np.bool_)
-    return to_numpy(pc.is_in(pc.ascii_lower(cells.texts), value_set=blanks))
+    return to_numpy(pc.is_in(pc.ascii_lower(cells.texts), value_set=known))

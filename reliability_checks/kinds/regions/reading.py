@@ -39,7 +39,7 @@ def parse_regions(parts: Parts, dataset: Dataset, gold: str | None) -> ParsedRow
     if gold:
         names = {**required, LABEL: dataset.rating or "rating"} if parts.has_labels else required
         known = KnownAnswers.of(parts.of_item(gold), parts.item, names)
-        blank = replace(columns[LABEL], codes=np.zeros_like(rating), texts=from_strings([""]))
+        blank = replace(columns[LABEL], codes=np.zeros_like(rating), held=from_strings([""]))
         columns = {role: blank for each in known.cells for role in each} | columns
         columns = {role: known.after(column, role) for role, column in columns.items()}
         rating, item = np.append(rating, n_ratings + known.owner), np.append(item, known.item)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 
 from reliability_checks.errors import DataError
 from reliability_checks.sources.exports.export_format import ExportFormat
@@ -40,15 +41,17 @@ def recognise(file: InputFile) -> str | None:
 
 def _heads(file: InputFile) -> Iterator[str]:
     from reliability_checks.sources.archives import members_of
-    from reliability_checks.sources.decoding import open_utf8
+    from reliability_checks.sources.decoding import BLOCK_BYTES, utf8_blocks
 
     if file.suffix != ".zip" and format_of(file) in WORKBOOKS:
         yield ",".join(open_file(file, Request()).columns)
         return
     suffixes = tuple(suffix for export in REGION_FORMATS.values() for suffix in export.zipped)
     for each in members_of(file, suffixes)[:_MEMBERS_TRIED]:
-        with open_utf8(each, None) as stream:
-            head = stream.read(_HEAD_BYTES)
-            if b";base64," in head:  # Prodigy saves a whole image before the keys that mark it.
-                head += stream.readline(_EMBEDDED_FILE_BYTES)
-            yield head.decode(errors="replace").lstrip()
+        blocks = utf8_blocks(each, None)
+        head = next(blocks, b"")
+        if b";base64," in head:  # Prodigy saves a whole image before the keys that mark it.
+            head += b"".join(islice(blocks, _EMBEDDED_FILE_BYTES // BLOCK_BYTES))
+        else:
+            head = head[:_HEAD_BYTES]
+        yield head.decode(errors="replace").lstrip()

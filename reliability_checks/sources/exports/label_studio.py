@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from reliability_checks.config.geometry import Shape
@@ -47,7 +47,10 @@ _SHAPES = (
 _OWN_FIELDS = frozenset(("id", "completed_by", "data", "meta", "annotation"))
 _ANNOTATION_COLUMNS = [
     (field, f"annotation.{field}")
-    for field in ("id", "ground_truth", "lead_time", "created_at", "updated_at")
+    for field in (
+        *("id", "ground_truth", "lead_time", "created_at", "updated_at"),
+        *("parent_annotation", "parent_prediction"),
+    )
 ]
 
 
@@ -59,6 +62,19 @@ def _open(file: InputFile, request: Request) -> Source:
     other_controls: dict[str, str | None] = {}
     """Those that give no rating, with the shape that each draws."""
 
+    @cache
+    def column_of(control: str) -> tuple[str, bool]:
+        """Its name, and whether it holds sets."""
+        column = control if _is_question(control) else f"result.{control}"
+        return column, request.holds_sets(column)
+
+    def row_of(task: Record, annotation: Record) -> Record:
+        row = own_fields(task, annotation)
+        for control, answer in _answers(annotation["result"] or (), other_controls).items():
+            column, holds_sets = column_of(control)
+            row[column] = choices_as_rating(answer, holds_sets)
+        return row
+
     def blocks() -> Iterator[RecordBlock]:
         for block in read_tasks(file, request):
             rows: list[Record] = []
@@ -66,9 +82,9 @@ def _open(file: InputFile, request: Request) -> Source:
             reasons: list[str | None] = []
             for at, task in enumerate(block.records):
                 try:
-                    annotations = annotations_of(task)
-                    rows += [_row(task, one, request, other_controls) for one in annotations]
-                    reasons += map(exclusion, annotations)
+                    for annotation in annotations_of(task):
+                        rows.append(row_of(task, annotation))
+                        reasons.append(exclusion(annotation))
                 except MALFORMED:
                     raise not_a_task(file, block, at) from None
                 tasks += [task.get("id")] * (len(rows) - len(tasks))
@@ -135,11 +151,11 @@ def place_of(tasks: Sequence[Any], at: int) -> str:
     return f"task {quoted(tasks[at]) if isinstance(tasks[at], str) else tasks[at]}"
 
 
-def _row(
-    task: Record, annotation: Record, request: Request, other_controls: dict[str, str | None]
-) -> Record:
+def _answers(
+    results: Sequence[Record], other_controls: dict[str, str | None]
+) -> dict[str, list[Any]]:
+    """By control. Those that give no answer are entered in `other_controls`."""
     answers: dict[str, list[Any]] = {}
-    results = annotation["result"] or ()
     regions = _region_ids(results) if len(results) > 1 else ()
     for result in results:
         if "from_name" not in result:
@@ -151,11 +167,7 @@ def _row(
                 other_controls[name] = None if is_answer(result) else shape_of(result)
         else:
             answers[name] = answers[name] + answer if name in answers else answer
-    row = own_fields(task, annotation)
-    for name, answer in answers.items():
-        column = name if _is_question(name) else f"result.{name}"
-        row[column] = choices_as_rating(answer, request.holds_sets(column))
-    return row
+    return answers
 
 
 def own_fields(task: Record, annotation: Record) -> Record:
@@ -187,6 +199,8 @@ def _answer(result: Record) -> list[Any] | None:
     for key in _ANSWER_KEYS:
         if key in value:
             given = value[key] if type(value[key]) is list else [value[key]]
+            if len(given) == 1 and type(given[0]) is str:
+                return given
             # A taxonomy, or nested choices, gives each label as its path.
             return [
                 " > ".join(map(str, choice)) if type(choice) is list else choice
@@ -196,7 +210,6 @@ def _answer(result: Record) -> list[Any] | None:
     return None
 
 
-@lru_cache
 def _is_question(column: str) -> bool:
     return column.partition(".")[0].casefold() not in _OWN_FIELDS
 

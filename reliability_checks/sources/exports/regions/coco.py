@@ -38,6 +38,7 @@ _PLAIN = pa.schema(
     dict.fromkeys(("image_id", "category_id", "iscrowd"), pa.int64())
     | {"bbox": pa.list_(pa.float64()), "attributes": pa.struct({"rotation": pa.float64()})}
 )
+_NOT_COMPARED = {"mask": "mask", "keypoints": "keypoint set", "attributes": "attribute set"}
 _NO_BOX = [None] * 4
 _BOX_AS_POLYGON = 10
 """Tools also write a box as its four corners, and may repeat the first: so many numbers."""
@@ -106,10 +107,7 @@ def open_regions(file: InputFile, request: Request) -> Source:
         {role: cells.take(from_numpy(order)) for role, cells in regions.items()},
         lambda at: _place("annotations", order[at]),
     )
-    others = {
-        "mask": document.annotations["mask"],
-        "keypoint set": document.annotations["keypoints"],
-    }
+    others = {what: document.annotations[key] for key, what in _NOT_COMPARED.items()}
     counts = {what: len(cells) - cells.null_count for what, cells in others.items()}
     return replace(as_one_submission(source, file), not_compared=counts)
 
@@ -153,11 +151,13 @@ def _plain_boxes(text: str) -> Columns | None:
     columns = {key: batch[key] for key in ("image_id", "category_id", "iscrowd")}
     columns |= dict.fromkeys(("mask", "keypoints"), pa.nulls(len(batch), pa.int64()))
     columns |= {role: from_numpy(numbers[at::4]) for at, role in enumerate(ROLES["boxes"][:4])}
+    has_attributes = to_numpy(batch["attributes"].is_valid())
+    columns["attributes"] = from_numpy(np.ones(len(batch), np.int64), has_attributes)
     return columns | {"rotation": batch["attributes"].flatten()[0]}
 
 
 def _annotations(records: Sequence[Record], shape: str) -> Columns:
-    """`mask` and `keypoints` only say, by not being null, that an annotation has them."""
+    """What is `_NOT_COMPARED` only says, by not being null, that an annotation has it."""
     present = set[str]().union(*records)
 
     def cells(*path: str, keep: Callable[[Any], Any] | None = None) -> pa.Array:
@@ -169,6 +169,7 @@ def _annotations(records: Sequence[Record], shape: str) -> Columns:
     columns = {key: cells(key) for key in ("image_id", "category_id", "iscrowd")}
     columns["mask"] = cells("segmentation", keep=lambda v: 1 if v and type(v) is dict else None)
     columns["keypoints"] = cells("keypoints", keep=lambda v: 1 if v else None)
+    columns["attributes"] = cells("attributes", keep=lambda v: 1 if type(v) is dict else None)
     if shape == "polygons":
         return columns | {"points": cells("segmentation", keep=_outline)}
     boxes = values_at(records, ("bbox",))
@@ -191,7 +192,9 @@ def _labels(document: _Document) -> pa.Array:
     if not (is_crowd := pc.is_in(flags, to_array(["1", "true"]))).true_count:
         return labels
     crowds = pc.binary_join_element_wise(labels, text_scalar("(crowd)"), text_scalar(" "))
-    return pc.if_else(is_crowd.take(from_numpy(code)), crowds, labels)
+    # CVAT, whose annotations have `attributes`, calls every mask a crowd.
+    is_brushed = pc.and_(*(document.annotations[key].is_valid() for key in ("mask", "attributes")))
+    return pc.if_else(pc.and_not(is_crowd.take(from_numpy(code)), is_brushed), crowds, labels)
 
 
 def _boxes(document: _Document) -> Columns:

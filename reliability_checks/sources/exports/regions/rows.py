@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import iadd
 from typing import Any
@@ -146,8 +147,11 @@ def _lacks_numbers(cells: pa.Array) -> Mask:
 def end_to_end(arrays: Sequence[pa.Array]) -> pa.Array:
     """The blocks of one column, whose types may differ."""
     types = {each.type for each in arrays if each.null_count < len(each)}
-    if len(types) == 1:
-        kind = types.pop()
+    if types == {pa.int64(), pa.float64()}:
+        with suppress(pa.ArrowInvalid):  # An integer that no double holds.
+            return pa.concat_arrays([each.cast(pa.float64()) for each in arrays])
+    if len(types) <= 1:
+        kind = types.pop() if types else pa.int64()
         arrays = [each if each.type == kind else pa.nulls(len(each), kind) for each in arrays]
     else:
         present = [to_numpy(each.is_valid()) for each in arrays]
