@@ -8,7 +8,8 @@ from collections import Counter
 
 import numpy as np
 
-from reliability_checks.ratings import Covariate, Floats, Names, Ratings, Scale
+from reliability_checks.codes import Floats
+from reliability_checks.ratings import Covariate, Names, Ratings, Scale
 from reliability_checks.stats.variance.mixed_icc import mixed_icc
 
 VISITS = 5

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reliability_checks.ratings import Floats, Ints, compact, run_lengths, run_starts
+from reliability_checks.codes import Floats, Ints, compact, run_lengths, run_starts
 
 _NARROW = 8
 _MANY_RUNS = 500
@@ -40,8 +40,15 @@ class Cells(NamedTuple):
 
 
 def tally(codes: Ints, weights: Floats | Ints | None, size: int) -> Floats:
-    """The sum of the weights of each code below `size`."""
-    return np.bincount(codes, weights, size).astype(np.float64, copy=False)
+    """The sum of the weights of each code, for at least `size` codes."""
+    if len(codes) <= _BATCH or 8 * (size := max(size, int(codes.max()) + 1)) > _BATCH:
+        return np.bincount(codes, weights, size).astype(np.float64, copy=False)
+    # NumPy would first copy all the codes to 64 bits.
+    sums = np.zeros(size)
+    for start in range(0, len(codes), _BATCH):
+        rows = slice(start, start + _BATCH)
+        sums += np.bincount(codes[rows], None if weights is None else weights[rows], size)
+    return sums
 
 
 def run_sums(values: NDArray[Any], sizes: Ints) -> NDArray[Any]:

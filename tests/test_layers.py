@@ -15,6 +15,8 @@ CORE = [
     "findings",
     "text",
     "periods",
+    "threads",
+    "codes",
     "ratings",
     "grouped",
     "arrays",

@@ -14,8 +14,9 @@ import numpy as np
 from scipy.optimize import brentq
 
 from benchmarks.coverage.study import Design
+from reliability_checks.codes import Floats
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Names, Ratings, Scale
+from reliability_checks.ratings import Names, Ratings, Scale
 
 TRUTHS = (0.4, 0.6, 0.8, 0.9)
 ITEMS = (20, 50, 200, 1000)

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.coverage.study import CONFIDENCE, Design, Limits
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ints, Names, Ratings, Scale
+from reliability_checks.ratings import Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 from reliability_checks.stats.clusters import widened
 

@@ -14,12 +14,13 @@ import numpy as np
 from scipy.special import betaincinv
 
 from benchmarks.coverage.study import Design
+from reliability_checks.codes import Floats
 from reliability_checks.config.models import Check
 from reliability_checks.frozen import Frozen
 from reliability_checks.gate.comparison import Panel
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.sets import LabelSets
-from reliability_checks.ratings import Floats, Names, Ratings, Scale
+from reliability_checks.ratings import Names, Ratings, Scale
 
 ERROR_RATES = (0.3, 0.2, 0.1, 0.05, 0.02)
 ITEMS = (20, 50, 200, 1000)

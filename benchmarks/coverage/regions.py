@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.coverage.matches import ERRORS
 from benchmarks.coverage.study import Design
+from reliability_checks.codes import Ints
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.labels import Labels
@@ -20,7 +21,7 @@ from reliability_checks.kinds.overlap import Overlap
 from reliability_checks.kinds.regions.geometry import Regions
 from reliability_checks.kinds.regions.kind import MarkedRegions
 from reliability_checks.kinds.regions.sets import RegionSets
-from reliability_checks.ratings import Ints, Names, Ratings, Scale
+from reliability_checks.ratings import Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS
 
 ITEMS = (20, 50, 200, 1000)

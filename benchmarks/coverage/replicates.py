@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.coverage.study import CONFIDENCE, Design, Limits
+from reliability_checks.codes import Floats
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Floats, Names, Ratings, Scale
+from reliability_checks.ratings import Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 from reliability_checks.stats.variance.bland_altman import REACH
 

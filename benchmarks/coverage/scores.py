@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.coverage.study import Design
+from reliability_checks.codes import Floats
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Covariate, Floats, Names, Ratings, Scale
+from reliability_checks.ratings import Covariate, Names, Ratings, Scale
 from reliability_checks.stats.spearman_brown import reliability_of_mean
 
 NOT_NORMAL = ("hard items", "skewed", "1 to 5", "0/1 even", "0/1 at 90/10")

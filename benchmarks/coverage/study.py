@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 
 CONFIDENCE = 0.95

@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 from reliability_checks.cleaning.duplicates import UsableRows
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.errors import DataError, quoted
-from reliability_checks.ratings import Ints, Mask, Names
+from reliability_checks.ratings import Names
 from reliability_checks.sources.column import Column
 from reliability_checks.text import fold
 

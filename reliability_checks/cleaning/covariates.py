@@ -6,13 +6,14 @@ from reliability_checks.cleaning.duplicates import UsableRows
 from reliability_checks.cleaning.names import labelled_column
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.codes import compact
 from reliability_checks.config.models import Dataset
 from reliability_checks.config.values import EffectType
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import replace
 from reliability_checks.kinds.parsing import parse_labels
 from reliability_checks.kinds.repeats import Repeats
-from reliability_checks.ratings import Covariate, compact
+from reliability_checks.ratings import Covariate
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.text import fold
 

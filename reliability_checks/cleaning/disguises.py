@@ -7,11 +7,11 @@ import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.summaries import MOST_SUMMARIES, Numbers, file_and_rater, same_item
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.headings import (
     AGREED_HEADING,
@@ -58,12 +58,11 @@ def refuse_row_of_sums(rows: RatingRows, value: Ints, scores: Floats) -> None:
 
 def _only_largest(rows: RatingRows, value: Ints, scores: Floats) -> int | None:
     """A row with the largest score, if no other item of its file has that. It is a cheap test."""
-    is_largest = value == np.abs(scores).argmax()
-    if not is_largest.any():
+    largest = np.flatnonzero(value == int(np.abs(scores).argmax()))
+    if not len(largest):
         return None
-    last, edges = rows.size - 1 - int(np.argmax(is_largest[::-1])), rows.file_edges()
-    start = edges[edges.searchsorted(last, side="right") - 1]
-    first = start + np.argmax(is_largest[start:])
+    last, edges = int(largest[-1]), rows.file_edges()
+    first = largest[largest.searchsorted(edges[edges.searchsorted(last, side="right") - 1])]
     return last if rows.item.codes[first] == rows.item.codes[last] else None
 
 

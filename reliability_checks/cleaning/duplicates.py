@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.codes import Ints, Mask, is_ascending, stable_order
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.repeats import Repeats
-from reliability_checks.ratings import NO_GOLD, Ints, Mask, Scale, is_ascending, stable_order
+from reliability_checks.ratings import NO_GOLD, Scale
 
 _NO_ORDER = (
     "A lazy frame's rows have no order, so none is `first` or `last`. "

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import text_scalar, to_numpy
+from reliability_checks.codes import Ints
 from reliability_checks.config.templates import Template
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import replace
 from reliability_checks.kinds.cells import TextColumn
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import Table

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_strings, to_numpy
 from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import replace
-from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import Table
 

@@ -12,10 +12,10 @@ from reliability_checks.cleaning.names import labelled, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec, Filter
 from reliability_checks.cleaning.unanswered import SKIP_REASONS
+from reliability_checks.codes import Mask
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import replace
-from reliability_checks.ratings import Mask
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.text import fold, name_key

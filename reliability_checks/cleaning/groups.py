@@ -23,23 +23,13 @@ from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.unanswered import Answers, Unanswered, declined_rows, unanswered_in
 from reliability_checks.cleaning.undelivered import Shortfall, shortfalls
+from reliability_checks.codes import Floats, Ints, Mask, is_ascending, run_starts, stable_order
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.kinds.cells import INVALID, ParsedRows
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import (
-    Covariate,
-    Floats,
-    Ints,
-    Mask,
-    Names,
-    Ratings,
-    Scale,
-    is_ascending,
-    run_starts,
-    stable_order,
-)
+from reliability_checks.ratings import Covariate, Names, Ratings, Scale
 from reliability_checks.sources.column import combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import pattern_name

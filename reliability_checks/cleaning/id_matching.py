@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes, text_scalar, to_numpy
-from reliability_checks.ratings import Ints, Mask, Names, compact
+from reliability_checks.codes import Ints, Mask, compact
+from reliability_checks.ratings import Names
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.distinct import distinct_texts
 from reliability_checks.sources.loose_ids import EXTENSION, FOLDER, RESPELLINGS

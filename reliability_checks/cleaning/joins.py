@@ -19,11 +19,11 @@ from reliability_checks.cleaning.names import labelled
 from reliability_checks.cleaning.rows import JoinedColumns, RatingRows, Undelivered, known_answer
 from reliability_checks.cleaning.text_marks import has_marks, without_marks
 from reliability_checks.cleaning.unanswered import SKIP_REASONS
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.joined_files import JoinedFile, joinable

@@ -32,6 +32,7 @@ from reliability_checks.cleaning.parts import gathered_rows
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.summaries import without_summaries
 from reliability_checks.cleaning.templated import templated_rows
+from reliability_checks.codes import Floats
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.frozen import Frozen, replace
@@ -39,7 +40,6 @@ from reliability_checks.grouped import spans
 from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.numbers import counts_in, numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import Floats
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import Table

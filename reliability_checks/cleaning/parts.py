@@ -9,10 +9,10 @@ from reliability_checks.cleaning.melting import items_of, raters_of
 from reliability_checks.cleaning.names import merge_spellings
 from reliability_checks.cleaning.rows import RatingRows, Whole
 from reliability_checks.cleaning.spec import CleaningSpec
+from reliability_checks.codes import Ints, run_starts, stable_order
 from reliability_checks.config.geometry import NO_LABELS, SUBMISSION
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import replace
-from reliability_checks.ratings import Ints, run_starts, stable_order
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.table import Table

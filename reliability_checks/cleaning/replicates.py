@@ -6,10 +6,11 @@ import numpy as np
 
 from reliability_checks.cleaning.names import labelled_column, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.codes import Ints
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import replace
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Ints, Names
+from reliability_checks.ratings import Names
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.text import in_name_order
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from reliability_checks.cleaning.ledger import Ledger
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.errors import listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, field, replace
 from reliability_checks.kinds.cells import Parts, TextColumn
-from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.table import Table
 from reliability_checks.text import fold

@@ -10,13 +10,13 @@ import numpy as np
 
 from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.codes import Floats, Ints, Mask, compact
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.numbers import counts_in, numbers_in
-from reliability_checks.ratings import Floats, Ints, Mask, compact
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.headings import (
     LONGEST_SUMMARY_HEADING,

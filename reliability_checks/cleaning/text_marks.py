@@ -5,8 +5,8 @@ import re
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, from_strings
+from reliability_checks.codes import Ints
 from reliability_checks.errors import DataError, quoted
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column
 
 _MARK = "'"

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from reliability_checks.cleaning.rows import Objection
+from reliability_checks.codes import Ints
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import listed, quoted
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.table import Table
 from reliability_checks.text import name_key

@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from reliability_checks.arrays import from_strings
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.cells import INVALID
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Names, Ratings, Scale
+from reliability_checks.ratings import NO_GOLD, Names, Ratings, Scale
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.table import MAX_RATINGS
 from reliability_checks.text import fold

@@ -9,8 +9,9 @@ import numpy as np
 
 from reliability_checks.cleaning.rows import Undelivered
 from reliability_checks.cleaning.unanswered import Answers
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import NO_GOLD, Floats, Ints, Names
+from reliability_checks.ratings import NO_GOLD, Names
 from reliability_checks.sources.column import combine
 from reliability_checks.text import fold, name_key, tidy
 

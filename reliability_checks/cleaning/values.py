@@ -10,13 +10,13 @@ from reliability_checks.cleaning.disguises import refuse_row_of_sums
 from reliability_checks.cleaning.rows import RatingRows, known_answer
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.unanswered import with_skips_blank
+from reliability_checks.codes import Ints
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import replace
 from reliability_checks.kinds.cells import INVALID, MISSING, ParsedRows
 from reliability_checks.kinds.log_scale import refuse_without_log
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.text import fold
 

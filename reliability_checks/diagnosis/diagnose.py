@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from reliability_checks.codes import Mask
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.gold import GoldEvidence
 from reliability_checks.diagnosis.items import diagnose_items
@@ -19,7 +20,7 @@ from reliability_checks.diagnosis.suspects import FEWEST_RATINGS
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import asdict, replace
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 _NAMED = 4
 

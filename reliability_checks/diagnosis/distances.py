@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, run_sums, tally
 from reliability_checks.kinds.distances import Distance, Linear, Squared
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Mask, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.item_blocks import ItemBlock, ItemBlocks, add_up, ratio, sample
 
 _SAMPLED_RATINGS = 200_000

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.peers import compare_with_peers, critical_value
 from reliability_checks.diagnosis.records import AccurateRater
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import NO_GOLD, Floats, Names, Ratings
+from reliability_checks.ratings import NO_GOLD, Names, Ratings
 from reliability_checks.stats.item_blocks import ItemBlocks, ratio
 
 _FEWEST_KNOWN = 5

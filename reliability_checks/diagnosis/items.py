@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.records import DisputedItem, GivenRating, ItemDiagnosis
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 LISTED_ITEMS = 10
 _LISTED_RATINGS = 20

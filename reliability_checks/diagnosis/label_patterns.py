@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.distances import Distance
-from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.stats.item_blocks import ItemBlocks, add_by_key, add_up, ratio
 
 MOST_LABELS = 1 << 16

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.diagnosis.distances import mean_distance_to
 from reliability_checks.diagnosis.records import (
     ConfusedPair,
@@ -16,7 +17,7 @@ from reliability_checks.grouped import Cells, spans, tally
 from reliability_checks.guards.value_rules import far_values, rare_labels
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings
+from reliability_checks.ratings import Names, Ratings
 from reliability_checks.stats.item_blocks import (
     ItemBlock,
     ItemBlocks,

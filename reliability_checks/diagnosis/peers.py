@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.diagnosis.distances import (
     ItemDistances,
     StandardScores,
@@ -15,7 +16,6 @@ from reliability_checks.diagnosis.distances import (
 )
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.distances import Distance
-from reliability_checks.ratings import Floats, Mask
 from reliability_checks.stats.item_blocks import ItemBlock, ItemBlocks, add_up, ratio
 
 

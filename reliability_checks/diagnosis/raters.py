@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.diagnosis.distances import ItemDistances, StandardScores
 from reliability_checks.diagnosis.gold import GoldEvidence
 from reliability_checks.diagnosis.peers import critical_value, score_moments
@@ -22,7 +23,7 @@ from reliability_checks.diagnosis.suspects import FEWEST_RATINGS, Screening, scr
 from reliability_checks.findings import Finding
 from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.item_blocks import ItemBlocks, ratio, sampling_keys
 
 Refit = Callable[[Ratings], float | None]

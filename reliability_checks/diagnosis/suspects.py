@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.diagnosis.distances import ItemDistances
 from reliability_checks.diagnosis.label_patterns import (
     MOST_LABELS,
@@ -27,7 +28,6 @@ from reliability_checks.diagnosis.peers import (
 from reliability_checks.diagnosis.records import Fault
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.distances import Nominal
-from reliability_checks.ratings import Floats, Mask
 from reliability_checks.stats.item_blocks import ItemBlocks, ratio
 
 FEWEST_RATINGS = 10

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from reliability_checks.cleaning.dataset import CleanedRatings
+    from reliability_checks.codes import Floats, Ints, Mask
     from reliability_checks.diagnosis.records import Diagnosis
     from reliability_checks.findings import Finding
     from reliability_checks.gate.comparison import Comparison
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from reliability_checks.gate.slices import Slice
     from reliability_checks.guards.guard import Context
     from reliability_checks.kinds.kind import RatingKind
-    from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+    from reliability_checks.ratings import Ratings
 
 
 class Account(Protocol):

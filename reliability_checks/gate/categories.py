@@ -7,19 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, run_starts
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import replace
 from reliability_checks.gate.slices import Slice, refuse_too_many
 from reliability_checks.grouped import spans, tally
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import (
-    Floats,
-    Ints,
-    Ratings,
-    Scale,
-    Units,
-    run_starts,
-)
+from reliability_checks.ratings import Ratings, Scale, Units
 from reliability_checks.stats.estimate import Counts
 
 MAX_WORK = 500_000_000

@@ -6,23 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, run_lengths, run_starts
 from reliability_checks.config.models import Check
 from reliability_checks.config.reference import Consensus, Gold, NamedRater, Reference, rater_names
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.consensus import Matches, against_majority
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import (
-    NO_GOLD,
-    Floats,
-    Ints,
-    Mask,
-    Ratings,
-    Scale,
-    Units,
-    run_lengths,
-    run_starts,
-)
+from reliability_checks.ratings import NO_GOLD, Ratings, Scale, Units
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.text import name_key
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.item_blocks import sampling_keys
 from reliability_checks.stats.variance.bland_altman import REACH, PairedScores
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.diagnosis.labels import MATRIX_LABELS
 from reliability_checks.diagnosis.records import LabelDiagnosis, RaterRow, RegionDiagnosis
 from reliability_checks.errors import DataError, UndefinedStatistic
@@ -19,7 +20,7 @@ from reliability_checks.gate.rework import rework, unanswered_items
 from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import tally
 from reliability_checks.guards.guard import Context
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 
 RATERS_LISTED = 20
 _ITEMS_LISTED = 10

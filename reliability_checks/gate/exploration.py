@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.codes import Floats, stable_order
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.basis import Basis
@@ -17,7 +18,7 @@ from reliability_checks.gate.evidence import CrossTable
 from reliability_checks.gate.redo import disputes_in, merged_by_item
 from reliability_checks.gate.replicated import replicated_slices
 from reliability_checks.gate.slices import Slice, each_pair
-from reliability_checks.ratings import Floats, Ratings, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.text import in_name_order
 
 MOST_LABELS = 1000

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reliability_checks.cleaning.dataset import CleanedRatings
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.config.reference import Consensus
 from reliability_checks.diagnosis.records import Diagnosis, RegionDiagnosis
 from reliability_checks.diagnosis.regions.causes import Judged, causes_in
@@ -25,7 +26,7 @@ from reliability_checks.grouped import blocks
 from reliability_checks.guards.guard import Context
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.regions.distance import RegionDistance
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.text import natural_order
 
 if TYPE_CHECKING:

@@ -8,12 +8,13 @@ from functools import cache, partial
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.codes import Mask, compact, stable_order
 from reliability_checks.config.models import Check
 from reliability_checks.frozen import replace
 from reliability_checks.gate.slices import Slice, each_pair
 from reliability_checks.grouped import Cells
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Mask, Ratings, compact, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.text import in_name_order
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reliability_checks.cleaning.groups import MAX_SLICES, Group
+from reliability_checks.codes import Ints, Mask, run_starts, stable_order
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import count_pairs, row_pairs
-from reliability_checks.ratings import Ints, Mask, Ratings, run_starts, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.text import in_name_order
 

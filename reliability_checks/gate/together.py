@@ -7,10 +7,11 @@ from functools import cache, partial
 
 import numpy as np
 
+from reliability_checks.codes import Ints
 from reliability_checks.frozen import replace
 from reliability_checks.gate.record import SKIPPED
 from reliability_checks.gate.slices import Slice
-from reliability_checks.ratings import Ints, Names, Ratings, Scale, Units
+from reliability_checks.ratings import Names, Ratings, Scale, Units
 from reliability_checks.stats.estimate import Counts
 
 

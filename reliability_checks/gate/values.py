@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from reliability_checks.cleaning.dataset import CleanedRatings
+from reliability_checks.codes import Floats, Ints, Mask, compact
 from reliability_checks.diagnosis.diagnose import diagnose
 from reliability_checks.diagnosis.labels import label_findings
 from reliability_checks.diagnosis.raters import rater_findings
@@ -22,7 +23,7 @@ from reliability_checks.gate.slices import Slice
 from reliability_checks.grouped import blocks, spans
 from reliability_checks.guards.guard import Context
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact
+from reliability_checks.ratings import Ratings
 from reliability_checks.text import natural_order
 
 if TYPE_CHECKING:

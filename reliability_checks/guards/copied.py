@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.codes import Ints, stable_order
 from reliability_checks.config.reference import Gold, NamedRater
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
@@ -27,7 +28,7 @@ from reliability_checks.guards.lookalikes import (
 )
 from reliability_checks.guards.shared_mistakes import PairEvidence, weigh_pair
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Ints, Ratings, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.text import name_key
 
 _CONVINCING = math.log(100)

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, run_starts
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import row_pairs, spans
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Floats, Ints, Ratings, run_starts
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.item_blocks import add_by_key, sampling_keys
 
 Pair = tuple[int, int]

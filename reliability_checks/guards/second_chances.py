@@ -13,12 +13,13 @@ from functools import partial
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.codes import Floats, Ints, Mask, compact, run_starts
 from reliability_checks.config.reference import Gold
 from reliability_checks.distributions import ndtri, rel_entr
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import NO_GOLD, Floats, Ints, Mask, Ratings, compact, run_starts
+from reliability_checks.ratings import NO_GOLD, Ratings
 from reliability_checks.stats.item_blocks import sampling_keys
 
 _RISK = 0.001

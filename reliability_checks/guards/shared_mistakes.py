@@ -12,10 +12,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Mask, compact
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import Cells, tally
 from reliability_checks.guards.lookalikes import FEWEST_ITEMS, Pair
-from reliability_checks.ratings import Floats, Mask, Ratings, compact
+from reliability_checks.ratings import Ratings
 
 _EXPERTS_OUTVOTED = 2 / 3
 """For the test with two other raters. Two experts are assumed to be outvoted by both at most this

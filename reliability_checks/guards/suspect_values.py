@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.codes import Mask
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import replace
 from reliability_checks.guards.guard import Context, Doubt
 from reliability_checks.guards.value_rules import far_values, no_answer_marks, rare_labels, uses_of
 from reliability_checks.kinds.log_scale import logged
-from reliability_checks.ratings import NO_GOLD, Mask, Ratings
+from reliability_checks.ratings import NO_GOLD, Ratings
 
 _VALUES_NAMED = 5
 

@@ -8,11 +8,12 @@ from functools import partial
 import numpy as np
 
 from reliability_checks.cleaning.groups import Group
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.config.reference import Gold, rater_names
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
 from reliability_checks.guards.guard import Context, Doubt
-from reliability_checks.ratings import NO_GOLD, Ints, Mask, Names, Ratings
+from reliability_checks.ratings import NO_GOLD, Names, Ratings
 from reliability_checks.text import name_key
 
 

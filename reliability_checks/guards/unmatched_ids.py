@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from reliability_checks.arrays import byte_offsets, from_numpy
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.cleaning.id_matching import differ_in_folder_or_extension, loosened
+from reliability_checks.codes import Ints, run_starts, stable_order
 from reliability_checks.findings import Finding
 from reliability_checks.guards.guard import Context, Doubt
-from reliability_checks.ratings import Ints, Ratings, run_starts, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.sources.distinct import distinct_texts
 from reliability_checks.sources.loose_ids import EXTENSION, FOLDER
 

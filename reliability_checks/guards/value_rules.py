@@ -9,8 +9,9 @@ from collections.abc import Collection
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.grouped import tally
-from reliability_checks.ratings import NO_GOLD, Floats, Mask, Ratings
+from reliability_checks.ratings import NO_GOLD, Ratings
 
 _MISSING_CODES = np.array(
     [-1, -7, -8, -9, 9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 99.9, 999.9]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.init.profiles import ColumnProfile, Columns, cells_of
-from reliability_checks.ratings import Floats
 
 _EDGE = 6
 """Of many columns, only this many at each end are tried: that is where people add them."""

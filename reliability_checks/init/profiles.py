@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, stable_order
 from reliability_checks.frozen import Frozen, field
 from reliability_checks.init.hints import Hint, hint_of
 from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
-from reliability_checks.ratings import Floats, Ints, Mask, stable_order
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.text import fold
 

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from reliability_checks.cleaning.dataset import CleanedRatings
+from reliability_checks.codes import Mask
 from reliability_checks.errors import DataError, counted, listed, quoted
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.guards.value_rules import uses_of
@@ -25,7 +26,7 @@ from reliability_checks.init.scales import (
     scales_of,
 )
 from reliability_checks.kinds.regions.sets import RegionSets
-from reliability_checks.ratings import Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 _SHOWN_RATINGS = 4
 

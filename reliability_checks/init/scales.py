@@ -8,6 +8,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.frozen import Frozen
 from reliability_checks.guards.value_rules import (
@@ -20,7 +21,7 @@ from reliability_checks.guards.value_rules import (
 from reliability_checks.init.hints import points_for_scores
 from reliability_checks.init.orders import as_known_steps, in_order
 from reliability_checks.init.reading import Flags, OpenChoice, Question, ScaleName
-from reliability_checks.ratings import Floats, Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 MOST_LISTED = 20
 _SURE_CODES = 66

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from reliability_checks.arrays import from_numpy, spelled
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Ints, Mask, Scale
+from reliability_checks.ratings import Scale
 
 MISSING, INVALID = -1, -2
 _MOST_SHOWN = 1000

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, run_starts
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import Cells, spans
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings, Scale, run_starts
+from reliability_checks.ratings import Ratings, Scale
 
 MAX_TIED = 200_000_000
 

@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, is_ascending
 from reliability_checks.grouped import Cells, blocks, even_width, run_sums, tally
-from reliability_checks.ratings import Floats, Ints, Ratings, is_ascending
+from reliability_checks.ratings import Ratings
 
 
 class Distance(ABC):

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from reliability_checks.arrays import from_strings
+from reliability_checks.codes import Ints, Mask, stable_order
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
@@ -28,7 +29,7 @@ from reliability_checks.kinds.parsing import (
     refuse_words,
 )
 from reliability_checks.kinds.repeats import Merged, Repeats
-from reliability_checks.ratings import Ints, Mask, Names, Ratings, Scale, in_use, stable_order
+from reliability_checks.ratings import Names, Ratings, Scale, in_use
 from reliability_checks.stats.catalog import KindName, Metric
 from reliability_checks.text import in_name_order
 

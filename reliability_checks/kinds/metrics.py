@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from reliability_checks.codes import Floats, is_ascending
 from reliability_checks.grouped import blocks
 from reliability_checks.kinds.distances import Distance, Linear, Nominal, Squared, label_scores
 from reliability_checks.kinds.pairwise_distances import Given, Ratio, SetOverlap
-from reliability_checks.ratings import Floats, Ratings, is_ascending
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import Metric
 
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes, to_numpy
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.errors import DataError, quoted
-from reliability_checks.ratings import Floats, Mask
 
 _WITH_POINT = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)$"
 _WITH_COMMA = r"^[+-]?((\d+,?\d*|,\d+)([eE][+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d*)?)$"

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.grouped import Cells, even_width, run_sums, spans, tally
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Ratings
 
 
 class Overlap(NamedTuple):

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.errors import DataError
 from reliability_checks.grouped import Cells, count_pairs, row_pairs, tally
 from reliability_checks.kinds.distances import Distance
-from reliability_checks.ratings import Floats, Ints
 
 MAX_RATIO_VALUES = 50_000
 MAX_LABEL_SETS = 30_000

@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from reliability_checks.arrays import from_numpy, from_strings
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.cells import INVALID, MISSING, TextColumn
 from reliability_checks.kinds.lists import is_list, split_lists
 from reliability_checks.kinds.numbers import numbers_in
-from reliability_checks.ratings import Floats, Ints, Mask, Names, Scale
+from reliability_checks.ratings import Names, Scale
 from reliability_checks.text import TRUTH_VALUES, fold, label_key, tidy
 
 MISSING_MARKERS = ("", "NA", "N/A", "NaN", "NULL", "#N/A")
@@ -56,7 +57,7 @@ def parse_labels(
     replacement = np.arange(len(scale), dtype=np.int32)
     replacement[old] = new
     meaning = _allowed(scale, dataset, declared)
-    meaning[np.setdiff1d(missing, declared)] = MISSING
+    meaning[missing[~np.isin(missing, declared, kind="table")]] = MISSING
     if dataset.categories:
         scale = _declared_scale(dataset.categories, value_labels)
     elif value_labels:

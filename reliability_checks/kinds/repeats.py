@@ -4,16 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, is_ascending, run_starts, stable_order
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import (
-    Floats,
-    Ints,
-    Mask,
-    Scale,
-    is_ascending,
-    run_starts,
-    stable_order,
-)
+from reliability_checks.ratings import Scale
 
 _SMALL_ITEM = 10
 _CHUNK = 1 << 17

@@ -10,9 +10,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from reliability_checks.codes import Ints, compact
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells
-from reliability_checks.ratings import Ints, Names, Ratings, compact
+from reliability_checks.ratings import Names, Ratings
 
 
 class Replicates(Frozen, eq=False):

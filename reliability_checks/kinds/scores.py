@@ -1,8 +1,9 @@
 """A rating that is an amount."""
 
+from reliability_checks.codes import Mask
 from reliability_checks.kinds.consensus import Matches, against_mean
 from reliability_checks.kinds.kind import RatingKind
-from reliability_checks.ratings import Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 
 class Scores(RatingKind):

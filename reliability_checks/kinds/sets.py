@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from reliability_checks.arrays import byte_offsets, from_strings
+from reliability_checks.codes import Ints, run_starts
 from reliability_checks.config.models import Dataset
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import replace
@@ -15,7 +16,7 @@ from reliability_checks.kinds.kind import RatingKind, rows_by_value
 from reliability_checks.kinds.lists import split_lists
 from reliability_checks.kinds.parsing import SEVERAL, Locate, ParsedTexts, parse_labels
 from reliability_checks.kinds.repeats import Merged, Repeats
-from reliability_checks.ratings import Ints, Names, Ratings, Scale, run_starts
+from reliability_checks.ratings import Names, Ratings, Scale
 from reliability_checks.text import fold, natural_order
 
 SET_JOINER = " + "

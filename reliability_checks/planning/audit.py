@@ -18,12 +18,12 @@ from reliability_checks.cleaning.names import labelled_column, merge_spellings
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.spec import CleaningSpec
 from reliability_checks.cleaning.text_marks import as_marked_text
+from reliability_checks.codes import Ints
 from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check
 from reliability_checks.config.questions import questions_asked
 from reliability_checks.errors import DataError, counted
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column import Column, combine
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.paths import find_files

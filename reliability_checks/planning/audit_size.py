@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import binom
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.distributions import betaincinv
 from reliability_checks.frozen import Frozen
 from reliability_checks.planning.formulas import MOST_ITEMS
-from reliability_checks.ratings import Floats, Ints, Mask
 
 Goal = Callable[[Any, Any], Any]
 """Whether a lower and an upper limit are good enough. It takes numbers, or arrays of them."""

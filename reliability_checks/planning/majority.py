@@ -15,7 +15,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from reliability_checks.ratings import Floats
+from reliability_checks.codes import Floats
 
 PANELS = (1, 3, 5, 7, 9, 11, 13, 15, 19, 25, 31, 41, 51, 75, 101)
 MOST_LABELS = 10

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.kind import RatingKind
@@ -19,7 +20,7 @@ from reliability_checks.planning.formulas import (
     judges_needed,
 )
 from reliability_checks.planning.majority import PANELS, majority_judges
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import Options
 from reliability_checks.stats.estimate import Estimate
 from reliability_checks.stats.spearman_brown import reliability_of_mean

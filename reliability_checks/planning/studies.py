@@ -14,10 +14,11 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy.stats import binom, chi2, ncx2, qmc
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.frozen import Frozen
 from reliability_checks.planning.formulas import MOST_ITEMS
-from reliability_checks.ratings import Floats, Names, Ratings, Scale
+from reliability_checks.ratings import Names, Ratings, Scale
 from reliability_checks.stats.catalog import STATISTICS, IntervalMethod
 from reliability_checks.stats.estimate import Interval
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares

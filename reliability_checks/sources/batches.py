@@ -19,9 +19,9 @@ from reliability_checks.arrays import (
     to_numpy,
     with_nan_for_null,
 )
+from reliability_checks.codes import Ints
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.cells import bytes_text, hex_text
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.distinct import distinct_texts

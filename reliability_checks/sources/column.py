@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import TEXT, blanks, from_numpy, from_strings, spelled, to_numpy
+from reliability_checks.codes import Ints, Mask, compact
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Ints, Mask, Names, compact
+from reliability_checks.ratings import Names
 from reliability_checks.sources.distinct import distinct_texts
 
 _FEW_VALUES = 20

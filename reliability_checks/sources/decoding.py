@@ -13,7 +13,7 @@ from reliability_checks.errors import DataError, quoted
 from reliability_checks.sources.source import InputFile
 from reliability_checks.text import encoding_of
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 4 << 20
 _ADVICE = "Save it as UTF-8, or name its `encoding`."
 _UTF8_ROLES = bytes(
     2 if 0xC2 <= byte <= 0xDE else 3 if 0xE0 <= byte <= 0xF4 else 0x80 <= byte <= 0xBF

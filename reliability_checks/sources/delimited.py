@@ -23,6 +23,7 @@ from reliability_checks.sources.header import (
     named_in,
 )
 from reliability_checks.sources.source import Batch, InputFile, Request, Source
+from reliability_checks.threads import after_the_first
 
 MAX_ROW_BYTES = 32 << 20
 MAX_COLUMNS = 100_000
@@ -131,28 +132,24 @@ def _batches(
     file: InputFile, blocks: Iterator[bytes], dialect: _Dialect, wanted: Sequence[int]
 ) -> Iterator[Batch]:
     parser = _Parser(file.name, dialect, wanted)
-    pending = b""
-    for block in _bounded(blocks, dialect.width):
-        pending += block
-        cut = _last_row_end(pending)
-        if cut and (batch := parser.parse(pending, cut)):
+    pending = bytearray()
+    pieces = _likely_rows(_bounded(blocks, dialect.width))
+    for piece, parsed in after_the_first(lambda each: (each, parser.quickly(each)), pieces):
+        # Text is left pending if its last line end was inside quotes after all.
+        if pending:
+            piece, parsed = pending + piece, parser.quickly(pending + piece)
+        pending = piece
+        if piece.endswith((b"\n", b"\r")) and (batch := parser.parse(pending, parsed)):
             yield batch
-            pending = pending[cut:]
+            pending = bytearray()
         if len(pending) > MAX_ROW_BYTES:
             break
     if pending:
-        batch = (
-            None
-            if len(pending) > MAX_ROW_BYTES
-            else parser.parse(pending + b"\n", len(pending) + 1)
+        raise DataError(
+            f"{file.name}, row {parser.open_row(pending)}: a quote is opened and not closed "
+            f"within {MAX_ROW_BYTES >> 20} MB, or the row is longer than that. The file may "
+            "be cut short. Get it again, or mend the quote."
         )
-        if batch is None:
-            raise DataError(
-                f"{file.name}, row {parser.open_row(pending)}: a quote is opened and not closed "
-                f"within {MAX_ROW_BYTES >> 20} MB, or the row is longer than that. The file may "
-                "be cut short. Get it again, or mend the quote."
-            )
-        yield batch
 
 
 def _bounded(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
@@ -168,7 +165,20 @@ def _bounded(blocks: Iterator[bytes], width: int) -> Iterator[bytes]:
         yield from (block[start:stop] for start, stop in pairwise([0, *cuts, len(block)]))
 
 
-def _last_row_end(data: bytes) -> int:
+def _likely_rows(blocks: Iterator[bytes]) -> Iterator[bytearray]:
+    """Pieces that end in a line end, unless there is none within the limit of a row."""
+    rest = bytearray()
+    for block in blocks:
+        rest += block
+        if cut := _last_row_end(rest) or len(rest) * (len(rest) > MAX_ROW_BYTES):
+            piece, rest = rest, rest[cut:]
+            del piece[cut:]
+            yield piece
+    if rest:
+        yield rest + b"\n"
+
+
+def _last_row_end(data: bytearray) -> int:
     """The likely end of the last whole row: a line end after an even number of quotes."""
 
     def line_end(before: int) -> int:
@@ -202,17 +212,17 @@ class _Parser:
             check_utf8=False,
         )
 
-    def parse(self, data: bytes, end: int) -> Batch | None:
-        """The rows before `end`; None if that is inside quotes."""
-        has_quotes = data.find(b'"', 0, end) >= 0
-        block = memoryview(data)[:end]
-        if has_quotes:
-            last_row = self._dialect.separator.join([_SENTINEL] * self._dialect.width).encode()
-            block = memoryview(b"".join([block, last_row]))
+    def quickly(self, data: bytearray) -> Batch | None:
+        """The rows, where Arrow can be trusted with them. Any thread may ask."""
+        block = self._with_sentinel(data)
         batch = self._parse_with_arrow(block)
-        if batch is None or (has_quotes and self._may_swallow_rows(block, len(batch[0]))):
-            batch = self._parse_row_by_row(bytes(block))
-        if batch and has_quotes:
+        is_doubtful = batch and block is not data and self._may_swallow_rows(block, len(batch[0]))
+        return None if is_doubtful else batch
+
+    def parse(self, data: bytearray, quick: Batch | None) -> Batch | None:
+        """The next rows, given what `quickly` made of them. None if they end inside quotes."""
+        batch = quick or self._parse_row_by_row(self._with_sentinel(data))
+        if batch and b'"' in data:
             closed = batch[0][-1].as_py() == _SENTINEL
             batch = [column[:-1] for column in batch] if closed else None
         if batch and self._dialect.width == 1:
@@ -220,15 +230,20 @@ class _Parser:
         self._next_row += len(batch[0]) if batch else 0
         return batch
 
+    def _with_sentinel(self, data: bytearray) -> bytearray:
+        if b'"' not in data:
+            return data
+        return data + self._dialect.separator.join([_SENTINEL] * self._dialect.width).encode()
+
     def _refuse_conflict(self, cells: pa.Array) -> None:
         """With one column, a conflict's markers parse like any other row."""
         for row in np.flatnonzero(to_numpy(pc.starts_with(cells, ">" * 7 + " ")))[:1]:
             refuse_conflict_marker(cells[row].as_py(), f"{self._name}, row {self._next_row + row}")
 
-    def open_row(self, block: bytes) -> int:
+    def open_row(self, block: bytearray) -> int:
         return self._next_row + sum(1 for _ in self._rows(block, strict=False)) - 1
 
-    def _may_swallow_rows(self, block: memoryview, rows: int) -> bool:
+    def _may_swallow_rows(self, block: bytearray, rows: int) -> bool:
         """Whether some cell holds a line break, and some quote is not at the edge of a cell."""
         content = np.frombuffer(block, np.uint8)
         if np.count_nonzero(content == ord("\n")) < rows:
@@ -239,7 +254,7 @@ class _Parser:
         before, after = content.take(quotes[::2] - 1, mode="clip"), content.take(quotes[1::2] + 1)
         return not (is_edge.take(before).all() and is_edge.take(after).all())
 
-    def _parse_with_arrow(self, block: memoryview) -> Batch | None:
+    def _parse_with_arrow(self, block: bytearray) -> Batch | None:
         read = pyarrow.csv.ReadOptions(
             use_threads=False, block_size=len(block) + 1, column_names=self._names
         )
@@ -249,11 +264,11 @@ class _Parser:
             return None
         return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
-    def _rows(self, block: bytes, *, strict: bool) -> Iterator[list[str]]:
+    def _rows(self, block: bytearray, *, strict: bool) -> Iterator[list[str]]:
         lines = io.StringIO(block.decode(), newline="")
         return csv.reader(lines, delimiter=self._dialect.separator, strict=strict)
 
-    def _parse_row_by_row(self, block: bytes) -> Batch | None:
+    def _parse_row_by_row(self, block: bytearray) -> Batch | None:
         rows: list[list[str]] = []
         try:
             rows.extend(self._rows(block, strict=True))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import TEXT, byte_offsets, from_numpy, raw_bytes, to_numpy
-from reliability_checks.ratings import Ints, run_starts
+from reliability_checks.codes import Ints, run_starts
 
 _SORT_TEST_FROM = 50_000
 _BUCKETS_FROM = 300_000

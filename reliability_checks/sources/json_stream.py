@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -20,6 +19,7 @@ from reliability_checks.frozen import Frozen
 from reliability_checks.sources.decoding import refuse_conflict_marker, text_blocks
 from reliability_checks.sources.json_shapes import Record, records_within
 from reliability_checks.sources.source import InputFile, Request
+from reliability_checks.threads import after_the_first
 
 if TYPE_CHECKING:
     from reliability_checks.sources.json_arrow import Columns, FieldTypes
@@ -31,7 +31,6 @@ BLOCK_CHARS = 1 << 17
 _SHORTCUT_BLOCKS = 7
 _ARROW_BLOCKS = 32
 """Arrow takes up to this many blocks at once."""
-_ARROW_THREADS = min(os.cpu_count() or 1, 4)
 MAX_VALUE_CHARS = 256_000_000
 """One record, or one object that wraps all records, has to be parsed whole."""
 _WRAPPED_BLOCK_RECORDS = 8192
@@ -247,22 +246,22 @@ class _Scanner:
             return
         from reliability_checks.sources.json_arrow import parse_lines
 
-        ahead: deque[tuple[bytes, Future[tuple[int, Columns] | None]]] = deque()
-        most_ahead = 1  # Until one has been accepted, any more are likely to be wasted.
-        with ThreadPoolExecutor(_ARROW_THREADS) as workers:
-            while True:
-                while len(ahead) < most_ahead and (data := self._take_lines()):
-                    ahead.append((data, workers.submit(parse_lines, data, fields)))
-                if not ahead or (parsed := ahead[0][1].result()) is None:
-                    break
-                ahead.popleft()
-                first, most_ahead = self.line, 2 * _ARROW_THREADS
-                self.line += parsed[0]
-                yield _of_columns(parsed[1], first)
-        if ahead:
-            self.arrow_from_line = self.line + _count(ahead[0][0], "\n")
-            unread = b"".join(data for data, _ in ahead).decode()
-            self.text, self.at = unread + self.text[self.at :], 0
+        taken: deque[bytes] = deque()
+
+        def stretches() -> Iterator[bytes]:
+            while data := self._take_lines():
+                taken.append(data)
+                yield data
+
+        with closing(after_the_first(partial(parse_lines, fields=fields), stretches())) as results:
+            while parsed := next(results, None):
+                taken.popleft()
+                first, (lines, columns) = self.line, parsed
+                self.line += lines
+                yield _of_columns(columns, first)
+        if taken:
+            self.arrow_from_line = self.line + _count(taken[0], "\n")
+            self.text, self.at = b"".join(taken).decode() + self.text[self.at :], 0
 
     def _take_lines(self) -> bytes:
         """The next stretch of whole lines, if there are enough to be worth Arrow's while."""

@@ -1,13 +1,13 @@
 """Opening the next files in threads, while the caller works on an earlier one."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from threading import Event
 from typing import TypeVar
 
 from reliability_checks.frozen import replace
 from reliability_checks.sources.source import InputFile, Source
+from reliability_checks.threads import worked_ahead
 
 Tag = TypeVar("Tag")
 
@@ -15,13 +15,12 @@ Tag = TypeVar("Tag")
 def opened_in_order(
     files: Iterable[tuple[Tag, InputFile]], open_file: Callable[[InputFile], Source], threads: int
 ) -> Generator[tuple[Tag, Source], None, None]:
-    """A file's error is raised in its turn. Closing this stops the files that are being read."""
-    if not threads:
-        yield from ((tag, open_file(file)) for tag, file in files)
-        return
+    """Closing this stops the files that are being read."""
     is_closed = Event()
 
-    def open_until_closed(tag: Tag, file: InputFile) -> tuple[Tag, Source]:
+    def open_until_closed(tagged: tuple[Tag, InputFile]) -> tuple[Tag, Source]:
+        tag, file = tagged
+
         def on_read(position: int) -> None:
             if is_closed.is_set():
                 raise CancelledError
@@ -29,15 +28,10 @@ def opened_in_order(
 
         return tag, open_file(replace(file, on_read=on_read))
 
-    workers = ThreadPoolExecutor(threads)
-    waiting: deque[Future[tuple[Tag, Source]]] = deque()
     try:
-        for tag, file in files:
-            waiting.append(workers.submit(open_until_closed, tag, file))
-            if len(waiting) > threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        if threads:
+            yield from worked_ahead(open_until_closed, files, threads)
+        else:
+            yield from map(open_until_closed, files)
     finally:
         is_closed.set()
-        workers.shutdown(wait=False, cancel_futures=True)

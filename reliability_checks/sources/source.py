@@ -13,8 +13,8 @@ from reliability_checks.text import fold
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from reliability_checks.codes import Floats
     from reliability_checks.findings import Finding
-    from reliability_checks.ratings import Floats
 
 Batch = Sequence["pa.Array"]
 """Some rows, as one array for each column asked for.

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ints, Mask
 from reliability_checks.sources.batches import EncodedBatch, encode, join
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.source import Batch, Source
 from reliability_checks.text import fold
+from reliability_checks.threads import after_the_first
 
 MAX_RATINGS = 500_000_000
 MAX_EMPTY_ROWS = 2_000_000
@@ -24,8 +25,7 @@ MAX_EMPTY_ROWS = 2_000_000
 MAX_EMPTY_CELLS = 100_000_000
 UNNAMED = "unnamed: "
 ITEM_JOINER = " / "
-_BATCHES_AHEAD = 4
-_SMALL_BATCH = 10_000
+_SMALL_TABLE = 10_000
 
 
 class SourceRows(Frozen):
@@ -152,45 +152,43 @@ def read_table(
     exclusions: list[EncodedBatch] = []
     frequencies: list[Floats] = []
     parts, size = [], 0
+    for source in sources:
+        try:
+            keys = keys_of(source)
+            positions = _positions(source, keys, keys_to_read(source))
+            extra = [] if source.exclusions_at is None else [source.exclusions_at]
+            wanted = [*positions.values(), *extra]
+            untouched = [at for key, at in positions.items() if key in verbatim]
+            batches = _encoded(source, wanted, untouched)
+            encoded = [*_within_limits(source, size, batches)] if positions else []
+        finally:
+            source.close()
+        rows = sum(batch[0].rows for batch in encoded)
+        for key in pieces.keys() - positions.keys():
+            pieces[key] += _blanks(rows)
+        for at, key in enumerate(positions):
+            if key not in pieces:
+                pieces[key] = _blanks(size)
+            pieces[key] += [batch[at] for batch in encoded]
+            _merge_labels(value_labels, key, source, positions[key])
+        if extra and rows:
+            exclusions += _blanks(size - sum(batch.rows for batch in exclusions))
+            exclusions += [batch[-1] for batch in encoded]
+        elif exclusions:
+            exclusions += _blanks(rows)
+        if source.frequency is not None:
+            frequencies.append(source.frequency)
+        headings = {key: name.strip() for key, name in zip(keys, source.columns, strict=True)}
+        header = [dict(zip(keys, row, strict=False)) for row in source.header]
+        parts.append(SourceRows(source.name, size, headings, source.place, source.fields, header))
+        size += rows
+        del encoded
+    categorical = frozenset(k for k in pieces if any(b.is_categorical for b in pieces[k]))
     with ThreadPoolExecutor(2) as worker:
-        for source in sources:
-            try:
-                keys = keys_of(source)
-                positions = _positions(source, keys, keys_to_read(source))
-                extra = [] if source.exclusions_at is None else [source.exclusions_at]
-                wanted = [*positions.values(), *extra]
-                untouched = [at for key, at in positions.items() if key in verbatim]
-                batches = _encoded(source, wanted, untouched, worker)
-                encoded = [*_within_limits(source, size, batches)] if positions else []
-            finally:
-                source.close()
-            rows = sum(batch[0].rows for batch in encoded)
-            for key in pieces.keys() - positions.keys():
-                pieces[key] += _blanks(rows)
-            for at, key in enumerate(positions):
-                if key not in pieces:
-                    pieces[key] = _blanks(size)
-                pieces[key] += [batch[at] for batch in encoded]
-                _merge_labels(value_labels, key, source, positions[key])
-            if extra and rows:
-                exclusions += _blanks(size - sum(batch.rows for batch in exclusions))
-                exclusions += [batch[-1] for batch in encoded]
-            elif exclusions:
-                exclusions += _blanks(rows)
-            if source.frequency is not None:
-                frequencies.append(source.frequency)
-            headings = {key: name.strip() for key, name in zip(keys, source.columns, strict=True)}
-            header = [dict(zip(keys, row, strict=False)) for row in source.header]
-            parts.append(
-                SourceRows(source.name, size, headings, source.place, source.fields, header)
-            )
-            size += rows
-            del encoded
-        categorical = frozenset(k for k in pieces if any(b.is_categorical for b in pieces[k]))
         others = {
             key: worker.submit(join, pieces[key], distinct=False)
             for key in pieces
-            if key not in ids and size > _SMALL_BATCH
+            if key not in ids and size > _SMALL_TABLE
         }
         own = {key: join(pieces[key], distinct=key in ids) for key in pieces if key not in others}
         columns = {key: own[key] if key in own else others[key].result() for key in pieces}
@@ -221,9 +219,9 @@ def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict
 
 
 def _encoded(
-    source: Source, wanted: list[int], verbatim: list[int], worker: ThreadPoolExecutor
+    source: Source, wanted: list[int], verbatim: list[int]
 ) -> Iterator[list[EncodedBatch]]:
-    """Encode the columns batch by batch, on a worker, while the next batch is parsed."""
+    """Encode the columns batch by batch, while the next batch is parsed."""
 
     def encode_batch(batch: Batch) -> list[EncodedBatch]:
         pieces = []
@@ -235,15 +233,7 @@ def _encoded(
                 raise DataError(f"{where}: {error} Name a column of plain values.") from None
         return pieces
 
-    waiting: deque[Future[list[EncodedBatch]]] = deque()
-    for batch in source.read(wanted):
-        if len(batch[0]) < _SMALL_BATCH and not waiting:
-            yield from [encode_batch(batch)] if len(batch[0]) else []
-        elif len(batch[0]):
-            waiting.append(worker.submit(encode_batch, batch))
-        if len(waiting) > _BATCHES_AHEAD:
-            yield waiting.popleft().result()
-    yield from (future.result() for future in waiting)
+    return after_the_first(encode_batch, (each for each in source.read(wanted) if len(each[0])))
 
 
 def _within_limits(

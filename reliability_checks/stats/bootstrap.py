@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.grouped import tally
-from reliability_checks.ratings import Floats
 from reliability_checks.stats.estimate import Interval
 
 DRAWS = 2000

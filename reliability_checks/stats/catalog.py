@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from reliability_checks.frozen import Frozen, field, replace
 
 if TYPE_CHECKING:
+    from reliability_checks.codes import Mask
     from reliability_checks.kinds.kind import RatingKind
-    from reliability_checks.ratings import Mask, Ratings
+    from reliability_checks.ratings import Ratings
     from reliability_checks.stats.estimate import Estimate
     from reliability_checks.stats.influence import Influence
 

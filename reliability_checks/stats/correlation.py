@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.distributions import ndtri, stdtr, stdtrit
 from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import complete_items
 from reliability_checks.stats.estimate import (

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from reliability_checks.codes import Ints
 from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
-from reliability_checks.ratings import Ints, Ratings
+from reliability_checks.ratings import Ratings
 
 _FEWEST_ITEMS = 2 - 1e-9
 """Fractional frequencies may add up to a hair under two."""

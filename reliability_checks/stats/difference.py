@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, to_numpy
+from reliability_checks.codes import Ints
 from reliability_checks.distributions import ndtri
-from reliability_checks.ratings import Ints, Names
+from reliability_checks.ratings import Names
 from reliability_checks.stats.estimate import Interval, Side
 from reliability_checks.stats.influence import Influence, Totals
 

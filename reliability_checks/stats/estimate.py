@@ -8,7 +8,8 @@ from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
 
 if TYPE_CHECKING:
-    from reliability_checks.ratings import Floats, Ratings
+    from reliability_checks.codes import Floats
+    from reliability_checks.ratings import Ratings
     from reliability_checks.stats.influence import Influence
 
 Matrix = tuple[tuple[float, ...], ...]

@@ -11,9 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, compact
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import tally
-from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
+from reliability_checks.ratings import Names, Ratings
 
 
 class Influence(Frozen, eq=False):

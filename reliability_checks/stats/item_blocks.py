@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import blocks, run_sums, spans, tally
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 _MOST_KEPT = 1_500_000
 _PARTNERS = 4

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, compact
 from reliability_checks.distributions import chdtrc
-from reliability_checks.ratings import Floats, Ints, Ratings, compact
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import complete_items
 from reliability_checks.stats.estimate import (

@@ -63,7 +63,7 @@ def test_arrow_changes_nothing(tmp_path, monkeypatch, usual):
 def test_plain_lines_do_go_to_arrow(tmp_path, monkeypatch, usual):
     parsed, parse = [], json_arrow.parse_lines
     monkeypatch.setattr(
-        json_arrow, "parse_lines", lambda *a: parsed.append(parse(*a)) or parsed[-1]
+        json_arrow, "parse_lines", lambda *a, **k: parsed.append(own := parse(*a, **k)) or own
     )
     file = saved(tmp_path, "r.jsonl", f'{{"item": 1, "x": {usual}}}\r\n' * 30)
     open_json(file, Request(required=("item",)))

@@ -26,7 +26,7 @@ def lines(records):
 @pytest.fixture(params=[37, 300, json_stream.BLOCK_CHARS], autouse=True)
 def block_size(request, monkeypatch):
     monkeypatch.setattr(json_stream, "BLOCK_CHARS", request.param)
-    monkeypatch.setattr(decoding, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 2 * request.param)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.diagnosis.records import LabelSwap, RegionDiagnosis, RegionRow
 from reliability_checks.distributions import ndtri
 from reliability_checks.frozen import Frozen
@@ -20,7 +21,7 @@ from reliability_checks.kinds.regions.mismatches import (
     amounts_by_fate,
     fates_in,
 )
-from reliability_checks.ratings import Floats, Ints, Mask, Names, Ratings
+from reliability_checks.ratings import Names, Ratings
 from reliability_checks.stats.item_blocks import sampling_keys
 from reliability_checks.text import natural_order
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reliability_checks.codes import Mask
 from reliability_checks.diagnosis.diagnose import about_items
 from reliability_checks.diagnosis.items import LISTED_ITEMS, disputed_codes
 from reliability_checks.diagnosis.raters import Refit
@@ -21,7 +22,7 @@ from reliability_checks.diagnosis.regions.disputes import Disputes
 from reliability_checks.findings import Finding
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.regions.distance import RegionDistance
-from reliability_checks.ratings import Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 _NAMED = 3
 _NOTABLE = 0.1

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import row_pairs, run_sums, spans, tally
 from reliability_checks.kinds.overlap import Overlap
 from reliability_checks.kinds.regions.distance import RegionDistance
 from reliability_checks.kinds.regions.mismatches import AGREED, amounts_by_fate, fates_in
 from reliability_checks.kinds.regions.sets import described
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings
+from reliability_checks.ratings import Ratings
 
 _MOST_UNMATCHED, _MOST_UNCOVERED = 0.5, 0.25
 """A region is at odds when this share of the other raters lack it, or of its size is not theirs."""

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.diagnosis.regions.disputes import Disputes
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.regions.distance import RegionDistance
 from reliability_checks.kinds.regions.geometry import PLAIN, Regions
-from reliability_checks.ratings import Floats, Names, Ratings
+from reliability_checks.ratings import Names, Ratings
 
 _MOST_RATERS = 6
 _MOST_MARKS = 60

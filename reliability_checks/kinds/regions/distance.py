@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.errors import DataError
 from reliability_checks.grouped import Cells, count_pairs, row_pairs, run_sums, tally
 from reliability_checks.kinds.distances import Distance
@@ -13,7 +14,7 @@ from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.overlap import Overlap
 from reliability_checks.kinds.regions.matching import covered_sizes, matched_counts, shared_sizes
 from reliability_checks.kinds.regions.sets import RegionSets
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Ratings
 
 MAX_COMPARED = 2_000_000_000
 """Regions times the other ratings of their item."""

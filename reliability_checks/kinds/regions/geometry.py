@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reliability_checks.codes import Floats, Ints, Mask, stable_order
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import blocks, spans, tally
-from reliability_checks.ratings import Floats, Ints, Mask, Names, stable_order
+from reliability_checks.ratings import Names
 
 Shapes = NDArray[Any]
 """An array of shapely's geometries."""

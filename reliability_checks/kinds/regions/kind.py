@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from reliability_checks.codes import Ints, Mask, stable_order
 from reliability_checks.config.models import Dataset
 from reliability_checks.frozen import replace
 from reliability_checks.grouped import Cells
@@ -17,7 +18,7 @@ from reliability_checks.kinds.overlap import Overlap
 from reliability_checks.kinds.regions.distance import RegionDistance
 from reliability_checks.kinds.regions.reading import parse_regions
 from reliability_checks.kinds.regions.sets import RegionSets
-from reliability_checks.ratings import Ints, Mask, Ratings, Scale, stable_order
+from reliability_checks.ratings import Ratings, Scale
 
 
 class MarkedRegions(RatingKind):

@@ -10,11 +10,11 @@ import orjson
 import pyarrow as pa
 
 from reliability_checks.arrays import from_strings
+from reliability_checks.codes import Ints
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.cells import TextColumn
 from reliability_checks.kinds.regions.placing import is_blank
-from reliability_checks.ratings import Ints
 
 LABEL = "label"
 """The role of the ratings' column."""

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, compact, stable_order
 from reliability_checks.errors import DataError
 from reliability_checks.grouped import blocks, spans, tally
 from reliability_checks.kinds.regions.geometry import STEPS, Regions
 from reliability_checks.kinds.regions.sets import RegionSets
-from reliability_checks.ratings import Floats, Ints, Mask, compact, stable_order
+from reliability_checks.threads import after_the_first
 
 TOLERANCE = 1e-9
 MAX_CANDIDATES = 1_000_000_000
@@ -40,9 +41,14 @@ def matched_counts(sets: RegionSets, first: Ints, second: Ints, iou: float) -> F
     """For each pair of values, the size of the largest one-to-one matching of their regions."""
     counts: Floats = sets.sizes[first] * (first == second).astype(np.float64)
     differ = np.flatnonzero(first != second)
-    for pairs, own, other in batches(sets, first[differ], second[differ]):
+
+    def matched(batch: tuple[slice, Side, Side]) -> tuple[slice, Floats]:
+        pairs, own, other = batch
         at, _ = largest_matching(sets.regions, own, other, iou)
-        counts[differ[pairs]] = tally(own.pair[at], None, pairs.stop - pairs.start)
+        return pairs, tally(own.pair[at], None, pairs.stop - pairs.start)
+
+    for pairs, found in after_the_first(matched, batches(sets, first[differ], second[differ])):
+        counts[differ[pairs]] = found
     return counts
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.kinds.regions.geometry import Regions
 from reliability_checks.kinds.regions.matching import Side, batches, largest_matching
 from reliability_checks.kinds.regions.sets import RegionSets
-from reliability_checks.ratings import Floats, Ints
 
 AGREED, ALONE, WRONG_LABEL, LOOSE_EDGES = range(4)
 _SAME_THING = 0.1

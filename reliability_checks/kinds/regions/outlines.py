@@ -10,9 +10,9 @@ import numpy as np
 import orjson
 import shapely
 
+from reliability_checks.codes import Floats, Ints, Mask, run_starts, stable_order
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.regions.geometry import Shapes
-from reliability_checks.ratings import Floats, Ints, Mask, run_starts, stable_order
 
 _SEPARATORS = re.compile(r"[\s,;()\[\]]+")
 _POLYGONAL = [shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON]

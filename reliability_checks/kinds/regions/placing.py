@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from reliability_checks.arrays import TEXT, blanks, byte_offsets, from_strings, to_numpy
+from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import field
@@ -18,7 +19,6 @@ from reliability_checks.kinds.numbers import numbers_in
 from reliability_checks.kinds.parsing import MISSING_MARKERS
 from reliability_checks.kinds.regions.geometry import PLAIN, Shapes
 from reliability_checks.kinds.regions.texts import Texts
-from reliability_checks.ratings import Floats, Ints, Mask
 
 _LARGEST = 1e100
 """Beyond this, an area would overflow."""
@@ -74,7 +74,7 @@ class Placing(Struct, eq=False):
         if texts:
             advice = "Check that offsets count the characters of this text, and not its bytes."
             self.refuse("end", end > texts.lengths[text], "is past the end of the text", advice)
-            usable = np.flatnonzero((text >= 0) & (end > start) & ~self.is_invalid)
+            usable = (text >= 0) & (end > start) & ~self.is_invalid
             start[usable], end[usable] = texts.trimmed(text[usable], start[usable], end[usable])
         if "fragments" in self.columns:
             self._fragments(texts, text)
@@ -161,7 +161,7 @@ class Placing(Struct, eq=False):
     def _whole(self, *roles: str) -> list[Floats]:
         """The numbers in these columns, of which a row must have all or none."""
         numbers = [self.numbers(role) for role in roles]
-        absent = np.isnan(numbers)
+        absent = np.array([*map(np.isnan, numbers)])
         if (is_partial := absent.any(axis=0) & ~absent.all(axis=0)).any():
             self._raise(
                 np.asarray(is_partial),

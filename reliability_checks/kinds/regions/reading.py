@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reliability_checks.arrays import byte_offsets, from_strings
+from reliability_checks.codes import Floats, Ints, Mask, compact
 from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEXT
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
@@ -19,7 +20,7 @@ from reliability_checks.kinds.regions.known import LABEL, KnownAnswers
 from reliability_checks.kinds.regions.placing import Placing
 from reliability_checks.kinds.regions.sets import RegionSets
 from reliability_checks.kinds.regions.texts import Texts
-from reliability_checks.ratings import Floats, Ints, Mask, Names, compact
+from reliability_checks.ratings import Names
 from reliability_checks.text import fold
 
 UNLABELLED = "(no label)"

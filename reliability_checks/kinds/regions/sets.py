@@ -7,11 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from reliability_checks.codes import Ints, Mask, stable_order
 from reliability_checks.errors import quoted
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
 from reliability_checks.kinds.regions.geometry import STEPS, Regions
-from reliability_checks.ratings import Contents, Ints, Mask, Names, Scale, stable_order
+from reliability_checks.ratings import Contents, Names, Scale
 
 _DESCRIBED, _QUOTED = 12, 40
 _IN_CACHE = 1 << 14

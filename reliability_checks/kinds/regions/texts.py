@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reliability_checks.arrays import byte_offsets, raw_bytes
-from reliability_checks.ratings import Floats, Ints
+from reliability_checks.codes import Floats, Ints, Mask
 
 _LAST_SPACE = 0x3000
 
@@ -30,13 +30,18 @@ class Texts:
 
     def trimmed(self, text: Ints, start: Floats, end: Floats) -> tuple[Floats, Floats]:
         """The spans without white space at their edges."""
+        if not len(self._characters):
+            return start, end
         origin = self._starts[text]
         first, stop = origin + start.astype(np.int64), origin + end.astype(np.int64)
         for edge, step, look in ((first, 1, 0), (stop, -1, -1)):
-            moving = np.flatnonzero(first < stop)
+            moving = np.flatnonzero((first < stop) & self._has_space(edge + look))
             while len(moving):
-                met = self._characters[edge[moving] + look]
-                moving = moving[self._is_space.take(met, mode="clip")]
                 edge[moving] += step
-                moving = moving[first[moving] < stop[moving]]
+                moving = moving[
+                    (first[moving] < stop[moving]) & self._has_space(edge[moving] + look)
+                ]
         return (first - origin).astype(np.float64), (stop - origin).astype(np.float64)
+
+    def _has_space(self, positions: Ints) -> Mask:
+        return self._is_space.take(self._characters.take(positions, mode="clip"), mode="clip")

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
+from reliability_checks.codes import Floats
 from reliability_checks.gate.differences import MOST_DOTS, Differences
 from reliability_checks.planning.formulas import CurvePoint
 from reliability_checks.planning.pilot import Judges
-from reliability_checks.ratings import Floats
 from reliability_checks.reports.escaping import clipped, without_controls
 from reliability_checks.reports.wording.figures import bar
 from reliability_checks.stats.estimate import Residuals

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, to_numpy
+from reliability_checks.codes import Ints
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.lazy import items, raters
 from reliability_checks.sources.lazy.engines import REPEATS, ROWS, SIZE

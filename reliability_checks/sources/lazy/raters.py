@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import TEXT, from_numpy, from_strings, to_numpy
+from reliability_checks.codes import Ints
 from reliability_checks.errors import quoted
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Ints
 from reliability_checks.sources.column_plan import ColumnPlan
 from reliability_checks.sources.headings import DERIVED_WORD, SUMMARY_HEADING
 from reliability_checks.sources.lazy.frame import (

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.grouped import blocks, run_sums
 from reliability_checks.kinds.distances import Distance, Squared, label_scores
 from reliability_checks.kinds.metrics import distance_for, label_shares, mid_sums
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.agreement.chance import (
     from_shares,
     item_sums,

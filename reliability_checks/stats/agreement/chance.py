@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.grouped import Cells, blocks, run_sums, tally
 from reliability_checks.kinds.distances import Distance, Nominal
 from reliability_checks.kinds.metrics import label_shares
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Ratings
 
 
 class Chance(NamedTuple):

@@ -6,11 +6,12 @@ from math import isfinite, sqrt
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.distributions import gammaincinv, ndtri, stdtrit
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.metrics import label_shares
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.agreement.disagreement import Disagreement
 from reliability_checks.stats.bootstrap import bootstrap_interval, linearised_bootstrap
 from reliability_checks.stats.catalog import IntervalMethod

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.distances import Distance
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.agreement import chance
 from reliability_checks.stats.estimate import Matrices, Matrix
 

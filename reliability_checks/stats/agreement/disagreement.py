@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.grouped import tally
 from reliability_checks.kinds.distances import Distance
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.agreement.chance import Chance
 from reliability_checks.stats.influence import Influence
 

@@ -9,12 +9,13 @@ from math import sqrt
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.metrics import distance_for
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.agreement import chance
 from reliability_checks.stats.agreement.coefficient import (
     Coefficient,

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, compact, stable_order
 from reliability_checks.errors import DataError, UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.grouped import Cells, count_pairs, row_pairs, spans, tally
 from reliability_checks.kinds.distances import Distance
 from reliability_checks.kinds.metrics import distance_for
-from reliability_checks.ratings import Floats, Ints, Mask, Ratings, compact, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.agreement.chance import own_chance, pooled_chance
 from reliability_checks.stats.agreement.coefficient import (
     Coefficient,

@@ -4,8 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, compact
 from reliability_checks.grouped import blocks, run_sums, tally
-from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
+from reliability_checks.ratings import Names, Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable
 from reliability_checks.stats.estimate import Counts

@@ -7,12 +7,13 @@ from math import isfinite, sqrt
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.distributions import betaincinv, ndtri, stdtrit
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
 from reliability_checks.grouped import tally
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval, linearised_bootstrap
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.estimate import Interval

@@ -7,6 +7,7 @@ A statistic is undefined when no item adds to its denominator.
 
 from typing import Literal
 
+from reliability_checks.codes import Floats, Mask
 from reliability_checks.errors import UndefinedStatistic, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen
@@ -14,7 +15,7 @@ from reliability_checks.grouped import run_sums
 from reliability_checks.kinds.kind import RatingKind
 from reliability_checks.kinds.labels import Labels
 from reliability_checks.kinds.overlap import Overlap, whole_ratings
-from reliability_checks.ratings import Floats, Mask, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable, informative
 from reliability_checks.stats.estimate import Counts, Estimate

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.distributions import fdtrc
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.estimate import SignificanceTest
 from reliability_checks.stats.variance.scores import (
     ROUNDING,

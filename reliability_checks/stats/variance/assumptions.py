@@ -13,10 +13,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, compact
 from reliability_checks.distributions import ndtr, stdtr
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Covariate, Floats, Ints, Names, Ratings, Scale, compact
+from reliability_checks.ratings import Covariate, Names, Ratings, Scale
 from reliability_checks.stats.estimate import Assumption
 from reliability_checks.stats.variance.anova import MeanSquares
 from reliability_checks.stats.variance.intercept import InterceptFit

@@ -6,12 +6,13 @@ import math
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.distributions import stdtrit
 from reliability_checks.errors import DataError, listed
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable, complete_items
 from reliability_checks.stats.estimate import Estimate, Interval, LimitsOfAgreement

@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.distributions import chdtri, fdtri
 from reliability_checks.frozen import Frozen, field
-from reliability_checks.ratings import Floats
 
 _STEPS, _ROUNDS = np.linspace(0, 1, 257), 4
 """A limit is bracketed on ever finer grids, to a part in four billion."""

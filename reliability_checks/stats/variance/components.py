@@ -10,8 +10,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ints
 from reliability_checks.stats.estimate import Interval, Variance, VarianceIntervals
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.combinations import Squares

@@ -7,11 +7,12 @@ from functools import cache
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, stable_order
 from reliability_checks.errors import DataError
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import count_pairs
-from reliability_checks.ratings import Floats, Ints, Ratings, stable_order
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.design import count_panels
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares, constant_raters
 from reliability_checks.stats.variance.crossed_equations import (

@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.codes import Floats, Ints
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.variance.factorisation import Bordered, Dense, Sparse
 from reliability_checks.stats.variance.scores import item_means
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Ints
 
 if TYPE_CHECKING:
     from threadpoolctl import ThreadpoolController

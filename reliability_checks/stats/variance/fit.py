@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import DataError, counted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.bootstrap import bootstrap_interval
 from reliability_checks.stats.design import comparable
 from reliability_checks.stats.estimate import Interval, MeasurementError, Variance

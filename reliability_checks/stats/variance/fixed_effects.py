@@ -7,9 +7,10 @@ from itertools import product
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, compact
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Ints, Names, Ratings, compact
+from reliability_checks.ratings import Names, Ratings
 from reliability_checks.stats.estimate import FixedEffect
 from reliability_checks.stats.variance.scores import ScaledScores
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from typing import Literal
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import (
     comparable,

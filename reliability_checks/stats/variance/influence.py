@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.design import complete_items, non_overlap, ratings_per_item
 from reliability_checks.stats.influence import Influence
 from reliability_checks.stats.variance.anova import ItemSums

@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, Mask, run_starts, stable_order
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import replace
 from reliability_checks.grouped import spans, tally
-from reliability_checks.ratings import Floats, Ints, Mask, run_starts, stable_order
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares, constant_raters
 from reliability_checks.stats.variance.components import Components, Within
 from reliability_checks.stats.variance.icc import Form, solve

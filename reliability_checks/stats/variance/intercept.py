@@ -12,9 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, compact
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ints, Ratings, compact
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.components import Components
 from reliability_checks.stats.variance.fit import VarianceFit

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.distributions import ndtri
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats
 from reliability_checks.stats.estimate import Interval
 
 _LARGEST_LOG_F = 80.0

@@ -12,9 +12,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from reliability_checks.codes import Ints
 from reliability_checks.distributions import chdtri, fdtri, stdtrit
 from reliability_checks.frozen import replace
-from reliability_checks.ratings import Ints
 from reliability_checks.stats.estimate import Interval
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 

@@ -6,10 +6,11 @@ from collections.abc import Collection
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import DataError, UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import replace
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import IntervalMethod
 from reliability_checks.stats.design import comparable, ratings_per_item
 from reliability_checks.stats.estimate import Counts, Estimate, Model, Residuals, SingleRating

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Ints, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.scores import ROUNDING, within_items
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from reliability_checks.codes import Floats
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, tally
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Floats, Ratings, Scale
+from reliability_checks.ratings import Ratings, Scale
 from reliability_checks.stats.estimate import Counts
 from reliability_checks.stats.variance.scores import ScaledScores
 

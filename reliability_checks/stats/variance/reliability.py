@@ -11,11 +11,12 @@ import math
 from collections.abc import Callable
 from typing import Literal
 
+from reliability_checks.codes import Floats
 from reliability_checks.errors import UndefinedStatistic
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.kinds.replicates import Replicates
-from reliability_checks.ratings import Floats, Ratings
+from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import Between, IntervalMethod
 from reliability_checks.stats.design import comparable, non_overlap, ratings_per_item
 from reliability_checks.stats.estimate import (

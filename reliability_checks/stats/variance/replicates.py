@@ -11,10 +11,11 @@ import math
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints, run_starts
 from reliability_checks.errors import DataError, listed
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, tally
-from reliability_checks.ratings import Covariate, Floats, Ints, Ratings, Scale, run_starts
+from reliability_checks.ratings import Covariate, Ratings, Scale
 from reliability_checks.stats.variance.anova import Effect, ItemSums, MeanSquares
 from reliability_checks.stats.variance.components import Components, Within
 from reliability_checks.stats.variance.fit import VarianceFit

@@ -6,9 +6,10 @@ import math
 
 import numpy as np
 
+from reliability_checks.codes import Floats, Ints
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Floats, Ints, Ratings, Scale
+from reliability_checks.ratings import Ratings, Scale
 
 _LARGEST = 1e150
 ROUNDING = 1e-26

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from reliability_checks.ratings import compact
+from reliability_checks.codes import compact
 from reliability_checks.stats.estimate import VisitCorrelation
 from reliability_checks.stats.variance.assumptions import visit_times
 from reliability_checks.stats.variance.intercept import InterceptFit

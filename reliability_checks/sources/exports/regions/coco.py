@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, text_scalar, to_numpy
+from reliability_checks.codes import Floats, Ints, Mask, stable_order
 from reliability_checks.config.geometry import FRAME
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.ratings import Floats, Ints, Mask, stable_order
 from reliability_checks.sources.batches import as_text
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.exports.regions import LABEL, Survey

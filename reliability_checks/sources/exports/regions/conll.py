@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, from_strings, text_scalar, to_numpy
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.config.geometry import NO_LABELS, TEXT
 from reliability_checks.errors import DataError, counted, listed, quoted
 from reliability_checks.frozen import Frozen
-from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.batches import tidied
 from reliability_checks.sources.decoding import refuse_conflict_marker, utf8_blocks
 from reliability_checks.sources.exports.regions import LABEL

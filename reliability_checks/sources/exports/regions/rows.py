@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_numpy, to_numpy
+from reliability_checks.codes import Ints, Mask
 from reliability_checks.config.geometry import SUBMISSION, TEXT
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, field, replace
-from reliability_checks.ratings import Ints, Mask
 from reliability_checks.sources.batches import as_text
 from reliability_checks.sources.cells import to_array
 from reliability_checks.sources.json_records import records_source
