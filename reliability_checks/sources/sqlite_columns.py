@@ -1,16 +1,17 @@
 """A long SQLite result, a whole column at a time.
 
 Python's driver makes an object of every cell. It is faster to have SQLite write each column as a
-JSON array, and Arrow split that, on the same guarded connection. The drivers that give Arrow
+JSON array, and to split that, on the same guarded connection. The drivers that give Arrow
 directly cannot be interrupted or kept to one file, and round the numbers in a mixed column.
 """
 
 import sqlite3
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from reliability_checks.arrays import TEXT, from_strings, raw_bytes
+from reliability_checks.arrays import TEXT, from_numpy
+from reliability_checks.codes import Ints
 from reliability_checks.sources.batches import as_text
 from reliability_checks.sources.source import Batch
 
@@ -31,7 +32,7 @@ def whole_columns(
     row_bytes = sum(cells.nbytes / len(cells) for cells in first.values())
     most = int(MAX_BYTES / row_bytes)
     names = ", ".join(f"c{at}" for at in range(width))
-    arrays = ", ".join(f"json_group_array(ifnull(c{at}, ''))" for at in first)
+    arrays = ", ".join(f"CAST(json_group_array(ifnull(c{at}, '')) AS BLOB)" for at in first)
     try:
         size, *texts = connection.execute(
             f'WITH "the query"({names}) AS (\n{query}\n) '
@@ -52,13 +53,31 @@ def whole_columns(
     return columns
 
 
-def _members(array: str, size: int) -> pa.Array | None:
+def _members(array: bytes, size: int) -> pa.Array | None:
     """A JSON array as text, if it holds only integers and blanks, or only texts with no escape."""
-    if array.startswith('["') and array.endswith('"]') and "\\" not in array:
-        members = pc.split_pattern(from_strings([array[2:-2]]), '","').values
-        if len(members) == size and not (raw_bytes(members) == ord('"')).any():
-            return members
-    numbers = array[1:-1].replace('""', "")
-    if numbers.encode().translate(None, b"-0123456789,"):
+    if len(quotes := _positions(array, '"')) == 2 * size and b"\\" not in array:
+        quotes[::2] += 1
+        # Only a comma lies between two texts, unless the query made JSON of its own.
+        if (quotes[2::2] - quotes[1:-1:2] == 3).all() and array[1] == array[-2] == ord('"'):
+            return _between(array, quotes)
+    del quotes
+    numbers = array.replace(b'""', b"")
+    if numbers.translate(None, b"-0123456789,") != b"[]":
         return None
-    return pc.split_pattern(from_strings([numbers]), ",").values
+    edges = np.concatenate([[0], _positions(numbers, ",").repeat(2), [len(numbers) - 1]])
+    edges[::2] += 1
+    return _between(numbers, edges)
+
+
+def _positions(content: bytes, character: str) -> Ints:
+    return np.flatnonzero(np.frombuffer(content, np.uint8) == ord(character))
+
+
+def _between(content: bytes, edges: Ints) -> pa.Array | None:
+    """The text from each start to its end, which take turns in `edges`. None unless it is UTF-8."""
+    buffers = [None, pa.py_buffer(edges.astype(np.int64, copy=False)), pa.py_buffer(content)]
+    with_gaps = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
+    try:
+        return with_gaps.take(from_numpy(np.arange(0, len(edges), 2, dtype=np.int32))).cast(TEXT)
+    except pa.ArrowInvalid:
+        return None
