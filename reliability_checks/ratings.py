@@ -283,7 +283,10 @@ class Ratings(Frozen, eq=False):
         pairs = Ratings(
             rows >> 1, rows & 1, value, frequency, scale, item_names, names, units=units
         )
-        pairs.__dict__["starts"] = np.arange(0, len(rows), 2)
+        twos = np.full(len(first), 2)
+        pairs.__dict__.update(
+            starts=np.arange(0, len(rows), 2), lengths=twos, sizes=twos, are_all_shared=True
+        )
         return pairs
 
     def with_values(self, value: Ints, scale: Scale) -> Ratings:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -77,10 +78,13 @@ def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text) or re.fullmatch(r"(?i)\d{4}(-?w\d\d?|-\d\d)", text))
 
 
-def natural_order(text: str) -> list[tuple[int, str]]:
+@lru_cache(maxsize=1 << 14)
+def natural_order(text: str) -> tuple[tuple[int, str], ...]:
     """A sort key that puts `r2` before `r10`."""
     parts = re.split(r"([0-9]+)", text.casefold())
-    return [(len(p.lstrip("0")), p.lstrip("0")) if at % 2 else (0, p) for at, p in enumerate(parts)]
+    return tuple(
+        (len(p.lstrip("0")), p.lstrip("0")) if at % 2 else (0, p) for at, p in enumerate(parts)
+    )
 
 
 def in_name_order(names: Iterable[str]) -> list[int]:

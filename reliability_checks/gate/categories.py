@@ -19,6 +19,7 @@ from reliability_checks.stats.estimate import Counts
 MAX_WORK = 500_000_000
 """Labels times ratings, after items that lack a label have been merged."""
 _MERGE_FROM = 20_000_000
+_FEW_ITEMS, _FEW_VOTES = 200, 12
 
 
 def each_category(
@@ -55,19 +56,32 @@ def each_category(
         build = partial(_merged, panel, panel_of, example, totals)
     counts = base.counts or Counts.of(ratings.shared())
     compared = ratings.frequency * (ratings.sizes > 1)
+    is_tallied = not (keep_raters or keep_items or base.comparison or base.replicates)
+    is_tallied = is_tallied and counts.raters != 2 and _has_few_tallies(ratings)
     for label, rows in labels.items():
         rows = _with_blanks_wrong(base, rows)
         items = ratings.item[rows]
-        size = compared[items[run_starts(items)]].sum()
         yield replace(
             base,
             key={**base.key, "category": label},
             ratings=partial(build, label, rows),
-            size=round(size),
+            size=round(compared[items[run_starts(items)]].sum()),
             counts=None if keep_raters and not base.counts else counts,
             comparison=base.comparison if is_small else None,
             compared=None,
+            likeness=(label, _tallies(ratings, items)) if is_tallied else None,
         )
+
+
+def _has_few_tallies(ratings: Ratings) -> bool:
+    is_small = ratings.times is None and ratings.n_items <= _FEW_ITEMS
+    return is_small and bool(ratings.sizes.max() < _FEW_VOTES)
+
+
+def _tallies(ratings: Ratings, voted: Ints) -> bytes:
+    """How many items have each number of ratings and of votes. Small slices often share these."""
+    votes = np.bincount(voted, minlength=ratings.n_items)
+    return np.bincount(ratings.sizes * _FEW_VOTES + votes, ratings.frequency).tobytes()
 
 
 def one_category(
@@ -83,7 +97,7 @@ def one_category(
         rows = _with_blanks_wrong(base, next(found, ratings.item[:0]))
         return kind.one_label(ratings, name, rows)
 
-    return replace(base, ratings=build, compared=None)
+    return replace(base, ratings=build, compared=None, likeness=None)
 
 
 def _with_blanks_wrong(base: Slice, rows: Ints) -> Ints:

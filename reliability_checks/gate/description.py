@@ -131,7 +131,7 @@ class _Data:
             for piece in estimator.slices(group):
                 of = piece.key.get(keys.get("per", ""))
                 try:
-                    yield Coefficient(topic, keys, of, estimator.estimate(piece, piece.ratings()))
+                    yield Coefficient(topic, keys, of, estimator.estimate(piece))
                 except UndefinedStatistic as error:
                     section.findings.append(_missing(keys, of, error))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property, partial
 from itertools import compress
 from typing import TYPE_CHECKING, Literal
@@ -39,6 +40,7 @@ class Estimator:
         self._case_sensitive = context.dataset.case_sensitive
         self._dataset = context.dataset
         self._ledgers: dict[tuple[int, int], Ledger] = {}
+        self._of_like_slices: dict[tuple[Hashable, float], Estimate] = {}
         self._options, self._reference = self._check.options, self._check.held_against
         if "visit" in self._options:
             self._options["visit"] = cleaned.visit
@@ -115,14 +117,17 @@ class Estimator:
         panel = self._panel(self.as_measured(group))
         return [*compress(panel.ratings.rater_names, panel.votes)]
 
-    def estimate(self, piece: Slice, ratings: Ratings, confidence: float = 0) -> Estimate:
+    def estimate(self, piece: Slice, confidence: float = 0) -> Estimate:
         """At the check's own confidence, unless another is given."""
         if piece.counts and piece.counts.items == 1:
             raise UndefinedStatistic(
                 "All the comparisons are of one item, so the data cannot show that raters "
                 "tell items apart. Add items that can be compared."
             )
-        estimate = self._with_limits(ratings, self._check.interval_method, confidence)
+        if (estimate := self._of_like_slices.get((piece.likeness, confidence))) is None:
+            estimate = self._with_limits(piece.ratings(), self._check.interval_method, confidence)
+            if piece.likeness:
+                self._of_like_slices[piece.likeness, confidence] = estimate
         if self._replicates and self._takes_first_replicates:
             first = Finding.of("first_replicates", first=self._replicates.replicate_names[0])
             estimate = replace(estimate, findings=(*estimate.findings, first))

@@ -89,7 +89,7 @@ def _beside_reference(piece: Slice) -> Iterator[Slice]:
 
 def _figures(piece: Slice, basis: Basis) -> tuple[int, float, float, float]:
     try:
-        found = basis.estimator.estimate(piece, piece.ratings())
+        found = basis.estimator.estimate(piece)
     except (UndefinedStatistic, DataError):
         return piece.size, np.nan, np.nan, np.nan
     return found.counts.items, found.value, found.interval.lower, found.interval.upper

@@ -74,7 +74,7 @@ def measure_check(config: Config, data: Any) -> Measurement:
     context, group = Context(check, dataset, spec.kind), cleaned.groups[0]
     estimator = Estimator(context, cleaned)
     (piece,) = estimator.slices(group)
-    estimate = estimator.estimate(piece, piece.ratings())
+    estimate = estimator.estimate(piece)
     doubts = doubts_about(group, context)
     slips = [finding for each in doubts if each.may_lower for finding in (each.found, each.remedy)]
     slips += [each.found for each in doubts if each.reason == "copied"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -45,6 +45,8 @@ class Slice(Frozen, eq=False, kw_only=True):
     """Set where the raters of `ratings` are series of replicates."""
     compared: Callable[[], Ratings] | None = None
     """With replicates, the ratings that the slice is about, with one for each item and rater."""
+    likeness: Hashable = None
+    """Where set, it is equal for slices whose estimates can differ only in their `counts`."""
 
     def unweighted(self) -> Ratings:
         """For counting and listing: against a reference, each rating counts in full."""

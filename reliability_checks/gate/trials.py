@@ -71,9 +71,8 @@ class Trial(Frozen, eq=False):
 
     def _measure(self, piece: Slice, confidence: float | None) -> Outcome:
         try:
-            ratings = piece.ratings()
-            estimate = self.estimator.estimate(piece, ratings)
-            wider = confidence and self.estimator.estimate(piece, ratings, confidence).interval
+            estimate = self.estimator.estimate(piece)
+            wider = confidence and self.estimator.estimate(piece, confidence).interval
         except UndefinedStatistic as error:
             return Undefined(str(error))
         except DataError as error:

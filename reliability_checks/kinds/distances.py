@@ -53,6 +53,8 @@ class Distance(ABC):
     def _pair_sums(self, value: Ints, sizes: Ints) -> Floats:
         """Sum the distance over each item's ordered pairs of ratings."""
         if width := even_width(sizes):
+            if width == 2:
+                return 2 * self.between(value[::2], value[1::2])
             columns = value.reshape(-1, width).T
             first, second = _column_pairs(width)
             sums: Floats = 2 * self.between(columns[first], columns[second]).sum(axis=0)

@@ -1,5 +1,7 @@
 """The distance that each metric stands for. Verdict and diagnosis both take theirs from here."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from reliability_checks.codes import Floats, is_ascending
@@ -8,6 +10,9 @@ from reliability_checks.kinds.distances import Distance, Linear, Nominal, Square
 from reliability_checks.kinds.pairwise_distances import Given, Ratio, SetOverlap
 from reliability_checks.ratings import Ratings
 from reliability_checks.stats.catalog import Metric
+
+_nominal = lru_cache(Nominal)
+"""Shared by slices, so that what follows from a distance is worked out once."""
 
 
 def distance_for(ratings: Ratings, metric: Metric, frequency: Floats | None = None) -> Distance:
@@ -18,7 +23,7 @@ def distance_for(ratings: Ratings, metric: Metric, frequency: Floats | None = No
     if isinstance(metric, tuple):
         return Given(metric)
     if metric == "nominal":
-        return Nominal(len(ratings.scale))
+        return _nominal(len(ratings.scale))
     if metric in ("jaccard", "masi"):
         if ratings.scale.sets is None:
             raise TypeError("these ratings are not sets of labels")

@@ -25,9 +25,11 @@ def clipped(text: str, limit: int) -> str:
 
 def escape_ci_commands(text: str) -> str:
     """GitHub Actions obeys a line that starts with `::`, and `##[` anywhere; Azure, `##vso[`."""
-    return _COMMAND_ANYWHERE.sub(r"#\\", _COMMAND_AT_LINE_START.sub(r"\1\\:", text))
+    if "::" in text:  # Trying every line takes a second on a long report.
+        text = _COMMAND_AT_LINE_START.sub(r"\1\\:", text)
+    return _COMMAND_ANYWHERE.sub(r"#\\", text)
 
 
 def escape_ci_commands_in_json(text: str) -> str:
     """Leaves the values as they are. No line of JSON starts with a colon."""
-    return re.sub(r"(?<=#)#(?=(?:vso)?\[)", r"\\u0023", text)
+    return re.sub(r"##(?=(?:vso)?\[)", r"#\\u0023", text)

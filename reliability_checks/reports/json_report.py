@@ -1,6 +1,7 @@
 """The JSON report, which also serves as a baseline. What is not finite is written as null."""
 
 import re
+from operator import methodcaller
 from typing import Any
 
 import orjson
@@ -10,7 +11,7 @@ from reliability_checks.frozen import Frozen
 from reliability_checks.gate.record import SCHEMA_VERSION, CheckResult, RunResult
 from reliability_checks.stats.estimate import Estimate
 
-_FLAGS = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY
+_FLAGS = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 _SAID_ELSEWHERE = ("label", "value", "interval", "counts", "single", *Estimate.unshown)
 _DETAILS = [name for name in Estimate.__struct_fields__ if name not in _SAID_ELSEWHERE]
 _INPUTS_REPEATED = 10
@@ -23,7 +24,7 @@ def render(run: RunResult) -> str:
         "version": __version__,
         "created": run.created,
         "status": run.status,
-        "errors": [_utf8(str(error)) for error in run.errors],
+        "errors": [*map(str, run.errors)],
         "checks": [
             _result(result, is_first=not at)
             for results in run.by_check()
@@ -39,12 +40,15 @@ def estimate_details(estimate: Estimate | None) -> dict[str, Any]:
 
 
 def as_json(report: dict[str, Any]) -> str:
-    text = orjson.dumps(report, _plain, _FLAGS).decode() + "\n"
+    try:
+        text = orjson.dumps(report, methodcaller("shown"), _FLAGS).decode()
+    except orjson.JSONEncodeError:
+        text = orjson.dumps(_in_utf8(report), option=_FLAGS).decode()
     return text if text.isascii() else _TERMINAL_CONTROLS.sub(lambda c: f"\\u{ord(c[0]):04x}", text)
 
 
 def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
-    check, account = result.check, result.account and _plain(result.account)
+    check, account = result.check, result.account and result.account.shown()
     # Thousands of slices times thousands of files would swamp the report.
     if account and not is_first and len(account["inputs"]) > _INPUTS_REPEATED:
         account["inputs"] = None
@@ -69,7 +73,7 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "interval": result.interval,
         "band": result.band,
         "counts": result.counts,
-        "messages": [_utf8(each) for each in result.messages],
+        "messages": result.messages,
         "findings": result.findings,
         "judges": result.judges,
         "more_items": result.more_items,
@@ -80,17 +84,20 @@ def _result(result: CheckResult, *, is_first: bool) -> dict[str, Any]:
         "diagnosis": result.diagnosis,
         "copied": result.copied,
         "account": account,
-        "config": _utf8(check.config),
+        "config": check.config,
         "line": check.line,
     }
 
 
-def _plain(record: Frozen) -> dict[str, Any]:
-    return {name: _utf8(value) for name, value in record.shown().items()}
-
-
-def _utf8(value: Any) -> Any:
+def _in_utf8(value: Any) -> Any:
     """A file's name may hold bytes that are not UTF-8, which JSON cannot."""
-    if isinstance(value, dict):
-        return {key: _utf8(each) for key, each in value.items()}
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    match value:
+        case Frozen():
+            return _in_utf8(value.shown())
+        case dict():
+            return {key: _in_utf8(each) for key, each in value.items()}
+        case list() | tuple():
+            return [*map(_in_utf8, value)]
+        case str():
+            return value.encode(errors="replace").decode()
+    return value

@@ -221,7 +221,7 @@ def _to_do(result: CheckResult) -> str:
 
 def _about_rest(rest: Sequence[CheckResult]) -> str:
     counts = f"... and {len(rest):,} more: {status_counts(rest)}."
-    failed = [each for each in worst_first(rest) if each.status == "fail"]
+    failed = worst_first([each for each in rest if each.status == "fail"])
     if failed and [*failed[0].slice] == [QUESTION]:
         return f"{counts} Failed: {listed(map(slice_values, failed), _SLICES_SHOWN)}."
     return counts

@@ -164,3 +164,20 @@ def test_references_work_with_any_kind_of_statistic(statistic, interval):
     (result,) = results(crowd(40), **keys)
     assert result.reason == "below_min", said(result)
     assert result.interval.lower < result.estimate < result.interval.upper
+
+
+@pytest.mark.parametrize("statistic", ["fleiss_kappa", "krippendorff_alpha", "gwet_ac", "f1"])
+def test_small_slices_that_are_tallied_alike_each_get_their_own_figures(statistic):
+    frame = crowd(items=300, raters=6, labels=2).assign(batch=lambda each: each["item"] // 4)
+    frame = frame.drop(frame.index[::17])
+    together = results(frame, statistic=statistic, by="batch", per="category")
+    alone = [
+        each
+        for _, rows in frame.groupby("batch")
+        for each in results(rows, statistic=statistic, per="category")
+    ]
+    assert len({id(each.interval) for each in together if each.measured}) < 0.8 * len(together)
+    for found, expected in zip(together, alone, strict=True):
+        assert (found.counts, found.estimate) == (expected.counts, pytest.approx(expected.estimate))
+        if found.measured:
+            assert found.interval.lower == pytest.approx(expected.interval.lower)

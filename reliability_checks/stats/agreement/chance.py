@@ -66,9 +66,10 @@ def own_chance(ratings: Ratings, distance: Distance) -> Refit:
         count = np.zeros(len(cells.label))
         for items, rows in blocks(ratings.starts, ratings.sizes):
             np.add.at(count, cell[rows], frequency[items].repeat(ratings.sizes[items]))
-        raters = int(np.count_nonzero(np.add.reduceat(count, cells.starts)))
+        workload = np.add.reduceat(count, cells.starts)
+        raters = int(np.count_nonzero(workload))
         pairs = max(raters * (raters - 1), 1)
-        rated = np.maximum(cells.total(count), 1)
+        rated = np.maximum(workload, 1).repeat(cells.sizes)
         share = count / rated
         pool = tally(cells.label, share / raters, distance.size)
         to_pool = distance.pooled(pool)
@@ -109,7 +110,7 @@ def _extremes(shares: Floats, to_pool: Floats) -> tuple[float, float]:
 
     `typical` is exact for unordered labels and squared distances, and approximate for others.
     """
-    expected, parts = float(shares @ to_pool), shares * to_pool
-    farthest = float(to_pool.max(where=shares > 0, initial=0))
-    typical = 2 * float(parts @ to_pool) / (expected or 1)
+    expected, in_use = float(shares @ to_pool), to_pool * (shares > 0)
+    farthest = in_use.item(in_use.argmax())
+    typical = 2 * float((shares * to_pool) @ to_pool) / (expected or 1)
     return 2 * (farthest - expected), min(typical, 1.0)

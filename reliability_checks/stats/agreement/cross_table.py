@@ -1,5 +1,7 @@
 """Two raters' observed, expected and weight matrices."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from reliability_checks.codes import Floats
@@ -23,22 +25,26 @@ def cross_table(ratings: Ratings, distance: Distance, model: chance.ChanceModel)
         return None
     # Labels that only items rated once use are coded differently in `shared`.
     value = ratings.value if shared is ratings else ratings.value[ratings.sizes[ratings.item] > 1]
-    first, second = value[shared.rater == 0].astype(np.intp), value[shared.rater == 1]
-    observed = tally(first * size + second, shared.frequency, size * size).reshape(size, size)
-    rows, columns = observed.sum(axis=1), observed.sum(axis=0)
-    items = rows.sum()
+    terms = np.where(shared.rater, value, value * size)
+    observed = tally(terms[::2] + terms[1::2], shared.frequency, size * size).reshape(size, size)
+    rows, columns, items = observed.sum(axis=1), observed.sum(axis=0), shared.total_items
     if model is chance.pooled_chance:
         rows = columns = (rows + columns) / 2
     elif model is chance.uniform_chance:
         rows = columns = np.full(size, items / size)
-    codes = np.arange(size)
     return Matrices(
         (shared.rater_names[0], shared.rater_names[1]),
         tuple(ratings.scale.labels),
         _plain(observed),
         _plain(rows[:, None] * columns / items),
-        _plain(distance.between(codes[:, None], codes)),
+        _weights(distance),
     )
+
+
+@lru_cache(maxsize=MAX_LABELS)
+def _weights(distance: Distance) -> Matrix:
+    codes = np.arange(distance.size)
+    return _plain(distance.between(codes[:, None], codes))
 
 
 def _plain(table: Floats) -> Matrix:
