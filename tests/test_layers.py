@@ -59,9 +59,9 @@ def test_no_layer_imports_a_later_one():
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["--help"], {"pydantic", "numpy"}),
+        (["--help"], {"pydantic_core", "numpy"}),
         (["validate", "configs/quickstart.yaml"], {"numpy", "pyarrow"}),
-        (["run", "configs/pilot.yaml"], {"pandas", "scipy.stats", "scipy.optimize", "matplotlib"}),
+        (["run", "configs/pilot.yaml"], {"pandas", "pydantic", "scipy.special", "matplotlib"}),
     ],
 )
 def test_commands_import_only_what_they_use(arguments, unwanted):
@@ -70,3 +70,13 @@ def test_commands_import_only_what_they_use(arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & unwanted
+
+
+def test_the_distribution_functions_are_scipys_own_and_leave_it_whole():
+    program = (
+        "import reliability_checks.distributions as ours, scipy.special, scipy.stats\n"
+        "for name in ('ndtri', 'stdtrit', 'fdtri', 'gammaincinv', 'logsumexp'):\n"
+        "    assert getattr(ours, name) is getattr(scipy.special, name), name\n"
+        "assert scipy.stats.t.ppf(0.9, 3) == ours.stdtrit(3, 0.9)\n"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)

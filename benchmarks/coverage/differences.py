@@ -50,7 +50,9 @@ def designs() -> Iterator[Design]:
                 population = replace(population, errors=(own, rival, rival, rival))
             elif overlap == "clusters":
                 population, items = replace(population, likeness="all"), 20 * (items // 10)
-            check = Check(name="c", statistic=statistic, min=0, candidates="0", **roles, **options)
+            check = Check.of(
+                {"name": "c", "statistic": statistic, "candidates": "0"} | roles | options
+            )
             yield Design(
                 f"differences-{family}",
                 f"{overlap}, {scale}, errors {own} and {rival}",

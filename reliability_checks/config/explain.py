@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 _SHARES = ("min", "warn_below", "confidence", "judges_target", "max_drop", "min_overlap")
 _SHAPES = {
     "dict_type": "It should be keys with values, such as {key: value}.",
-    "model_type": "It should be keys with values, such as {key: value}.",
     "string_type": "It should be a single value.",
     "string_too_short": "It should not be empty.",
     "too_short": "It should not be empty.",
@@ -26,7 +25,7 @@ _SHAPES = {
 def explain(error: "ErrorDetails", model: type[Check | Dataset]) -> str:
     if error["loc"][0] == "questions" and error["loc"][2:3] not in ((), ("[key]",)):
         if error["type"] == "extra_forbidden":
-            keys = ", ".join(f"`{key}`" for key in Question.model_fields)
+            keys = ", ".join(f"`{key}`" for key in Question.__struct_fields__)
             return f"A question has no key {quoted(str(error['loc'][2]))}. It takes {keys}."
         error = error.copy()
         error["loc"] = error["loc"][2:]
@@ -47,9 +46,9 @@ def _unknown_key(key: str, model: type[Check | Dataset | Sql]) -> str:
     other, home = (Dataset, "dataset") if model is Check else (Check, "check")
     if model is Sql:
         return "`sql` takes `url` and `query` and nothing else."
-    if key in other.model_fields:
+    if key in other.__struct_fields__:
         return f"`{key}` is a key of a {home}. Move it there."
-    hint = did_you_mean(key, model.model_fields) or did_you_mean(key, other.model_fields)
+    hint = did_you_mean(key, model.__struct_fields__) or did_you_mean(key, other.__struct_fields__)
     return f"Unknown key {quoted(key)}.{hint or ' `reliability-checks schema` lists the keys.'}"
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, ValidationError
 
 from reliability_checks.config.bars import bar_faults, defaults_for
 from reliability_checks.config.explain import explain
@@ -129,13 +128,13 @@ class _Builder:
             k: v.lower() if k in _KEYWORDS and isinstance(v, str) else v for k, v in keys.items()
         }
         try:
-            return model.model_validate(keys), set()
+            return model.of(keys), set()
         except ValidationError as invalid:
             errors = invalid.errors()
         self._report(errors, model, at)
         wrong = {str(each["loc"][0]) for each in errors}
         right = {key: value for key, value in keys.items() if key not in wrong}
-        return model.model_validate((_STAND_INS if model is Check else {}) | right), wrong
+        return model.of((_STAND_INS if model is Check else {}) | right), wrong
 
     def _report(
         self, errors: list[ErrorDetails], model: type[Check | Dataset], at: Location

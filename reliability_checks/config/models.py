@@ -2,17 +2,10 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    WithJsonSchema,
-)
+import msgspec
 
+from reliability_checks.config.forms import Keys, form_of
 from reliability_checks.config.geometry import Shape, optional_columns, required_columns
-from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.reference import (
     Consensus,
     Gold,
@@ -24,29 +17,33 @@ from reliability_checks.config.reference import (
     rater_names,
 )
 from reliability_checks.config.values import (
-    REASONS,
     Count,
     EffectType,
+    Encoding,
     FixedEffectsKey,
     GeometryKey,
     Name,
     NameOrNames,
     Names,
+    Range,
+    Reasons,
     RivalKey,
+    Separator,
+    Share,
     TemplateText,
     Text,
     Texts,
     Threshold,
     WeightsKey,
     Where,
-    as_list,
     as_questions,
+    count,
     is_interaction,
-    known_encoding,
-    one_character,
+    number,
     one_of,
 )
 from reliability_checks.errors import without_passwords
+from reliability_checks.frozen import field
 from reliability_checks.sources.formats import EXPORTS, FORMATS
 from reliability_checks.stats.catalog import (
     STATISTICS,
@@ -60,16 +57,11 @@ from reliability_checks.stats.catalog import (
 from reliability_checks.text import fold
 
 
-def _key(description: str, default: Any = None) -> Any:
-    return Field(default, description=description)
-
-
-class _Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class _Keys(Keys, omit_defaults=True):
     def as_written(self) -> dict[str, Any]:
         """The keys that were set, for the record. A database URL may hold a password."""
-        keys = self.model_dump(mode="json", exclude_defaults=True, exclude={"sql": {"url"}})
+        keys: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        keys.get("sql", {}).pop("url", None)
         for key in keys.keys() & {"path", "join"}:  # Which may be such a URL, by mistake.
             keys[key] = [*map(without_passwords, keys[key])]
         if "manifest" in keys:
@@ -83,20 +75,26 @@ class _Keys(BaseModel):
 class Sql(_Keys):
     """A query to read in place of files."""
 
-    url: str = _key("A SQLAlchemy URL. `${NAME}` is read from the environment.", ...)
-    query: str = _key("The query. It runs in a transaction that is rolled back.", ...)
+    url: Annotated[str, "A SQLAlchemy URL. `${NAME}` is read from the environment."]
+    query: Annotated[str, "The query. It runs in a transaction that is rolled back."]
+
+    unshown = ("url",)
 
 
 class Question(_Keys):
     """How to read one column of ratings. A key that is left out is the dataset's, except `gold`."""
 
-    categories: Names = _key("The allowed labels, in order.", ())
-    range: tuple[float, float] | None = _key("The lowest and highest allowed score.")
-    missing: Texts = _key("Markers of no rating.", ())
-    recode: dict[Text, Text] = _key("Ratings to replace before anything else, as `old: new`.", {})
-    multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
-    gold: Name | None = _key("The column of this question's known answers.")
-    where: Where = _key("The rows on which the question is asked.", {})
+    categories: Annotated[Names | None, "The allowed labels, in order."] = None
+    range: Annotated[Range | None, "The lowest and highest allowed score."] = None
+    missing: Annotated[Texts | None, "Markers of no rating."] = None
+    recode: Annotated[
+        dict[Text, Text] | None, "Ratings to replace before anything else, as `old: new`."
+    ] = None
+    multi_label: Annotated[bool | None, "A rating is a set of labels, possibly empty."] = None
+    gold: Annotated[Name | None, "The column of this question's known answers."] = None
+    where: Annotated[Where, "The rows on which the question is asked."] = field(
+        default_factory=dict
+    )
 
 
 class Dataset(_Keys):
@@ -105,97 +103,118 @@ class Dataset(_Keys):
     is_whole: ClassVar[bool] = True
     """False for some of a dataset's files, judged without the others."""
 
-    path: Names = _key(
+    path: Annotated[
+        Names,
         "A file, a glob or a list of them, relative to the config. A field such as `{rater}` "
         "matches part of a name, and becomes a column.",
-        (),
-    )
-    sql: Sql | None = _key("A database query to read in place of `path`.")
-    format: Annotated[str, one_of(*FORMATS, *EXPORTS)] | None = _key(
-        "The file's format, or the tool that exported it. By default, from the file itself."
-    )
-    layout: Literal["long", "wide", "counts", "table", "lists"] = _key(
+    ] = ()
+    sql: Annotated[Sql | None, "A database query to read in place of `path`."] = None
+    format: Annotated[
+        str | None,
+        one_of(*FORMATS, *EXPORTS),
+        "The file's format, or the tool that exported it. By default, from the file itself.",
+    ] = None
+    layout: Annotated[
+        Literal["long", "wide", "counts", "table", "lists"],
         "`long`: a row per rating. `wide`: a column per rater. `counts`: a column per category. "
         "`table`: two raters' cross-table. `lists`: each item's ratings in one cell.",
-        "long",
-    )
-    item: Names = _key("The column, or columns, that name the item. By default `item`.", ())
-    rater: Name | None = _key("The column that names the rater. By default `rater`.")
-    rating: Name | None = _key("The column that holds the rating. By default `rating`.")
-    replicate: Name | None = _key(
-        "The column that numbers one rater's repeated ratings of an item, such as the trial."
-    )
-    raters: Names = _key("The raters to use: in a wide file, their columns. By default all.", ())
-    anonymous: bool = _key("No column names the rater.", False)
-    rater_from: Literal["file", "sheet"] | None = _key(
-        "Each file, or each sheet of a workbook, is one rater and is named after them."
-    )
-    headings: TemplateText | None = _key(
-        'A template for the headings that hold ratings, such as `"Clip {item}"`.'
-    )
-    extract: dict[Name, TemplateText] = _key(
-        "New columns from the parts of a cell, as `column: template`.", {}
-    )
-    manifest: Name | None = _key(
+    ] = "long"
+    item: Annotated[Names, "The column, or columns, that name the item. By default `item`."] = ()
+    rater: Annotated[Name | None, "The column that names the rater. By default `rater`."] = None
+    rating: Annotated[Name | None, "The column that holds the rating. By default `rating`."] = None
+    replicate: Annotated[
+        Name | None,
+        "The column that numbers one rater's repeated ratings of an item, such as the trial.",
+    ] = None
+    raters: Annotated[
+        Names, "The raters to use: in a wide file, their columns. By default all."
+    ] = ()
+    anonymous: Annotated[bool, "No column names the rater."] = False
+    rater_from: Annotated[
+        Literal["file", "sheet"] | None,
+        "Each file, or each sheet of a workbook, is one rater and is named after them.",
+    ] = None
+    headings: Annotated[
+        TemplateText | None,
+        'A template for the headings that hold ratings, such as `"Clip {item}"`.',
+    ] = None
+    extract: Annotated[
+        dict[Name, TemplateText], "New columns from the parts of a cell, as `column: template`."
+    ] = field(default_factory=dict)
+    manifest: Annotated[
+        Name | None,
         "A file that lists every item to be rated. Those that nobody rated count as unanswered, "
-        "and its other columns are joined."
-    )
-    join: Names = _key(
+        "and its other columns are joined.",
+    ] = None
+    join: Annotated[
+        Names,
         "Files of further columns for each item, such as gold answers or languages, matched on "
         "the item's columns.",
-        (),
-    )
-    categories: Names = _key("The allowed labels, in order. Among counts, their columns.", ())
-    range: tuple[float, float] | None = _key("The lowest and highest allowed score.")
-    invalid: Literal["error", "drop"] = _key(
+    ] = ()
+    categories: Annotated[Names, "The allowed labels, in order. Among counts, their columns."] = ()
+    range: Annotated[Range | None, "The lowest and highest allowed score."] = None
+    invalid: Annotated[
+        Literal["error", "drop"],
         "What to do with a rating outside `categories` or `range`, or with no item or rater.",
-        "error",
-    )
-    missing: Texts = _key(
-        "Markers of no rating, besides an empty cell, NA, N/A, NaN, NULL and #N/A.", ()
-    )
-    duplicates: Literal["error", "first", "last", "mean", "union"] = _key(
+    ] = "error"
+    missing: Annotated[
+        Texts, "Markers of no rating, besides an empty cell, NA, N/A, NaN, NULL and #N/A."
+    ] = ()
+    duplicates: Annotated[
+        Literal["error", "first", "last", "mean", "union"],
         "What to do when one rater gave one item different ratings. `union` makes them one set.",
-        "error",
-    )
-    ratings_per_item: Annotated[int, Field(ge=1, le=10**5)] | None = _key(
-        "How many ratings each item was to get. Any that are lacking count as unanswered."
-    )
-    cluster: Name | None = _key(
+    ] = "error"
+    ratings_per_item: Annotated[
+        int | None,
+        count(10**5),
+        "How many ratings each item was to get. Any that are lacking count as unanswered.",
+    ] = None
+    cluster: Annotated[
+        Name | None,
         "The column that groups items which are not independent, or `none`. By default the first "
-        "of several `item` columns, if it has 10 values or more. It only ever widens an interval."
-    )
-    allow: Annotated[tuple[HeldReason, ...], BeforeValidator(as_list), WithJsonSchema(REASONS)] = (
-        _key("Reasons to hold a pass that someone has looked into, and that no longer hold it.", ())
-    )
-    multi_label: bool = _key("A rating is a set of labels, possibly empty.", False)
-    regions: Shape | None = _key(
-        "A rating is a set of labelled regions, with a row for each. `rating` names their labels."
-    )
-    geometry: GeometryKey = _key(
+        "of several `item` columns, if it has 10 values or more. It only ever widens an interval.",
+    ] = None
+    allow: Annotated[
+        Reasons, "Reasons to hold a pass that someone has looked into, and that no longer hold it."
+    ] = ()
+    multi_label: Annotated[bool, "A rating is a set of labels, possibly empty."] = False
+    regions: Annotated[
+        Shape | None,
+        "A rating is a set of labelled regions, with a row for each. `rating` names their labels.",
+    ] = None
+    geometry: Annotated[
+        GeometryKey,
         "The columns that place a region: by default `start, end`; `x, y, width, height`; or "
         "`points`. A mapping names columns by their roles.",
-        (),
-    )
-    gold: Name | None = _key("The column of known answers to `rating`, for `reference: gold`.")
-    questions: Annotated[dict[Name, Question], BeforeValidator(as_questions)] = _key(
+    ] = ()
+    gold: Annotated[
+        Name | None, "The column of known answers to `rating`, for `reference: gold`."
+    ] = None
+    questions: Annotated[
+        dict[str, Question],
+        form_of(dict[Name, Question]).after(as_questions),
         "Several columns of ratings, each with its own `categories`, `range`, `missing`, `recode`, "
         "`multi_label`, `gold` and `where`.",
-        {},
+    ] = field(default_factory=dict)
+    where: Annotated[Where, "Rows to keep, by column: a value, a list, or `{not: [...]}`."] = field(
+        default_factory=dict
     )
-    where: Where = _key("Rows to keep, by column: a value, a list, or `{not: [...]}`.", {})
-    recode: dict[Text, Text] = _key("Ratings to replace before anything else, as `old: new`.", {})
-    case_sensitive: bool = _key("Tell labels, raters and groups apart by letter case.", False)
-    columns: Names = _key("Names for the columns of a file that has no header.", ())
-    header_rows: Annotated[int, Field(ge=1, le=20)] = _key("How many rows the header has.", 1)
-    sheet: Name | None = _key("The sheet of a workbook, by name or by number from 1.")
-    separator: Annotated[str, AfterValidator(one_character)] | None = _key(
-        "The character between cells, or `tab`. By default it is recognised."
-    )
-    decimal: Literal[".", ","] | None = _key("The decimal mark. By default it is recognised.")
-    encoding: Annotated[str, AfterValidator(known_encoding)] | None = _key(
-        "The text encoding. UTF-8, UTF-16 and Windows-1252 are recognised."
-    )
+    recode: Annotated[
+        dict[Text, Text], "Ratings to replace before anything else, as `old: new`."
+    ] = field(default_factory=dict)
+    case_sensitive: Annotated[bool, "Tell labels, raters and groups apart by letter case."] = False
+    columns: Annotated[Names, "Names for the columns of a file that has no header."] = ()
+    header_rows: Annotated[int, count(20), "How many rows the header has."] = 1
+    sheet: Annotated[Name | None, "The sheet of a workbook, by name or by number from 1."] = None
+    separator: Annotated[
+        Separator | None, "The character between cells, or `tab`. By default it is recognised."
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, "The decimal mark. By default it is recognised."
+    ] = None
+    encoding: Annotated[
+        Encoding | None, "The text encoding. UTF-8, UTF-16 and Windows-1252 are recognised."
+    ] = None
 
     @property
     def shape(self) -> str:
@@ -231,107 +250,133 @@ class Dataset(_Keys):
         return next(matching, None)
 
 
-class Check(_Keys):
+class Check(_Keys, kw_only=True):
     """A statistic of a dataset, held to a threshold."""
 
-    name: Name = _key("What reports call the check.", ...)
-    dataset: Text = _key("The dataset to check. May be left out when there is only one.", "")
-    statistic: Annotated[str, one_of(*STATISTICS)] = _key("What to measure.", ...)
-    min: Threshold | None = _key("The least value that passes, such as 0.8.")
-    max: float | None = _key(
-        "In place of `min`, for a statistic of error: the most that passes, in the scores' units."
-    )
-    warn_below: Threshold | None = _key("A second, higher bar that only warns.")
-    gate_on: Literal["estimate", "lower_bound", "upper_bound"] = _key(
+    name: Annotated[Name, "What reports call the check."]
+    dataset: Annotated[Text, "The dataset to check. May be left out when there is only one."] = ""
+    statistic: Annotated[str, one_of(*STATISTICS), "What to measure."]
+    min: Annotated[Threshold | None, "The least value that passes, such as 0.8."] = None
+    max: Annotated[
+        float | None,
+        number(),
+        "In place of `min`, for a statistic of error: the most that passes, in the scores' units.",
+    ] = None
+    warn_below: Annotated[Threshold | None, "A second, higher bar that only warns."] = None
+    gate_on: Annotated[
+        Literal["estimate", "lower_bound", "upper_bound"],
         "Whether the estimate or the interval's lower limit must reach the bar, or, for many "
         "slices, only what is clearly below it fails. Under `max` the two limits change places.",
-        "estimate",
-    )
-    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] = _key(
-        "The level of the two-sided interval.", 0.95
-    )
-    interval: IntervalMethod | None = _key(
+    ] = "estimate"
+    confidence: Annotated[
+        float, number(ge=0.5, le=0.9999), "The level of the two-sided interval."
+    ] = 0.95
+    interval: Annotated[
+        IntervalMethod | None,
         "How the interval is made. By default `calibrated`, except that an ICC gated on its "
-        "estimate shows the `classic` one."
-    )
-    min_items: Count | None = _key(
+        "estimate shows the `classic` one.",
+    ] = None
+    min_items: Annotated[
+        Count | None,
         "Fail with fewer items rated twice or more. By default `skip_under`; else 20, or half of "
-        "all items if fewer."
-    )
-    min_overlap: Annotated[float, Field(gt=0, le=1)] | None = _key(
-        "Fail with a smaller share of the items rated twice or more, such as 0.1."
-    )
-    judges_target: Annotated[float, Field(gt=0, lt=1)] | None = _key(
-        "The reliability that the number of judges needed aims at. By default `min`."
-    )
-    raters: Names = _key("Use only these raters.", ())
-    rating: NameOrNames | None = _key(
+        "all items if fewer.",
+    ] = None
+    min_overlap: Annotated[
+        Share | None, "Fail with a smaller share of the items rated twice or more, such as 0.1."
+    ] = None
+    judges_target: Annotated[
+        float | None,
+        number(gt=0, lt=1),
+        "The reliability that the number of judges needed aims at. By default `min`.",
+    ] = None
+    raters: Annotated[Names, "Use only these raters."] = ()
+    rating: Annotated[
+        NameOrNames | None,
         "Another question's column, in place of the dataset's `rating`; or a list, for one result "
-        "each. By default all of the dataset's `questions`."
+        "each. By default all of the dataset's `questions`.",
+    ] = None
+    where: Annotated[Where, "A further row filter, written as the dataset's."] = field(
+        default_factory=dict
     )
-    where: Where = _key("A further row filter, written as the dataset's.", {})
-    by: Names = _key("Columns to group by: one result for each group.", ())
-    per: Literal["rater", "pair", "category"] | None = _key(
-        "One result for each rater, pair of raters or label."
-    )
-    reference: NameOrNames | None = _key(
+    by: Annotated[Names, "Columns to group by: one result for each group."] = ()
+    per: Annotated[
+        Literal["rater", "pair", "category"] | None,
+        "One result for each rater, pair of raters or label.",
+    ] = None
+    reference: Annotated[
+        NameOrNames | None,
         "Compare raters with `gold`, with the others' `consensus`, with the rater of this name, "
-        "or with the consensus of the raters in this list."
-    )
-    versus: RivalKey | None = _key(
+        "or with the consensus of the raters in this list.",
+    ] = None
+    versus: Annotated[
+        RivalKey | None,
         "Gate on a difference: this result minus that of the `peers`, of the rater of this name, "
-        "or of the rows with `{column: value}`."
-    )
-    between: Between | None = _key(
+        "or of the rows with `{column: value}`.",
+    ] = None
+    between: Annotated[
+        Between | None,
         "With `replicate`: compare `raters`, which is the default, or each rater's own "
-        "`replicates`."
-    )
-    transform: Literal["log"] | None = _key(
-        "`log` measures scores by their natural logarithm, for errors that grow with the score."
-    )
-    candidates: Names = _key(
+        "`replicates`.",
+    ] = None
+    transform: Annotated[
+        Literal["log"] | None,
+        "`log` measures scores by their natural logarithm, for errors that grow with the score.",
+    ] = None
+    candidates: Annotated[
+        Names,
         "The raters to hold against the `reference`. They stay out of the consensus, and the "
         "other raters' result is shown beside theirs.",
-        (),
-    )
-    skip_under: Count | None = _key(
-        "Judge slices with fewer items than this together, not one by one."
-    )
-    max_drop: Annotated[float, Field(ge=0)] | None = _key(
-        "Fail when the estimate fell by more than this since the baseline; under `max`, rose."
-    )
-    model: Literal["twoway_random", "twoway_mixed", "oneway"] | None = _key(
+    ] = ()
+    skip_under: Annotated[
+        Count | None, "Judge slices with fewer items than this together, not one by one."
+    ] = None
+    max_drop: Annotated[
+        float | None,
+        number(ge=0),
+        "Fail when the estimate fell by more than this since the baseline; under `max`, rose.",
+    ] = None
+    model: Annotated[
+        Literal["twoway_random", "twoway_mixed", "oneway"] | None,
         "Whether raters stand for raters in general, are the only ones who matter, or differ "
-        "from item to item."
-    )
-    type: Literal["agreement", "consistency"] | None = _key(
-        "Whether a rater's constant offset counts as disagreement, or is forgiven."
-    )
-    unit: Literal["single", "average"] | None = _key(
-        "The reliability of one rating, or of the mean of an item's ratings."
-    )
-    method: Literal["auto", "anova", "reml"] | None = _key(
-        "`auto` is ANOVA on a complete design and REML on any other."
-    )
-    fixed_effects: FixedEffectsKey = _key(
+        "from item to item.",
+    ] = None
+    type: Annotated[
+        Literal["agreement", "consistency"] | None,
+        "Whether a rater's constant offset counts as disagreement, or is forgiven.",
+    ] = None
+    unit: Annotated[
+        Literal["single", "average"] | None,
+        "The reliability of one rating, or of the mean of an item's ratings.",
+    ] = None
+    method: Annotated[
+        Literal["auto", "anova", "reml"] | None,
+        "`auto` is ANOVA on a complete design and REML on any other.",
+    ] = None
+    fixed_effects: Annotated[
+        FixedEffectsKey,
         "Columns whose effect on the mean is taken out first: a list, or a mapping of each to "
-        "`factor` or `number`. `a:b` is the interaction of two of them."
-    )
-    visit: Name | None = _key(
-        "The column that names the occasion. Several values at one visit are replicates."
-    )
-    weights: WeightsKey = _key(
-        "`none`, `linear`, `quadratic`, or a matrix of disagreement in the order of `categories`."
-    )
-    rated_once: Literal["drop", "keep"] | None = _key(
-        "Whether items with one rating count in the chance term."
-    )
-    label: Name | None = _key("The label that the statistic is about.")
-    iou: Annotated[float, Field(gt=0, le=1)] | None = _key(
+        "`factor` or `number`. `a:b` is the interaction of two of them.",
+    ] = None
+    visit: Annotated[
+        Name | None,
+        "The column that names the occasion. Several values at one visit are replicates.",
+    ] = None
+    weights: Annotated[
+        WeightsKey,
+        "`none`, `linear`, `quadratic`, or a matrix of disagreement in the order of `categories`.",
+    ] = None
+    rated_once: Annotated[
+        Literal["drop", "keep"] | None, "Whether items with one rating count in the chance term."
+    ] = None
+    label: Annotated[Name | None, "The label that the statistic is about."] = None
+    iou: Annotated[
+        Share | None,
         "The least intersection over union of two regions that match. By default 1 for spans, "
-        "and else 0.5."
-    )
-    level: Level | None = _key("How far apart two ratings are; `jaccard` and `masi` are for sets.")
+        "and else 0.5.",
+    ] = None
+    level: Annotated[
+        Level | None, "How far apart two ratings are; `jaccard` and `masi` are for sets."
+    ] = None
 
     @property
     def column(self) -> str | None:

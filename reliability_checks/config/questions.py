@@ -4,7 +4,7 @@ from typing import Any
 
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.config.reference import Gold
-from reliability_checks.frozen import Frozen
+from reliability_checks.frozen import Frozen, asdict, replace
 from reliability_checks.text import fold
 
 QUESTION = "question"
@@ -30,7 +30,7 @@ def questions_asked(check: Check, dataset: Dataset) -> list[Asked]:
     if isinstance(check.rating, str) or not (check.rating or dataset.questions):
         return [Asked(check, for_question(dataset, check.column), None)]
     asked = [
-        Asked(check.model_copy(update={"rating": name}), for_question(dataset, name), name)
+        Asked(replace(check, rating=name), for_question(dataset, name), name)
         for name in check.rating or question_names(dataset)
     ]
     if check.rating or check.held_against != Gold():
@@ -53,8 +53,8 @@ def for_question(dataset: Dataset, column: str | None) -> Dataset:
     """The dataset with the question's keys in place of its own. `where` stays apart: both apply."""
     keys: dict[str, Any] = {} if is_own_rating(dataset, column) else {"gold": None}
     if question := dataset.question(column):
-        own = {key: getattr(question, key) for key in question.model_fields_set - {"where"}}
+        own = {k: v for k, v in asdict(question).items() if v is not None and k != "where"}
         for key in filter(own.get, _RULES_OUT):
             keys |= _RULES_OUT[key]
         keys |= own
-    return dataset.model_copy(update=keys)
+    return replace(dataset, **keys)

@@ -177,7 +177,7 @@ def _two_roles(dataset: Dataset, key: str, column: str | None) -> Iterator[Fault
 
 
 def check_faults(check: Check, dataset: Dataset | None) -> Iterator[Fault]:
-    for key in sorted(OPTIONS & check.model_fields_set - check.options.keys()):
+    for key in sorted(k for k in OPTIONS - check.options.keys() if getattr(check, k) is not None):
         takes = ", ".join(f"`{option}`" for option in check.options) or "no options"
         yield key, f"`{key}` is not an option of {check.statistic}, which takes {takes}."
     if check.model == "oneway" and check.type == "consistency":

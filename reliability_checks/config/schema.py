@@ -1,33 +1,46 @@
 """The config's JSON Schema, for editors."""
 
 import json
-from typing import Any
+from typing import Any, get_args
 
-from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+import msgspec
+from pydantic.json_schema import GenerateJsonSchema
 
-from reliability_checks.config.models import Check, Dataset
+from reliability_checks.config.forms import Keys, form_of
+from reliability_checks.config.models import Check, Dataset, Question, Sql
 from reliability_checks.stats.catalog import STATISTICS
 
 
-class _ForYaml(GenerateJsonSchema):
-    """A key that is not wanted is left out, never set to null."""
+class _AsWritten(GenerateJsonSchema):
+    def generate_inner(self, schema: Any) -> dict[str, Any]:
+        if schema["type"] == "typed-dict":
+            return {"$ref": f"#/$defs/{schema['metadata']['name']}"}
+        if schema["type"] == "nullable":  # A key that is not wanted is left out, never null.
+            return self.generate_inner(schema["schema"])
+        own = schema.get("metadata", {}).get("shown_as")
+        return dict(own) if own else super().generate_inner(schema)
 
-    def nullable_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
 
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
+def _definition(model: type[Keys]) -> dict[str, Any]:
+    keys = msgspec.structs.fields(model)
+    properties = {}
+    for key in keys:
+        schema = _AsWritten().generate_inner(form_of(key.type).schema)
+        has_default = key.default not in (msgspec.NODEFAULT, None, (), "")
+        default = {"default": key.default} if has_default else {}
+        properties[key.name] = {"description": get_args(key.type)[-1], **schema, **default}
+    return {
+        "title": model.__name__,
+        "description": model.__doc__,
+        "type": "object",
+        "additionalProperties": False,
+        "required": [key.name for key in keys if key.required],
+        "properties": properties,
+    }
 
 
 def config_schema() -> dict[str, Any]:
-    _, schema = models_json_schema(
-        [(Dataset, "validation"), (Check, "validation")], schema_generator=_ForYaml
-    )
-    definitions = schema["$defs"]
-    for definition in definitions.values():
-        for key in definition["properties"].values():
-            if key.get("default") in (None, [], {}, ""):
-                key.pop("default", None)
+    definitions = {model.__name__: _definition(model) for model in (Check, Dataset, Question, Sql)}
     questions = definitions["Dataset"]["properties"]["questions"]
     keyed = {"anyOf": [questions.pop("additionalProperties"), {"type": "null"}]}
     questions |= {"type": ["object", "array"], "additionalProperties": keyed}

@@ -1,24 +1,17 @@
 """The kinds of value that a config's keys take, in each form that people write them."""
 
 import codecs
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    GetPydanticSchema,
-    PlainSerializer,
-    WithJsonSchema,
-    WrapValidator,
-)
+from pydantic_core import core_schema
 
+from reliability_checks.config.forms import Form, form_of
 from reliability_checks.config.reasons import HeldReason
 from reliability_checks.config.templates import Template
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
-_SCALARS = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR, "minItems": 1}]}
+_SCALARS: dict[str, Any] = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR, "minItems": 1}]}
 
 
 def _as_text(value: Any) -> Any:
@@ -26,7 +19,7 @@ def _as_text(value: Any) -> Any:
     return value if value is None or isinstance(value, list | tuple | dict) else str(value)
 
 
-def as_list(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     is_many = hasattr(value, "__iter__") and not isinstance(value, str | dict)
     return list(value) if is_many else [value]
 
@@ -34,9 +27,9 @@ def as_list(value: Any) -> Any:
 def as_questions(value: Any) -> Any:
     """A question with no keys of its own may be written by its name alone."""
     if not isinstance(value, dict):
-        if any(isinstance(name, dict | list) for name in as_list(value)):
+        if any(isinstance(name, dict | list) for name in _as_list(value)):
             raise ValueError("Write each question as `column: {its keys}`, with no `-` before it.")
-        return {name: {} for name in as_list(value)}
+        return {name: {} for name in _as_list(value)}
     return {name: {} if keys in (None, "", "null", "~") else keys for name, keys in value.items()}
 
 
@@ -69,7 +62,7 @@ def _as_weights(value: Any) -> Any:
             raise ValueError("Use none, linear, quadratic or a matrix.")
         return value
     try:
-        matrix = tuple(tuple(float(cell) for cell in as_list(row)) for row in value)
+        matrix = tuple(tuple(float(cell) for cell in _as_list(row)) for row in value)
     except (TypeError, ValueError):
         raise ValueError("Write a matrix as rows of numbers: [[0, 1], [1, 0]].") from None
     if len(matrix) < 2 or any(len(row) != len(matrix) for row in matrix):
@@ -89,7 +82,7 @@ def _as_fixed_effects(value: Any) -> Any:
                 "Give each column as `factor` or `number`: {site: factor, age: number}."
             )
         return {k: "interaction" if is_interaction(k, types) else v for k, v in types.items()}
-    names = as_list(value)
+    names = _as_list(value)
     if any(name in ("", None) or isinstance(name, list | tuple | dict) for name in names):
         raise ValueError("Give a list of columns, or a mapping: {site: factor, age: number}.")
     return tuple(map(str, names))
@@ -102,14 +95,14 @@ def is_interaction(name: str, effects: Collection[str]) -> bool:
 
 
 def _as_geometry(value: Any) -> Any:
-    names = [*value.values()] if isinstance(value, dict) else as_list(value)
+    names = [*value.values()] if isinstance(value, dict) else _as_list(value)
     if any(name in ("", None) or isinstance(name, list | tuple | dict) for name in names):
         raise ValueError("Give a list of columns, or a mapping: {start: begin, end: stop}.")
     columns = tuple(map(str, names))
     return dict(zip(map(str, value), columns, strict=True)) if isinstance(value, dict) else columns
 
 
-def known_encoding(name: str) -> str:
+def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
         return codecs.lookup(name).name
@@ -117,7 +110,7 @@ def known_encoding(name: str) -> str:
         raise ValueError("Use an encoding's name, such as utf-8, cp1252 or shift_jis.") from None
 
 
-def one_character(separator: str) -> str:
+def _one_character(separator: str) -> str:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator.lower(), separator)
     if len(separator.encode()) != 1 or separator in '"\r\n\0\x1e' or separator.isalnum():
         raise ValueError('Use one character in quotes, such as ";", or the word tab.')
@@ -129,57 +122,71 @@ def _template(text: str) -> str:
     return text
 
 
-def one_of(*choices: str) -> GetPydanticSchema:
+def one_of(*choices: str) -> Form:
     """A `Literal` whose choices come from a table."""
-    return GetPydanticSchema(lambda _, handler: handler(Literal[choices]))
+    return Form(core_schema.literal_schema([*choices]))
 
 
-Text = Annotated[str, BeforeValidator(_as_text), WithJsonSchema(_SCALAR)]
-Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_text), WithJsonSchema(_SCALAR)]
-TemplateText = Annotated[Name, AfterValidator(_template)]
-Texts = Annotated[
-    tuple[Text, ...], Field(min_length=1), BeforeValidator(as_list), WithJsonSchema(_SCALARS)
-]
-Names = Annotated[
-    tuple[Name, ...], Field(min_length=1), BeforeValidator(as_list), WithJsonSchema(_SCALARS)
-]
-NameOrNames = Annotated[
-    str | tuple[str, ...],
-    GetPydanticSchema(lambda _, handler: handler(Names)),
-    WrapValidator(_one_or_list),
-    PlainSerializer(lambda value: value),
-    WithJsonSchema(_SCALARS),
-]
+def number(**bounds: Any) -> Form:
+    return Form(core_schema.float_schema(allow_inf_nan=False, **bounds))
+
+
+def count(most: int) -> Form:
+    return Form(core_schema.int_schema(ge=1, le=most))
+
+
+def _one_or_more(member: Form, least: int = 1) -> Form:
+    members = core_schema.tuple_schema([member.schema], variadic_item_index=0, min_length=least)
+    return Form(members).after(_as_list).shown_as(_SCALARS)
+
+
+def _read_by(read: Callable[[Any], Any], *written: Mapping[str, Any]) -> Form:
+    return Form(core_schema.no_info_plain_validator_function(read)).shown_as({"anyOf": [*written]})
+
+
+_TEXT = form_of(str).after(_as_text).shown_as(_SCALAR)
+_NAME = Form(core_schema.str_schema(min_length=1)).after(_as_text).shown_as(_SCALAR)
+_TEXTS, _NAMES = _one_or_more(_TEXT), _one_or_more(_NAME)
+Text = Annotated[str, _TEXT]
+Name = Annotated[str, _NAME]
+TemplateText = Annotated[str, _NAME.then(_template)]
+Texts = Annotated[tuple[str, ...], _TEXTS]
+Names = Annotated[tuple[str, ...], _NAMES]
+NameOrNames = Annotated[str | tuple[str, ...], _NAMES.inside(_one_or_list)]
+Separator = Annotated[str, form_of(str).then(_one_character)]
+Encoding = Annotated[str, form_of(str).then(_known_encoding)]
+Threshold = Annotated[float, number(ge=-1, le=1)]
+Share = Annotated[float, number(gt=0, le=1)]
+Count = Annotated[int, count(10**12)]
+Range = Annotated[tuple[float, float], Form(core_schema.tuple_schema([number().schema] * 2))]
+
 _NOT = {"properties": {"not": _SCALARS}, "required": ["not"], "additionalProperties": False}
 Condition = Annotated[
-    tuple[bool, Texts],
-    BeforeValidator(_as_condition),
-    WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], {"type": "object", **_NOT}]}),
+    tuple[bool, tuple[str, ...]],
+    Form(core_schema.tuple_schema([form_of(bool).schema, _TEXTS.schema]))
+    .after(_as_condition)
+    .shown_as({"anyOf": [*_SCALARS["anyOf"], {"type": "object", **_NOT}]}),
 ]
 """Whether rows with these values are kept or dropped, and the values."""
 Where = dict[Name, Condition]
 _ONE_COLUMN = {"type": "object", "additionalProperties": _SCALARS, "maxProperties": 1}
 RivalKey = Annotated[
     str | dict[str, tuple[str, ...]],
-    GetPydanticSchema(lambda _, handler: handler(dict[Name, Texts])),
-    WrapValidator(_one_column),
-    PlainSerializer(lambda value: value),
-    WithJsonSchema({"anyOf": [_SCALAR, _ONE_COLUMN]}),
+    form_of(dict[Name, Texts]).inside(_one_column).shown_as({"anyOf": [_SCALAR, _ONE_COLUMN]}),
 ]
-Threshold = Annotated[float, Field(ge=-1, le=1)]
-Count = Annotated[int, Field(ge=1, le=10**12)]
 _REASON = {"enum": [*get_args(HeldReason)]}
-REASONS = {"anyOf": [_REASON, {"type": "array", "items": _REASON}]}
+Reasons = Annotated[
+    tuple[HeldReason, ...],
+    _one_or_more(form_of(HeldReason), least=0).shown_as(
+        {"anyOf": [_REASON, {"type": "array", "items": _REASON}]}
+    ),
+]
 _MATRIX = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}
 WeightsKey = Annotated[
-    Any,
-    AfterValidator(_as_weights),
-    WithJsonSchema({"anyOf": [{"enum": ["none", "linear", "quadratic"]}, _MATRIX]}),
+    Any, _read_by(_as_weights, {"enum": ["none", "linear", "quadratic"]}, _MATRIX)
 ]
 GeometryKey = Annotated[
-    tuple[str, ...] | dict[str, str],
-    BeforeValidator(_as_geometry),
-    WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], {"type": "object"}]}),
+    tuple[str, ...] | dict[str, str], _read_by(_as_geometry, *_SCALARS["anyOf"], {"type": "object"})
 ]
 EffectType = Literal["factor", "number"]
 _EFFECT_TYPES = {
@@ -188,6 +195,5 @@ _EFFECT_TYPES = {
 }
 FixedEffectsKey = Annotated[
     tuple[str, ...] | dict[str, EffectType | Literal["interaction"]] | None,
-    BeforeValidator(_as_fixed_effects),
-    WithJsonSchema({"anyOf": [*_SCALARS["anyOf"], _EFFECT_TYPES]}),
+    _read_by(_as_fixed_effects, *_SCALARS["anyOf"], _EFFECT_TYPES),
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from reliability_checks.config.load import Config
 from reliability_checks.config.models import Check, Dataset
 from reliability_checks.findings import Finding
-from reliability_checks.frozen import replace
+from reliability_checks.frozen import asdict, replace
 from reliability_checks.gate.baseline import load_baseline
 from reliability_checks.gate.decide import DEFAULT_MIN_ITEMS, Rule
 from reliability_checks.gate.record import CheckResult
@@ -25,8 +25,7 @@ def faults_alone(
     Those that have too few are judged together: they may be small, or hold one rater each.
     """
     # The items and ratings that were ordered may well be in the other files.
-    whole = config.datasets[name].model_copy(update={"ratings_per_item": None})
-    part = _Part.model_construct(whole.model_fields_set, **dict(whole))
+    part = _Part(**asdict(replace(config.datasets[name], ratings_per_item=None)))
     checks = tuple(_for_a_part(check) for check in config.checks if check.dataset == name)
     config = replace(config, datasets={name: part}, checks=checks)
     unjudged: dict[str, list[InputFile]] = {check.name: [] for check in checks}
@@ -43,12 +42,13 @@ def faults_alone(
 
 def _for_a_part(check: Check) -> Check:
     """The keys that ask for an amount of evidence are for the whole dataset to meet."""
-    return check.model_copy(
-        update={
-            "gate_on": check.gate_on if Rule.of(check).fails_only_if_clear else "estimate",
-            "skip_under": check.skip_under or DEFAULT_MIN_ITEMS,
-            **dict.fromkeys(("min_items", "min_overlap", "max_drop")),
-        }
+    return replace(
+        check,
+        gate_on=check.gate_on if Rule.of(check).fails_only_if_clear else "estimate",
+        skip_under=check.skip_under or DEFAULT_MIN_ITEMS,
+        min_items=None,
+        min_overlap=None,
+        max_drop=None,
     )
 
 

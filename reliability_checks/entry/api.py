@@ -157,7 +157,7 @@ def _files_read(result: RunResult) -> set[str]:
 
 
 def _one_check(statistic: str, keys: Mapping[str, Any]) -> Config:
-    dataset = {key: value for key, value in keys.items() if key in Dataset.model_fields}
+    dataset = {key: value for key, value in keys.items() if key in Dataset.__struct_fields__}
     if "questions" in keys or isinstance(keys.get("rating"), list | tuple):
         dataset.pop("rating", None)  # It chooses among the questions.
     check = {"name": statistic, "statistic": statistic}

@@ -142,5 +142,5 @@ def _narrowed(config: Config, changes: Changes, *, has_baseline: bool) -> Config
         show(f"Not run, since their data is not in files: {listed(elsewhere)}.\n")
     if not has_baseline and (drifting := [k.name for k in checks if k.max_drop is not None]):
         show(f"`max_drop` is not enforced without --baseline: {listed(drifting)}.\n")
-        checks = [each.model_copy(update={"max_drop": None}) for each in checks]
+        checks = [replace(each, max_drop=None) for each in checks]
     return replace(config, checks=tuple(checks))

@@ -12,6 +12,7 @@ import pandas as pd
 from reliability_checks.cleaning.groups import Group
 from reliability_checks.codes import Floats, stable_order
 from reliability_checks.errors import DataError, UndefinedStatistic
+from reliability_checks.frozen import replace
 from reliability_checks.gate.accounts import account_of
 from reliability_checks.gate.basis import Basis
 from reliability_checks.gate.evidence import CrossTable
@@ -46,7 +47,7 @@ def _beside_themselves(basis: Basis) -> Iterator[Slice]:
     if len(basis.origins) != 1 or check.label or check.per == "category":
         return
     ((group, names),) = basis.origins
-    group, by_rater = basis.estimator.as_measured(group), check.model_copy(update={"per": "rater"})
+    group, by_rater = basis.estimator.as_measured(group), replace(check, per="rater")
     slices = replicated_slices(group, group.replicates, by_rater) if group.replicates else []
     yield from (each for each in slices if each.size and (not names or each.raters == names))
 
@@ -56,7 +57,7 @@ def pairs(basis: Basis) -> pd.DataFrame:
     if basis.context.check.held_against:
         slices = _beside_reference(piece)
     elif piece.replicates and not basis.context.check.is_intra_rater:
-        by_pair = basis.context.check.model_copy(update={"per": "pair"})
+        by_pair = replace(basis.context.check, per="pair")
         group = Group({}, piece.ratings(), replicates=piece.replicates)
         slices = iter(replicated_slices(group, piece.replicates, by_pair))
     else:

@@ -45,7 +45,7 @@ class Rivals:
         else:
             self._per = None if check.per == "rater" else check.per
             self._own_keys |= {"rater"} if check.per == "rater" else set()
-            pooled = replace(context, check=check.model_copy(update={"per": self._per}))
+            pooled = replace(context, check=replace(check, per=self._per))
             self._estimator = Estimator(pooled, cleaned, role="rival")
         self._members: dict[_Key, _Member] = {}
         self._sliced: set[DoubtedGroup] = set()

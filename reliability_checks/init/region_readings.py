@@ -119,7 +119,7 @@ def _geometry(preview: Preview, flags: Flags) -> tuple[Shape, dict[str, ColumnPr
     """The shape, and the column of each role."""
     shape = flags.keys.get("regions")
     if shape and "geometry" in flags.keys:
-        names = Dataset(regions=shape, geometry=flags.keys["geometry"]).region_columns[0]
+        names = Dataset.of({"regions": shape, "geometry": flags.keys["geometry"]}).region_columns[0]
         return shape, dict(zip(names, preview.named([*names.values()]), strict=True))
     by_heading = {"".join(words_in(each.heading)): each for each in preview.columns}
     for (usual, roles), spellings in _GEOMETRIES.items():

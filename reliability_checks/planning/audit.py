@@ -82,10 +82,10 @@ def _listed_rows(
     dataset = config.datasets[name]
     # `join` may already name the audit that is about to be drawn.
     join = dataset.join if by or dataset.where else ()
-    dataset = dataset.model_copy(update={"join": tuple(j for j in join if _has_bytes(j, config))})
+    dataset = replace(dataset, join=tuple(j for j in join if _has_bytes(j, config)))
     own = [check for check in config.checks if check.dataset == name]
     model = own[0] if own else Check(name="audit", dataset=name, statistic="accuracy", min=0)
-    checks = (*own, model.model_copy(update={"by": tuple(by)}))
+    checks = (*own, replace(model, by=tuple(by)))
     asked = questions_asked(checks[-1], dataset)[0]
     spec = CleaningSpec.of(asked.check, asked.dataset)
     spec = replace(spec, raters=(), where=(), against_gold=False, pools_raters=False)

@@ -123,8 +123,8 @@ class _Secrets:
         for name in self.datasets:
             dataset = _without_filters(datasets[name])
             questions = {key: _without_filters(each) for key, each in dataset.questions.items()}
-            sql = dataset.sql and dataset.sql.model_copy(update={"query": WITHHELD})
-            datasets[name] = dataset.model_copy(update={"questions": questions, "sql": sql})
+            sql = dataset.sql and replace(dataset.sql, query=WITHHELD)
+            datasets[name] = replace(dataset, questions=questions, sql=sql)
         checks = (_without_filters(c) if c.dataset in self.datasets else c for c in config.checks)
         return replace(config, datasets=datasets, checks=tuple(checks))
 
@@ -140,8 +140,7 @@ def _gold_columns(dataset: Dataset) -> set[str]:
 
 
 def _without_filters(keys: _Filtered) -> _Filtered:
-    where = dict.fromkeys(keys.where, (True, (WITHHELD,)))
-    return keys.model_copy(update={"where": where})
+    return replace(keys, where=dict.fromkeys(keys.where, (True, (WITHHELD,))))
 
 
 def _is_audit_sample(results: Sequence[CheckResult]) -> bool:

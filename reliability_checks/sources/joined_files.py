@@ -49,7 +49,7 @@ def read_joined(plan: ColumnPlan, base: Path) -> list[JoinedFile]:
     dataset, files = plan.dataset, []
     for pattern in dataset.joined:
         encoding = dataset.encoding and (None if _is_utf8(pattern, base) else dataset.encoding)
-        own = Dataset.model_construct(path=(pattern,), item=plan.item, encoding=encoding)
+        own = Dataset(path=(pattern,), item=plan.item, encoding=encoding)
         own_plan = _JoinPlan(own, (), tuple(joinable(plan)))
         table, inputs = read_dataset(pattern, own_plan, base, None, lambda share: None)
         files.append(

@@ -144,7 +144,7 @@ def test_any_value_of_any_key_loads_or_is_refused(tmp_path, data):
     from reliability_checks.config.models import Check, Dataset
 
     def keys(model):
-        names = st.sampled_from(sorted(model.model_fields))
+        names = st.sampled_from(sorted(model.__struct_fields__))
         drawn = data.draw(st.dictionaries(names, st.sampled_from(VALUES), max_size=6))
         return "{" + ", ".join(f"{key}: {value}" for key, value in drawn.items()) + "}"
 

@@ -80,7 +80,7 @@ def test_unused_it_imports_nothing_more(tmp_path):
         "def test_light():\n"
         "    ours = [m for m in sys.modules if m.startswith('reliability_checks')]\n"
         "    assert len(ours) == 3, ours\n"
-        "    assert not {'numpy', 'pydantic', 'yaml', 'click'} & set(sys.modules)\n"
+        "    assert not {'numpy', 'pydantic_core', 'yaml', 'click'} & set(sys.modules)\n"
     )
     write(tmp_path, {"test_light.py": test, "settings.yaml": ""})
     assert "1 passed" in run_pytest(tmp_path).stdout
