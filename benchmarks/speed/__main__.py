@@ -19,14 +19,16 @@ print(min(timeit.repeat(lambda: {call}, number=1, repeat=200)))
 
 
 @click.command()
-@click.option("--survey", "wide", is_flag=True, help="Time every feature, not the peers.")
+@click.option("--survey", "wide", is_flag=True, help="Time every statistic and format instead.")
+@click.option("--features", is_flag=True, help="Time features through each interface instead.")
 @click.option("--only", default="", help="Only the rows whose name holds this.")
 @click.option("--repeats", default=5, help="Runs of each workload; the median is shown.")
-@click.option("--size", "sizes", type=int, multiple=True, help="Ratings, for the survey.")
+@click.option("--size", "sizes", type=int, multiple=True, help="Ratings, for those two.")
 @click.option("--python", type=Path, help="A Python with the peers; by default one is set up.")
 @click.option("--postgres", metavar="URL", help="A scratch database to make a table in, and time.")
 def main(
     wide: bool,
+    features: bool,
     only: str,
     repeats: int,
     sizes: tuple[int, ...],
@@ -36,6 +38,8 @@ def main(
     """Make simulated data, and time reliability-checks on it beside other packages."""
     if wide:
         return _print(survey.rows(only, list(sizes or survey.SIZES)))
+    if features:
+        return _print(interfaces.feature_rows(only, sizes or (10**3, 10**5, 10**6, 10**7)))
     python = python or _python_with_peers()
     _print(versus.rows(python, only, repeats))
     print()

@@ -1,6 +1,7 @@
 """What a user would write with another package. `python peers.py NAME FILE` prints the estimate."""
 
 import sys
+from pathlib import Path
 
 
 def pingouin(path: str) -> float:
@@ -95,6 +96,55 @@ def polars_join(pattern: str) -> float:
     parts = {f"part{at}": pl.col("label").list.get(at) for at in range(3)}
     raters = spans.group_by("id", **parts).len().collect()["len"]
     return (raters * (raters - 1)).sum() / 2 / raters.sum()
+
+
+def seqeval(pattern: str) -> float:
+    """Every pair of raters' tags, end to end, so that the one F1 pools them."""
+    import orjson
+    from seqeval.metrics import f1_score
+
+    def tagged(record: dict) -> list[str]:
+        size = record["text"].index(" ") + 1
+        tags = ["O"] * (len(record["text"]) // size)
+        for start, end, label in record["label"]:
+            for word in range(start // size, end // size + 1):
+                tags[word] = f"{'B' if word == start // size else 'I'}-{label}"
+        return tags
+
+    files = (path.read_bytes().splitlines() for path in _matching(pattern))
+    a, b, c = ([tagged(orjson.loads(line)) for line in lines] for lines in files)
+    return f1_score(a + a + b, b + c + c)
+
+
+def hotcoco(pattern: str) -> float:
+    """F1 at IoU 0.5, with each later rater's boxes as detections. Its matching is greedy."""
+    import gc
+    from collections import Counter
+
+    import orjson
+    from hotcoco import COCO, COCOeval
+
+    gc.disable()
+    paths, matches = _matching(pattern), 0.0
+    drawn = [orjson.loads(path.read_bytes())["annotations"] for path in paths]
+    for at, path in enumerate(paths[:-1]):
+        truth, known = COCO(str(path)), Counter(box["category_id"] for box in drawn[at])
+        for boxes in drawn[at + 1 :]:
+            detections = truth.loadRes([box | {"score": 1.0} for box in boxes])
+            evaluation = COCOeval(truth, detections, "bbox")
+            settings = evaluation.params
+            settings.iouThrs, settings.maxDets = [0.5], [100]
+            settings.areaRng, settings.areaRngLbl = [[0, 1e10]], ["all"]
+            evaluation.params = settings
+            evaluation.evaluate()
+            evaluation.accumulate()
+            recalls = evaluation.eval["recall"].ravel()
+            matches += sum(recalls * [known[label] for label in sorted(known)])
+    return matches / sum(map(len, drawn))
+
+
+def _matching(pattern: str) -> list[Path]:
+    return sorted(Path(pattern).parent.glob(Path(pattern).name))
 
 
 def _side_by_side(path: str):

@@ -15,6 +15,7 @@ from benchmarks.speed.timing import Timing, median, timed, timed_gate
 PACKAGES = [
     *("pandas", "polars", "pyarrow", "pingouin", "rater-agreement", "scikit-learn"),
     *("statsmodels", "krippendorff", "nltk", "mixedlm", "mixedlm-rs", "adbc-driver-sqlite"),
+    *("seqeval", "hotcoco", "orjson"),
 ]
 _READ = "d <- data.table::fread(commandArgs(TRUE));"
 _IN_R = {
@@ -83,11 +84,19 @@ WORKLOADS = [
         "Regions: 1.4 x 10^6 spans",
         Marked(100_000, 5),
         _F1,
-        ("polars_join",),
+        ("seqeval", "polars_join"),
         suffix=".jsonl",
         dataset={"format": "doccano", "regions": "spans"},
     ),
-    Workload("Regions: 10^6 boxes", Marked(50_000, 7), _F1, suffix=".json", dataset=_COCO),
+    Workload(
+        "Regions: 10^6 boxes",
+        Marked(50_000, 7),
+        _F1,
+        ("hotcoco",),
+        1e-4,
+        suffix=".json",
+        dataset=_COCO,
+    ),
     Workload("Regions: 10^4 boxes an image", Marked(2, 11_000), _F1, suffix=".json", dataset=_COCO),
     Workload("Alpha, 10^8, 2,000 raters", Shape(20_000_000, 5, 2000, 5), _ALPHA),
 ]
