@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 Piece = TypeVar("Piece")
@@ -35,4 +35,5 @@ def after_the_first(
     """`worked_ahead`, with no threads where there is one piece, or the caller stops after it."""
     pieces = iter(pieces)
     yield from map(work, islice(pieces, 1))
-    yield from worked_ahead(work, pieces)
+    for second in islice(pieces, 1):
+        yield from worked_ahead(work, chain([second], pieces))

@@ -138,7 +138,7 @@ def _first_row_is_a_header(columns: Columns) -> bool:
 def _read(parts: _Parts, keys: Keys, cells: int) -> tuple[Preview, int]:
     """The preview, and how many columns the first part has."""
     dataset = Dataset.of(keys)
-    request = replace(ColumnPlan(dataset, ()).request(), required=(), optional=())
+    request = replace(ColumnPlan(dataset, ()).request, required=(), optional=())
     export = EXPORT_FORMATS.get(dataset.format or "")
     headings: dict[str, str] = {}
     is_whole = True

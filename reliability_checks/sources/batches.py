@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +29,8 @@ from reliability_checks.sources.column import Column
 from reliability_checks.sources.distinct import distinct_texts
 
 _SAMPLE = 2048
+_SMALL = 1024
+_PLAIN = (TEXT, pa.int64(), pa.float64())
 _BLANK = text_scalar("")
 
 
@@ -58,11 +62,48 @@ class EncodedBatch(Frozen):
         return per_value if self.runs is None else per_value.repeat(self.runs)
 
 
-def encode(cells: pa.Array, *, verbatim: bool = False) -> EncodedBatch:
+class SmallBatch(Frozen):
+    """Cells that wait to be encoded with their neighbours, as there may be thousands of files."""
+
+    cells: pa.Array
+    verbatim: bool
+
+    is_categorical = False
+
+    @property
+    def rows(self) -> int:
+        return len(self.cells)
+
+    def filled(self) -> int:
+        empty = blanks(self.cells).sum() if self.cells.type == TEXT else self.cells.null_count
+        return self.rows - int(empty)
+
+
+Piece = EncodedBatch | SmallBatch
+
+
+def as_piece(cells: pa.Array, *, verbatim: bool = False) -> Piece:
+    is_small = len(cells) <= _SMALL and cells.type in _PLAIN
+    return SmallBatch(cells, verbatim) if is_small else _encode(cells, verbatim=verbatim)
+
+
+def _gathered(pieces: list[Piece]) -> Iterator[EncodedBatch]:
+    def sort_of(piece: Piece) -> tuple[pa.DataType, bool] | None:
+        return (piece.cells.type, piece.verbatim) if isinstance(piece, SmallBatch) else None
+
+    for sort, run in groupby(pieces, sort_of):
+        if sort is None:
+            yield from cast(Iterator[EncodedBatch], run)
+        else:
+            cells = pa.concat_arrays([each.cells for each in cast(Iterator[SmallBatch], run)])
+            yield _encode(cells, verbatim=sort[1])
+
+
+def _encode(cells: pa.Array, *, verbatim: bool) -> EncodedBatch:
     tidy: Callable[[pa.Array], pa.Array] = as_text if verbatim else tidied
     if pa.types.is_dictionary(cells.type):
         texts = as_text(cells.dictionary).take(cells.indices)
-        return replace(encode(texts, verbatim=verbatim), is_categorical=True)
+        return replace(_encode(texts, verbatim=verbatim), is_categorical=True)
     if cells.type == pa.float64():
         cells, tidy = with_nan_for_null(cells), lambda doubles: doubles
     elif not pa.types.is_integer(cells.type) and (cells.null_count or cells.type != pa.string()):
@@ -80,11 +121,13 @@ def encode(cells: pa.Array, *, verbatim: bool = False) -> EncodedBatch:
     return EncodedBatch(len(cells), tidy(encoded.dictionary), codes=codes)
 
 
-def join(pieces: list[EncodedBatch], *, distinct: bool) -> Column:
-    """Join the batches into one column, emptying `pieces` to free their memory.
+def join(given: list[Piece], *, distinct: bool) -> Column:
+    """Join the batches into one column, emptying `given` to free their memory.
 
     Merging equal values is costly where few repeat, so there it is done only if `distinct`.
     """
+    pieces = [*_gathered(given)]
+    given.clear()
     chunks = [piece.values for piece in pieces] or [from_strings([])]
     if distinct or any(chunk.type == TEXT for chunk in chunks):
         chunks = [*map(spelled, chunks)]

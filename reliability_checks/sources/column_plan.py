@@ -160,6 +160,7 @@ class ColumnPlan(Frozen):
         name = self.dataset.region_columns[1].get(TEXT)
         return {fold(name)} if name else set()
 
+    @cached_property
     def request(self) -> Request:
         dataset = self.dataset
         required = {
@@ -227,7 +228,7 @@ class ColumnPlan(Frozen):
             )
         names, cells = list(source.columns), header_cells(source.header)[: len(source.columns)]
         uses = Counter(key for each in cells for key in set(map(fold, each)))
-        wanted = {*self.named, *map(fold, self.request().required)} - set(map(fold, names))
+        wanted = {*self.named, *map(fold, self.request.required)} - set(map(fold, names))
         is_unmatched = not any(map(self._fits_headings, names))
         for at, own in enumerate(cells):
             aliases = [cell for cell in own if fold(cell) in wanted and uses[fold(cell)] == 1]
@@ -239,7 +240,7 @@ class ColumnPlan(Frozen):
     def keys_to_read(self, source: Source) -> set[str]:
         if self.reads_every_column:
             return set(keys_of(source))
-        request = self.request()
+        request = self.request
         names = [*request.required, *request.optional]
         if self.preset:
             questions = [*self.ratings, *self.preset.questions(source.columns)]

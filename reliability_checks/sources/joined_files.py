@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from functools import cached_property
 from pathlib import Path
 
 from reliability_checks.config.models import Dataset
@@ -33,6 +34,7 @@ class _JoinPlan(ColumnPlan):
         """None: matching the ids with the ratings' finds their repeats too."""
         return set()
 
+    @cached_property
     def request(self) -> Request:
         return Request(required=self.item, optional=self.wanted, encoding=self.dataset.encoding)
 

@@ -142,7 +142,7 @@ def _read_files(
     every = [*files, *companions(files, plan.dataset.format)]
     for file in every:
         first_bytes(file)
-    progress, request, export = _Progress(files, on_progress), plan.request(), plan.preset
+    progress, request, export = _Progress(files, on_progress), plan.request, plan.preset
     findings: list[Finding] = []
     not_compared: Counter[str] = Counter()
 
@@ -207,7 +207,7 @@ def _rater_sheets(file: InputFile, plan: ColumnPlan, findings: list[Finding]) ->
         raise DataError(f"{file.name} is no workbook, so it has no sheets. Check `rater_from`.")
     from reliability_checks.sources.spreadsheet import open_each_sheet
 
-    request = plan.request()
+    request = plan.request
     required = tuple(name for name in request.required if name != plan.rater)
     sheets, others = open_each_sheet(file, replace(request, required=required))
     if others:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, cast
 
@@ -41,9 +42,9 @@ class InputFile(Frozen):
         """The extension in lower case, looking past `.gz`."""
         return Path(self.name.lower().removesuffix(".gz")).suffix
 
-    @property
+    @cached_property
     def is_gzipped(self) -> bool:
-        with self.path.open("rb") as stream:
+        with self.path.open("rb", buffering=0) as stream:
             return stream.read(2) == b"\x1f\x8b"
 
     def open(self) -> IO[bytes]:

@@ -13,7 +13,7 @@ from reliability_checks.codes import Floats, Ints, Mask
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import Frozen, replace
-from reliability_checks.sources.batches import EncodedBatch, encode, join
+from reliability_checks.sources.batches import EncodedBatch, Piece, as_piece, join
 from reliability_checks.sources.column import Column
 from reliability_checks.sources.source import Batch, Source
 from reliability_checks.text import fold
@@ -147,9 +147,9 @@ def read_table(
 
     Cells are trimmed and composed, except in the columns that are `verbatim`.
     """
-    pieces: dict[str, list[EncodedBatch]] = {}
+    pieces: dict[str, list[Piece]] = {}
     value_labels: dict[str, Mapping[str, str]] = {}
-    exclusions: list[EncodedBatch] = []
+    exclusions: list[Piece] = []
     frequencies: list[Floats] = []
     parts, size = [], 0
     for source in sources:
@@ -203,7 +203,7 @@ def read_table(
     )
 
 
-def _blanks(rows: int) -> list[EncodedBatch]:
+def _blanks(rows: int) -> list[Piece]:
     return [EncodedBatch.blank(rows)] if rows else []
 
 
@@ -218,16 +218,14 @@ def _positions(source: Source, keys: list[str], wanted: Collection[str]) -> dict
     return positions
 
 
-def _encoded(
-    source: Source, wanted: list[int], verbatim: list[int]
-) -> Iterator[list[EncodedBatch]]:
+def _encoded(source: Source, wanted: list[int], verbatim: list[int]) -> Iterator[list[Piece]]:
     """Encode the columns batch by batch, while the next batch is parsed."""
 
-    def encode_batch(batch: Batch) -> list[EncodedBatch]:
+    def encode_batch(batch: Batch) -> list[Piece]:
         pieces = []
         for at, cells in zip(wanted, batch, strict=True):
             try:
-                pieces.append(encode(cells, verbatim=at in verbatim))
+                pieces.append(as_piece(cells, verbatim=at in verbatim))
             except DataError as error:
                 where = f"{source.name}, column {quoted(source.columns[at])}"
                 raise DataError(f"{where}: {error} Name a column of plain values.") from None
@@ -237,8 +235,8 @@ def _encoded(
 
 
 def _within_limits(
-    source: Source, rows: int, batches: Iterable[list[EncodedBatch]]
-) -> Iterator[list[EncodedBatch]]:
+    source: Source, rows: int, batches: Iterable[list[Piece]]
+) -> Iterator[list[Piece]]:
     """Stop as soon as a source is too large. `rows` were read before it."""
     empty_rows = 0
     for batch in batches:

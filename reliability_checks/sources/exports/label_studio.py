@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from reliability_checks.config.geometry import Shape
@@ -132,10 +132,15 @@ def shape_of(result: Record) -> str | None:
     value = result.get("value") or {}
     if _WHOLE_TASK_KEYS.issuperset(value):
         return None
-    shape = next((name for key, name in _SHAPES if key in value), f"{result.get('type')} regions")
+    shape = _shape_with(*value) or f"{result.get('type')} regions"
     if "item_index" in result:
         return f"{shape} on a task's several images"
     return "segments" if shape == "spans" and "original_length" in result else shape
+
+
+@lru_cache
+def _shape_with(*keys: str) -> str | None:
+    return next((name for key, name in _SHAPES if key in keys), None)
 
 
 def is_answer(result: Record) -> bool:

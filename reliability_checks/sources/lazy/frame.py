@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reliability_checks.arrays import from_numpy
 from reliability_checks.frozen import Frozen
-from reliability_checks.sources.batches import encode, join
+from reliability_checks.sources.batches import as_piece, join
 from reliability_checks.sources.lazy.engines import Engine, engine_errors
 from reliability_checks.sources.source import ARROW_BATCH_ROWS
 
@@ -84,7 +84,7 @@ def totals(query: Query, **aggregates: nw.Expr) -> list[int]:
 
 def as_local_text(cells: pa.Array) -> pa.Array:
     """Each cell as the text that cleaning would be given."""
-    column = join([encode(cells)], distinct=False)
+    column = join([as_piece(cells)], distinct=False)
     return column.values.take(from_numpy(column.codes))
 
 

@@ -88,8 +88,10 @@ def _labels_in(result: Record) -> list[Any] | None:
             " > ".join(map(str, path)) if type(path) is list else path
             for path in value.get(result["type"]) or ()
         ]
-    labels = next((value[each] for each in value if each.endswith("labels")), None)
-    return [labels] if type(labels) is str else labels
+    for key, labels in value.items():
+        if key.endswith("labels"):
+            return [labels] if type(labels) is str else labels
+    return None
 
 
 def survey(file: InputFile, request: Request) -> Survey:
@@ -209,7 +211,7 @@ class _Reader:
         return chosen
 
     def _is_named(self, control: str) -> bool:
-        return fold(control) == fold(self.control or "")
+        return self.control is not None and fold(control) == fold(self.control)
 
     def _refusal(self, region: _Region) -> str:
         marks = f"{quoted(region.control)} marks {region.shape}"

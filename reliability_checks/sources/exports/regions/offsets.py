@@ -62,6 +62,8 @@ def _positions(pattern: re.Pattern[str], text: str) -> list[int]:
 
 def _recount(doubles: Sequence[int]) -> Recount:
     """The characters at these positions were counted twice. What is no offset stays as it is."""
+    if not doubles:
+        return lambda offset: offset
     counted = [at + n for n, at in enumerate(doubles)]
     return lambda offset: (
         offset - bisect_left(counted, offset) if type(offset) is int and offset > 0 else offset

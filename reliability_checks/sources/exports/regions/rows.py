@@ -126,7 +126,8 @@ def row_per_region(
         return place(int(region[row])) if place and is_region[row] else ratings.place(owner[row])
 
     role, cells = next(iter(regions.items()))
-    if (is_unplaced := _lacks_numbers(cells)).any():
+    may_lack = cells.null_count or pa.types.is_large_string(cells.type)
+    if may_lack and (is_unplaced := _lacks_numbers(cells)).any():
         # Without its geometry, the row would say that nothing was marked.
         where = place_of_row(int(np.flatnonzero(is_region)[is_unplaced.argmax()]))
         raise DataError(
