@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
@@ -30,6 +30,18 @@ def run_lengths(starts: Ints, end: int) -> Ints:
     lengths[:-1], lengths[-1:] = starts[1:], end
     lengths -= starts
     return lengths
+
+
+def each_once(*parts: ArrayLike) -> Ints:
+    """The codes in any of these, ascending. `np.unique` hashes, which is far slower on millions."""
+    codes: Ints = np.concatenate(parts)
+    codes.sort()
+    return codes[run_starts(codes)]
+
+
+def each_once_but(codes: Ints, unwanted: Ints) -> Ints:
+    codes, unwanted = each_once(codes), each_once(unwanted)
+    return codes[np.isin(codes, unwanted, assume_unique=True, invert=True)]
 
 
 def stable_order(codes: Ints) -> Ints:

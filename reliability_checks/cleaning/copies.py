@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
+from reliability_checks.codes import each_once
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen
 from reliability_checks.sources.column import Column
@@ -28,8 +29,8 @@ def raters_with_same_files(rows: RatingRows) -> tuple[tuple[str, str], ...]:
     parts, raters = rows.table.parts, len(rows.rater.names)
     starts = np.array([part.start for part in parts])
     part_of = starts.searchsorted(rows.table.positions()[rows.table_rows()], side="right") - 1
-    part_of, rater_of = np.divmod(np.unique(part_of * raters + rows.rater.codes), raters)
-    if len(np.unique(part_of)) < len(part_of):
+    part_of, rater_of = np.divmod(each_once(part_of * raters + rows.rater.codes), raters)
+    if len(each_once(part_of)) < len(part_of):
         return ()
     files: dict[str, list[str]] = {}
     for part, rater in zip(part_of.tolist(), rater_of.tolist(), strict=True):

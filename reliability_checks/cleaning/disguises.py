@@ -7,7 +7,7 @@ import numpy as np
 
 from reliability_checks.cleaning.rows import RatingRows
 from reliability_checks.cleaning.summaries import MOST_SUMMARIES, Numbers, file_and_rater, same_item
-from reliability_checks.codes import Floats, Ints, Mask
+from reliability_checks.codes import Floats, Ints, Mask, each_once
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.kinds.numbers import numbers_in
@@ -75,7 +75,7 @@ def doubting_last_raters(rows: RatingRows, dataset: Dataset) -> RatingRows:
     if some.headings is None or np.isnan(values).all():
         return rows
     numbers, table_row, column = Numbers(some, values), some.table_rows(), some.headings.codes
-    for last in np.unique(table_row[~np.isnan(values)])[2:][-_FOOTER_ROWS:]:
+    for last in each_once(table_row[~np.isnan(values)])[2:][-_FOOTER_ROWS:]:
         own, above = table_row == last, table_row < last
         # With few raters, or whole numbers, an honest rater may be the sum or mean by chance.
         is_total = numbers.bear_out("total", own, above, column) and (

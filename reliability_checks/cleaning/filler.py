@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from reliability_checks.arrays import from_strings, to_numpy
 from reliability_checks.cleaning.ledger import Ledger
-from reliability_checks.codes import Ints, Mask
+from reliability_checks.codes import Ints, Mask, each_once
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import replace
 from reliability_checks.sources.column import Column
@@ -51,7 +51,7 @@ def _repeats_of_tall_header(table: Table) -> Ints:
         cells = {key: header.get(key, "").strip() for key in table.columns}
         if any(map(str.isalpha, "".join(cells.values()))):
             found.append(_rows_where((table.columns[k], _among([c])) for k, c in cells.items()))
-    return np.unique(np.concatenate(found))
+    return each_once(*found)
 
 
 def _without_headers(table: Table, ledger: Ledger, rows: Ints) -> tuple[Table, Ledger]:

@@ -19,7 +19,7 @@ from reliability_checks.cleaning.names import labelled
 from reliability_checks.cleaning.rows import JoinedColumns, RatingRows, Undelivered, known_answer
 from reliability_checks.cleaning.text_marks import has_marks, without_marks
 from reliability_checks.cleaning.unanswered import SKIP_REASONS
-from reliability_checks.codes import Ints, Mask
+from reliability_checks.codes import Ints, Mask, each_once_but
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, listed, quoted
 from reliability_checks.findings import Finding
@@ -50,7 +50,7 @@ class _Matched(Frozen, eq=False):
     def loosely(self) -> _Matched:
         id_of_item = self.id_of_item.copy()
         id_of_item[self.near[0]] = self.near[1]
-        return replace(self, id_of_item=id_of_item, strays=np.setdiff1d(self.strays, self.near[1]))
+        return replace(self, id_of_item=id_of_item, strays=each_once_but(self.strays, self.near[1]))
 
 
 class Join:

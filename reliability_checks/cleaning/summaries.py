@@ -10,7 +10,7 @@ import numpy as np
 
 from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes
 from reliability_checks.cleaning.rows import RatingRows
-from reliability_checks.codes import Floats, Ints, Mask, compact
+from reliability_checks.codes import Floats, Ints, Mask, compact, each_once, each_once_but
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
 from reliability_checks.findings import Finding
@@ -153,7 +153,7 @@ def _headed_items(rows: RatingRows) -> dict[int, Summary]:
     items = _headed(rows.item)
     if rows.frequency is None or not items:
         return items
-    stand_for_several = set(np.unique(rows.item.codes[rows.frequency > 1]).tolist())
+    stand_for_several = set(each_once(rows.item.codes[rows.frequency > 1]).tolist())
     return {code: summary for code, summary in items.items() if code not in stand_for_several}
 
 
@@ -219,7 +219,7 @@ def _doubting_items(rows: RatingRows, codes: list[int], values: Floats) -> Ratin
     if (usual == np.floor(usual)).all():
         is_odd |= values > np.floor(values)
     is_odd &= is_headed
-    for code in np.unique(rows.item.codes[is_odd])[:MOST_SUMMARIES]:
+    for code in each_once(rows.item.codes[is_odd])[:MOST_SUMMARIES]:
         own, name = is_odd & (rows.item.codes == code), quoted(rows.item.names[code])
         rows = rows.objecting(
             own,
@@ -227,7 +227,7 @@ def _doubting_items(rows: RatingRows, codes: list[int], values: Floats) -> Ratin
             "of the other items, and its numbers are unlike their ratings. Correct it, remove it "
             "or leave it out with `where`; if it is an item, rename it.",
         )
-    kept = np.setdiff1d(rows.item.codes[is_number & is_headed], rows.item.codes[is_odd])
+    kept = each_once_but(rows.item.codes[is_number & is_headed], rows.item.codes[is_odd])
     names = [rows.item.names[code] for code in kept[:_SHOWN]]
     return rows.noting(Finding.of("summary_headings_kept", names=names)) if names else rows
 

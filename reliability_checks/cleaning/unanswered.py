@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reliability_checks.arrays import from_strings
 from reliability_checks.cleaning.rows import RatingRows
-from reliability_checks.codes import Floats, Ints, Mask
+from reliability_checks.codes import Floats, Ints, Mask, each_once, each_once_but
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
@@ -152,7 +152,7 @@ def _whole_panel(answers: Answers, declined: Ints | None, per_item: int | None) 
     """The raters, if every item was to go to all of them: it is then known who is absent."""
     if not per_item or declined is None or answers.rater is None:
         return None
-    panel = np.union1d(np.unique(answers.rater), declined)
+    panel = each_once(answers.rater, declined)
     return panel if len(panel) <= per_item else None
 
 
@@ -163,7 +163,7 @@ def _with_regular_raters(
     if rater is None or answers.rater is None:
         return item, rater
     regulars = np.flatnonzero(np.bincount(answers.rater) > np.count_nonzero(given) / 2)
-    owed = np.setdiff1d(np.flatnonzero(is_unrated), item)
+    owed = each_once_but(np.flatnonzero(is_unrated), item)
     return np.append(item, owed.repeat(len(regulars))), np.append(
         rater, np.tile(regulars, len(owed))
     )
@@ -184,10 +184,10 @@ def _without_repeats(
     if rater is None or answers.rater is None or not len(item):
         return item, rater
     size = int(max(rater.max(), answers.rater.max(initial=0))) + 1
-    items = np.unique(item)
+    items = each_once(item)
     rows = spans((np.cumsum(given) - given)[items], given[items])
     answered = answers.item[rows].astype(np.int64) * size + answers.rater[rows]
-    return np.divmod(np.setdiff1d(item.astype(np.int64) * size + rater, answered), size)
+    return np.divmod(each_once_but(item.astype(np.int64) * size + rater, answered), size)
 
 
 def _as_asked(

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from reliability_checks.codes import Floats, Ints, run_starts
+from reliability_checks.codes import Floats, Ints, each_once, each_once_but, run_starts
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import replace
 from reliability_checks.gate.slices import Slice, refuse_too_many
@@ -104,7 +104,7 @@ def _with_blanks_wrong(base: Slice, rows: Ints) -> Ints:
     """Against a reference, a rating that was not given has just the labels that it should not."""
     if base.comparison is None or not len(own := 2 * base.comparison.unanswered):
         return rows
-    return np.union1d(np.setdiff1d(rows, own), own[~np.isin(own + 1, rows)])
+    return each_once(each_once_but(rows, own), own[~np.isin(own + 1, rows)])
 
 
 def _panels(ratings: Ratings, keep_raters: bool) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reliability_checks.cleaning.groups import MAX_SLICES, Group
-from reliability_checks.codes import Ints, Mask, run_starts, stable_order
+from reliability_checks.codes import Ints, Mask, each_once, run_starts, stable_order
 from reliability_checks.errors import DataError
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import count_pairs, row_pairs
@@ -164,7 +164,7 @@ def _rows_by_pair(ratings: Ratings, rank: Ints) -> tuple[Ints, Ints]:
         rows = np.where(rank[a] < rank[b], [a, b], [b, a]).astype(np.int32)
         found.append(rows)
         if ratings.n_raters**2 > 2 * MAX_SLICES:
-            seen = np.union1d(seen, rank[rows[0]] * ratings.n_raters + rank[rows[1]])
+            seen = each_once(seen, rank[rows[0]] * ratings.n_raters + rank[rows[1]])
             refuse_too_many(len(seen))
     first, second = np.concatenate(found, axis=1)
     order = stable_order(rank[first] * ratings.n_raters + rank[second])

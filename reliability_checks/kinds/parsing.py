@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from reliability_checks.arrays import from_numpy, from_strings
-from reliability_checks.codes import Floats, Ints, Mask
+from reliability_checks.codes import Floats, Ints, Mask, each_once_but
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, did_you_mean, listed, quoted
 from reliability_checks.frozen import Frozen, replace
@@ -57,7 +57,7 @@ def parse_labels(
     replacement = np.arange(len(scale), dtype=np.int32)
     replacement[old] = new
     meaning = _allowed(scale, dataset, declared)
-    meaning[missing[~np.isin(missing, declared, kind="table")]] = MISSING
+    meaning[each_once_but(missing, declared)] = MISSING
     if dataset.categories:
         scale = _declared_scale(dataset.categories, value_labels)
     elif value_labels:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from reliability_checks.codes import Ints, compact
+from reliability_checks.codes import Ints, compact, each_once
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells
 from reliability_checks.ratings import Names, Ratings
@@ -62,7 +62,7 @@ class Replicates(Frozen, eq=False):
         order = np.lexsort((replicate := self._replicates(ratings), cell))
         cell, replicate, turns = cell[order], replicate[order], self.replicate_names
         turn = np.arange(len(cell)) - cell.searchsorted(cell)
-        if len(np.unique(replicate)) > turn.max() + 1:
+        if len(each_once(replicate)) > turn.max() + 1:
             # Replicates that are named by their dates have only their order in common.
             replicate, turns = turn, Names(int(turn.max()) + 1, lambda at: f"replicate {at + 1}")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from reliability_checks.arrays import byte_offsets, from_strings
-from reliability_checks.codes import Ints, run_starts
+from reliability_checks.codes import Ints, compact, each_once, run_starts
 from reliability_checks.config.models import Dataset
 from reliability_checks.findings import Finding
 from reliability_checks.frozen import replace
@@ -82,12 +82,12 @@ class LabelSets(RatingKind):
         sets = list(scale.sets or ())
         code_of, size = {each: code for code, each in enumerate(sets)}, len(sets)
         run = np.arange(len(repeats.starts)).repeat(repeats.ends - repeats.starts)
-        run, value = np.divmod(np.unique(run * size + repeats.value), size)
+        run, value = np.divmod(each_once(run * size + repeats.value), size)
         # Each round adds every run's next value, and works out each different union once.
         at = run_starts(run)
         united, ends = value[at], np.append(at[1:], len(run))
         while len(at := at[at + 1 < ends[run[at]]] + 1):
-            pairs, pair = np.unique(united[run[at]] * size + value[at], return_inverse=True)
+            pair, pairs = compact(united[run[at]] * size + value[at], len(sets) * size)
             unions = (sets[each // size] | sets[each % size] for each in pairs.tolist())
             codes = np.array([code_of.setdefault(each, len(code_of)) for each in unions])
             united[run[at]], sets = codes[pair], list(code_of)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reliability_checks.codes import Mask
+from reliability_checks.codes import Mask, each_once
 from reliability_checks.diagnosis.diagnose import about_items
 from reliability_checks.diagnosis.items import LISTED_ITEMS, disputed_codes
 from reliability_checks.diagnosis.raters import Refit
@@ -96,7 +96,7 @@ def _about_raters(
         yield Finding.of(
             "suspects_stand_out",
             suspects=len(outliers),
-            raters=len(np.unique(rater)),
+            raters=len(each_once(rater)),
             share=float(is_outlier[rater].mean()),
             estimate_without=without,
             is_sampled=False,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reliability_checks.codes import Floats
+from reliability_checks.codes import Floats, each_once
 from reliability_checks.diagnosis.regions.disputes import Disputes
 from reliability_checks.frozen import Frozen
 from reliability_checks.kinds.regions.distance import RegionDistance
@@ -53,7 +53,7 @@ def drawing_of(
     count = np.array([disputes.regions_of(at)[1].sum() for at in range(len(names))])
     order = np.argsort(-count, kind="stable")
     # Those least at odds show what the others differ from.
-    shown = np.union1d(order[: _MOST_RATERS - 2], order[-2:]).tolist()
+    shown = each_once(order[: _MOST_RATERS - 2], order[-2:]).tolist()
     layers = []
     for at in shown:
         own, is_at_odds = disputes.regions_of(at)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from reliability_checks.codes import Ints, Mask, stable_order
+from reliability_checks.codes import Ints, Mask, each_once, stable_order
 from reliability_checks.config.models import Dataset
 from reliability_checks.frozen import replace
 from reliability_checks.grouped import Cells
@@ -85,7 +85,7 @@ class MarkedRegions(RatingKind):
         if not len(region) or not labels[0]:
             return {}
         cells, _ = Cells.of(row, sets.regions.label[region], len(ratings.value), len(labels))
-        row = np.unique(row).repeat(cells.sizes)[stable_order(cells.label)]
+        row = each_once(row).repeat(cells.sizes)[stable_order(cells.label)]
         rows = np.split(row, np.cumsum(np.bincount(cells.label, minlength=len(labels)))[:-1])
         return {label: own for label, own in zip(labels, rows, strict=True) if len(own)}
 

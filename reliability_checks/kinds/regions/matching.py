@@ -142,13 +142,16 @@ def covered_sizes(sets: RegionSets, *values: Ints) -> Floats:
     """Position by position, the size that these values cover together, summed over labels."""
     regions, n_labels = sets.regions, len(sets.regions.labels)
     work = sum((sets.sizes[each] for each in values), np.ones(len(values[0]), dtype=np.int64))
-    sizes = np.empty(len(work))
-    for part, _ in blocks(np.cumsum(work) - work, work):
+
+    def covered(block: tuple[slice, slice]) -> Floats:
+        part, _ = block
         region, at = np.concatenate([sets.members(each[part]) for each in values], axis=1)
         count = part.stop - part.start
         group, used = compact(at * n_labels + regions.label[region], count * n_labels)
-        sizes[part] = tally(used // n_labels, regions.covered(region, group, len(used)), count)
-    return sizes
+        return tally(used // n_labels, regions.covered(region, group, len(used)), count)
+
+    parts = after_the_first(covered, blocks(np.cumsum(work) - work, work))
+    return np.concatenate([np.empty(0), *parts])
 
 
 def shared_sizes(sets: RegionSets, first: Ints, second: Ints, size: Floats) -> Floats:

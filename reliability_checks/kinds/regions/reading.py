@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reliability_checks.arrays import byte_offsets, from_strings
-from reliability_checks.codes import Floats, Ints, Mask, compact
+from reliability_checks.codes import Floats, Ints, Mask, compact, each_once
 from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEXT
 from reliability_checks.config.models import Dataset
 from reliability_checks.errors import DataError, quoted
@@ -79,7 +79,7 @@ def parse_regions(parts: Parts, dataset: Dataset, gold: str | None) -> ParsedRow
         value[:n_ratings],
         np.append(value[n_ratings:], MISSING)[known.answer] if known else None,
         sets.as_scale(),
-        len(np.unique(rating[is_recoded & (rating < n_ratings)])),
+        len(each_once(rating[is_recoded & (rating < n_ratings)])),
         tuple(Finding.of(code, count=count) for code, count in counts.items() if count),
     )
 

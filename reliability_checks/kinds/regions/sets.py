@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from reliability_checks.codes import Ints, Mask, stable_order
+from reliability_checks.codes import Ints, Mask, each_once, stable_order
 from reliability_checks.errors import quoted
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import spans
@@ -95,7 +95,7 @@ class RegionSets(Frozen, eq=False):
 
     def of_label(self, label: int, having: Ints) -> RegionSets:
         """The same values without their regions of other labels. Only `having` have this one."""
-        having = np.unique(having)
+        having = each_once(having)
         region, at = self.members(having)
         own, value = self.regions.label[region], having[at]
         before = np.bincount(value[own < label], minlength=len(self.starts))
@@ -124,7 +124,7 @@ def describe(regions: Regions, at: int) -> str:
 def _repeats(key: Ints, marks: _Hashes) -> Ints:
     """The positions of the regions that repeat an earlier one, with which they share their key."""
     tied = np.flatnonzero(key[1:] == key[:-1])
-    tied = np.union1d(tied, tied + 1)
+    tied = each_once(tied, tied + 1)
     tied = tied[np.lexsort((marks[tied], key[tied]))]
     repeats: Ints = tied[1:][(np.diff(key[tied]) == 0) & (np.diff(marks[tied]) == 0)]
     return repeats

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reliability_checks.codes import Floats, Ints, compact
+from reliability_checks.codes import Floats, Ints, compact, each_once
 from reliability_checks.errors import DataError, UndefinedStatistic, listed
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.ratings import Ratings
@@ -124,7 +124,7 @@ def _sum_products(ratings: Ratings, scores: ScaledScores, terms: Sequence[Term])
         )
     within, between = np.zeros((width, width)), np.zeros((width, width, len(sizes)))
     edges = np.append(ratings.starts, len(ratings.item))
-    cuts = np.union1d(ratings.item[::_BLOCK], [ratings.n_items])
+    cuts = each_once(ratings.item[::_BLOCK], [ratings.n_items])
     for first, last in pairwise(cuts):
         rows, size = slice(edges[first], edges[last]), ratings.sizes[first:last]
         block = np.empty((width, rows.stop - rows.start))

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from reliability_checks.codes import Floats, Ints, run_starts
+from reliability_checks.codes import Floats, Ints, each_once, run_starts
 from reliability_checks.errors import DataError, listed
 from reliability_checks.frozen import Frozen, replace
 from reliability_checks.grouped import Cells, tally
@@ -151,7 +151,7 @@ def _visit_means(plain: InterceptFit, visit: Ints, replicates: Floats) -> tuple[
         )
     used = np.append(plain.design.columns, width - 1)
     means, within = np.empty((len(replicates), len(used))), np.zeros((len(used), len(used)))
-    edges = np.union1d(ratings.starts[ratings.item[::_BLOCK]], [len(visit)])
+    edges = each_once(ratings.starts[ratings.item[::_BLOCK]], [len(visit)])
     for rows in map(slice, edges[:-1], edges[1:]):
         block = np.empty((width, rows.stop - rows.start))
         block[0], block[-1] = 1.0, plain.adjusted[rows]
