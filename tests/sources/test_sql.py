@@ -87,6 +87,7 @@ def url(request):
 
 def test_rows_are_streamed(url, tmp_path, monkeypatch):
     monkeypatch.setattr(sql, "PYTHON_BATCH_ROWS", 2)
+    monkeypatch.setattr(sqlite_columns, "MAX_BYTES", 0)
     source = open_sql(url, f"{ALL};\n", tmp_path)
     assert source.query == f"{ALL};\n"
     assert cells(source) == TABLE
@@ -99,7 +100,7 @@ def test_semicolons_may_stand_anywhere(url, tmp_path, monkeypatch, query):
     assert cells(open_sql(url, query, tmp_path), "rater") == {"rater": TABLE["rater"]}
 
 
-@pytest.mark.parametrize("usual", ["a", 7, None])
+@pytest.mark.parametrize("usual", ["a", 7, None, 3.0, -2.25])
 def test_whole_sqlite_columns_are_the_same_as_rows(tmp_path, monkeypatch, usual):
     odd = [
         usual,
@@ -111,6 +112,16 @@ def test_whole_sqlite_columns_are_the_same_as_rows(tmp_path, monkeypatch, usual)
         "1",
         2**63 - 1,
         3.0,
+        *(
+            -0.0,
+            4.56,
+            -0.000123456,
+            0.0001234567891,
+            3.0000000000000004,
+            999999.123456789,
+            1e18,
+            "2.50",
+        ),
         0.1 + 0.2,
         9e999,
         b"b",
@@ -134,6 +145,9 @@ def test_whole_sqlite_columns_are_the_same_as_rows(tmp_path, monkeypatch, usual)
     ("query", "limit", "sizes"),
     [
         ("SELECT rater FROM ratings", 1000, [3]),
+        ("SELECT rating FROM ratings", 1000, [3]),
+        ("SELECT item * 1.0 FROM ratings", 1000, [3]),
+        ("SELECT rating / 7 FROM ratings", 1000, [2, 1]),
         ("SELECT rater FROM ratings", 20, [2, 1]),
         ("SELECT random() FROM ratings", 1000, [2, 1]),
     ],
