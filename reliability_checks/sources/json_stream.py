@@ -109,12 +109,12 @@ def _parse_records(members: str) -> list[Record] | None:
         colons = _count(data, ":")
         if colons == sum(map(len, records)) or colons == _count(msgspec.json.encode(records), ":"):
             return records or None
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         if "NaN" not in text:
             return None
     try:
         return msgspec.convert(_EXACT.decode(text), list[Record]) or None
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return None
 
 
