@@ -77,7 +77,7 @@ def parse_regions(parts: Parts, dataset: Dataset, gold: str | None) -> ParsedRow
     }
     return ParsedRows(
         value[:n_ratings],
-        np.append(value[n_ratings:], MISSING)[known.answer] if known else None,
+        np.append(value[n_ratings:], [MISSING])[known.answer] if known else None,
         sets.as_scale(),
         len(each_once(rating[is_recoded & (rating < n_ratings)])),
         tuple(Finding.of(code, count=count) for code, count in counts.items() if count),
