@@ -10,12 +10,15 @@ from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from typing import Any
 
+from reliability_checks.threads import PROGRESS_THREAD
+
 _PACKAGE = "scipy.special"
 
 
 def _compiled_functions() -> dict[str, Any]:
     """Nothing where the package is there already, or another thread might find it unstarted."""
-    if _PACKAGE in sys.modules or threading.active_count() > 1 or not (spec := find_spec(_PACKAGE)):
+    threads = [each for each in threading.enumerate() if each.name != PROGRESS_THREAD]
+    if _PACKAGE in sys.modules or len(threads) > 1 or not (spec := find_spec(_PACKAGE)):
         return {}
     sys.modules[_PACKAGE] = module_from_spec(spec)
     try:

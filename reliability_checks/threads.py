@@ -9,6 +9,8 @@ from typing import TypeVar
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+PROGRESS_THREAD = "reliability-checks progress"
+"""The name of the one that draws the bar on a terminal, and does no other work."""
 _THREADS = min(os.cpu_count() or 1, 4)
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from reliability_checks.entry.console import is_terminal
 from reliability_checks.reports.escaping import printable
+from reliability_checks.threads import PROGRESS_THREAD
 
 _DELAY_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2
@@ -37,7 +38,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     if not is_terminal(sys.stderr):
         yield update
         return
-    thread = threading.Thread(target=draw, daemon=True)
+    thread = threading.Thread(target=draw, name=PROGRESS_THREAD, daemon=True)
     thread.start()
     try:
         yield update
