@@ -4,7 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reliability_checks.arrays import byte_offsets, from_numpy, raw_bytes, text_scalar, to_numpy
+from reliability_checks.arrays import (
+    blanks,
+    from_numpy,
+    raw_bytes,
+    text_scalar,
+    to_numpy,
+)
 from reliability_checks.codes import Ints, Mask, compact
 from reliability_checks.ratings import Names
 from reliability_checks.sources.column import Column
@@ -59,7 +65,7 @@ def differ_in_folder_or_extension(ids: pa.Array, starts: Ints) -> Mask:
         whole = f"(?s)^.*?({pattern}).*$|^.*$"
         parts = pc.replace_substring_regex(pc.utf8_lower(ids), whole, r"\1")
         code, _ = distinct_texts([parts])
-        has_part = np.diff(byte_offsets(parts)) > 0
+        has_part = ~blanks(parts)
         highest = np.maximum.reduceat(np.where(has_part, code, -1), starts)
         differ |= highest > np.minimum.reduceat(np.where(has_part, code, len(code)), starts)
     return differ

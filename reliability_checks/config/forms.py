@@ -19,12 +19,14 @@ class Form(Frozen, eq=False):
     schema: CoreSchema
 
     def after(self, prepare: Callable[[Any], Any]) -> "Form":
+        """`prepare` is given what was written, and this form judges what it returns."""
         return Form(core_schema.no_info_before_validator_function(prepare, self.schema))
 
     def then(self, finish: Callable[[Any], Any]) -> "Form":
         return Form(core_schema.no_info_after_validator_function(finish, self.schema))
 
     def inside(self, wrap: Callable[[Any, Any], Any]) -> "Form":
+        """`wrap` is given what was written, and this form's validator to call or not."""
         return Form(core_schema.no_info_wrap_validator_function(wrap, self.schema))
 
     def shown_as(self, json_schema: Mapping[str, Any]) -> "Form":

@@ -20,6 +20,7 @@ MAX_WORK = 500_000_000
 """Labels times ratings, after items that lack a label have been merged."""
 _MERGE_FROM = 20_000_000
 _FEW_ITEMS, _FEW_VOTES = 200, 12
+"""Slices with more items, or with so many ratings of one, seldom have the same tallies."""
 
 
 def each_category(

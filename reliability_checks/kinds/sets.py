@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pyarrow as pa
 
-from reliability_checks.arrays import byte_offsets, from_strings
+from reliability_checks.arrays import blanks, from_strings
 from reliability_checks.codes import Ints, compact, each_once, run_starts
 from reliability_checks.config.models import Dataset
 from reliability_checks.findings import Finding
@@ -34,7 +34,7 @@ class LabelSets(RatingKind):
         parsed, cells = super().parse(rows, dataset, gold), rows.cells()
         # A row with an empty cell may be a rater's way to say that no label applies.
         if dataset.shape == "long" and not dataset.is_export:
-            is_blank = np.diff(byte_offsets(cells.texts)) == 0
+            is_blank = blanks(cells.texts)
             if is_blank.any() and (parsed.value[is_blank[cells.codes]] == MISSING).any():
                 return replace(parsed, findings=(Finding.of("empty_cells_are_missing"),))
         return parsed

@@ -137,8 +137,10 @@ def _batches(
     for piece, parsed in after_the_first(lambda each: (each, parser.quickly(each)), pieces):
         # Text is left pending if its last line end was inside quotes after all.
         if pending:
-            piece, parsed = pending + piece, parser.quickly(pending + piece)
-        pending = piece
+            pending = pending + piece
+            parsed = parser.quickly(pending)
+        else:
+            pending = piece
         if piece.endswith((b"\n", b"\r")) and (batch := parser.parse(pending, parsed)):
             yield batch
             pending = bytearray()
@@ -170,7 +172,7 @@ def _likely_rows(blocks: Iterator[bytes]) -> Iterator[bytearray]:
     rest = bytearray()
     for block in blocks:
         rest += block
-        if cut := _last_row_end(rest) or len(rest) * (len(rest) > MAX_ROW_BYTES):
+        if cut := _last_row_end(rest) or (len(rest) if len(rest) > MAX_ROW_BYTES else 0):
             piece, rest = rest, rest[cut:]
             del piece[cut:]
             yield piece

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from reliability_checks.arrays import byte_offsets, from_strings
+from reliability_checks.arrays import blanks, from_strings
 from reliability_checks.codes import Floats, Ints, Mask, compact, each_once
 from reliability_checks.config.geometry import FRAME, NO_LABELS, SUBMISSION, TEXT
 from reliability_checks.config.models import Dataset
@@ -106,7 +106,7 @@ def _place(
 
 def _text_of_items(cells: TextColumn, item: Ints, n_items: int) -> tuple[Ints, Names]:
     """Each item's code among the texts, or -1. One of an item's rows is enough to give it."""
-    rows = np.flatnonzero((np.diff(byte_offsets(cells.texts)) > 0)[cells.codes])
+    rows = np.flatnonzero(~blanks(cells.texts)[cells.codes])
     code = np.full(n_items, -1, dtype=np.int32)
     code[item[rows]] = cells.codes[rows]
     if (differs := code[item[rows]] != cells.codes[rows]).any():

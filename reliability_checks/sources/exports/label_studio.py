@@ -148,6 +148,11 @@ def is_answer(result: Record) -> bool:
     return result.get("type") in _ANSWER_TYPES
 
 
+def label_of(choice: Any) -> Any:
+    """A taxonomy, or nested choices, gives each label as its path."""
+    return " > ".join(map(str, choice)) if type(choice) is list else choice
+
+
 def exclusion(annotation: Record) -> str | None:
     return "cancelled" if annotation.get("was_cancelled") or annotation.get("skipped") else None
 
@@ -206,12 +211,7 @@ def _answer(result: Record) -> list[Any] | None:
             given = value[key] if type(value[key]) is list else [value[key]]
             if len(given) == 1 and type(given[0]) is str:
                 return given
-            # A taxonomy, or nested choices, gives each label as its path.
-            return [
-                " > ".join(map(str, choice)) if type(choice) is list else choice
-                for choice in given
-                if choice is not None
-            ]
+            return [label_of(choice) for choice in given if choice is not None]
     return None
 
 

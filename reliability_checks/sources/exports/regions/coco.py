@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reliability_checks.arrays import from_numpy, text_scalar, to_numpy
+from reliability_checks.arrays import blanks, from_numpy, text_scalar, to_numpy
 from reliability_checks.codes import Floats, Ints, Mask, stable_order
 from reliability_checks.config.geometry import FRAME
 from reliability_checks.errors import DataError, quoted
@@ -57,7 +57,7 @@ class _Document(Frozen):
 
     def column(self, among: str, key: str, *, is_unique: bool = True) -> pa.Array:
         cells = as_text(to_array(values_at(self.listed[among], (key,))))
-        self.refuse(to_numpy(pc.binary_length(cells)) == 0, lambda at: f"it has no `{key}`.", among)
+        self.refuse(blanks(cells), lambda at: f"it has no `{key}`.", among)
         self.refuse(
             is_unique & (to_numpy(pc.index_in(cells, value_set=cells)) != np.arange(len(cells))),
             lambda at: f"an earlier one has the same `{key}`, {quoted(str(cells[at]))}. Keep one.",

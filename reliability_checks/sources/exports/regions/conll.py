@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reliability_checks.arrays import from_numpy, from_strings, text_scalar, to_numpy
+from reliability_checks.arrays import blanks, from_numpy, from_strings, text_scalar, to_numpy
 from reliability_checks.codes import Ints, Mask
 from reliability_checks.config.geometry import NO_LABELS, TEXT
 from reliability_checks.errors import DataError, counted, listed, quoted
@@ -138,7 +138,7 @@ def _read_tokens(file: InputFile, request: Request) -> _Tokens:
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     lines = pc.split_pattern(from_strings([content.decode()]), "\n").flatten()
     trimmed = pc.ascii_trim_whitespace(lines)
-    is_empty = to_numpy(pc.binary_length(trimmed)) == 0
+    is_empty = blanks(trimmed)
     line = np.flatnonzero(~is_empty & ~_is_comment(trimmed))
     if not len(line):
         raise DataError(f"{file.name} holds no tokens.")

@@ -84,10 +84,7 @@ def _regions_of(
 def _labels_in(result: Record) -> list[Any] | None:
     value = result["value"]
     if result.get("type") in _CHOOSING:
-        return [
-            " > ".join(map(str, path)) if type(path) is list else path
-            for path in value.get(result["type"]) or ()
-        ]
+        return [*map(tasks.label_of, value.get(result["type"]) or ())]
     for key, labels in value.items():
         if key.endswith("labels"):
             return [labels] if type(labels) is str else labels
