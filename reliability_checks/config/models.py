@@ -1,5 +1,6 @@
 """The keys of a config. Each description is what an editor shows for the key."""
 
+import json
 from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
@@ -60,7 +61,7 @@ from reliability_checks.text import fold
 class _Keys(Keys, omit_defaults=True):
     def as_written(self) -> dict[str, Any]:
         """The keys that were set, for the record. A database URL may hold a password."""
-        keys: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        keys: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(self)))
         keys.get("sql", {}).pop("url", None)
         for key in keys.keys() & {"path", "join"}:  # Which may be such a URL, by mistake.
             keys[key] = [*map(without_passwords, keys[key])]

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reliability_checks import ConfigError
+from reliability_checks import ConfigError, run
 from reliability_checks.config.load import load_config
-from tests.command import cli
+from tests.command import cli, wide
 
 HEAD = "datasets:\n  essays: {path: r.csv}\nchecks:\n  - name: c\n    statistic: icc\n"
 
@@ -87,6 +87,14 @@ def test_configs_as_people_save_them(tmp_path, encoding):
     text = HEAD.replace("name: c", "name:\xa0café").replace("icc", "ICC") + "    min: 0.8\n"
     (check,) = load(tmp_path, f"---\n{text}".replace("\n", "\r\n").encode(encoding)).checks
     assert (check.name, check.statistic) == ("café", "icc")
+
+
+def test_a_value_from_python_need_not_be_utf8(tmp_path):
+    (path := tmp_path / "r.csv").write_text(wide("a,a*15 b,b*15"))
+    odd = "\udcff"  # As Python gives a byte of a file's name that is not UTF-8.
+    dataset = {"path": path, "layout": "wide", "missing": odd, "where": {"item": {"not": odd}}}
+    check = {"name": "c", "statistic": "cohen_kappa", "min": 0.5}
+    assert run({"datasets": {"d": dataset}, "checks": [check]}).status == "pass"
 
 
 def test_defaults_reach_only_the_checks_that_take_them(tmp_path):
